@@ -1,0 +1,1 @@
+"""Sayso: nothing on the model's say-so, nothing without yours."""

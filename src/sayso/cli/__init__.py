@@ -1,0 +1,47 @@
+"""The `sayso` command. Each subcommand's module imports its machinery only when it runs."""
+
+import sys
+from importlib import import_module
+
+import click
+
+from sayso.core.errors import SaysoError
+from sayso.core.text import printable
+
+# Command name -> the module that defines it, in the order that `--help` lists them.
+COMMANDS: dict[str, str] = {}
+
+EXIT_USAGE = 2
+EXIT_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"sayso.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            click.echo("\nsayso: interrupted; nothing is lost", err=True)
+            sys.exit(EXIT_INTERRUPTED)
+        except BrokenPipeError:
+            raise
+        except (SaysoError, OSError) as error:
+            click.echo(f"sayso: {printable(str(error))}", err=True)
+            sys.exit(EXIT_USAGE)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sayso")
+def main() -> None:
+    """Cited, checked answers from your own documents.
+
+    Try:  sayso ask "how do I restore a backup?" ./docs
+    """

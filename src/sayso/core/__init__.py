@@ -1,0 +1,1 @@
+"""The rules of a run: events, state, decisions, budgets and failures. Nothing here does I/O."""

@@ -1,0 +1,42 @@
+"""Keeping untrusted text inert, wherever it is stored or shown."""
+
+import re
+import unicodedata
+
+_UNUSUAL = re.compile(r"[^\n\t -~]")
+_UNSEEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
+# Letters and marks by category, yet drawn as nothing: fillers and variation selectors.
+_BLANK = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]"
+)
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace lone surrogates, which UTF-8 cannot hold."""
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def printable(text: str) -> str:
+    """Spell out what could steer a terminal: control codes and direction overrides."""
+    return _CONTROLS.sub(lambda found: _spell(found[0]), text)
+
+
+def visible(text: str) -> str:
+    """Spell out every character that a reviewer could not see. Stricter than `printable`."""
+
+    def reveal(found: re.Match[str]) -> str:
+        unseen = unicodedata.category(found[0]) in _UNSEEN_CATEGORIES or _BLANK.match(found[0])
+        return _spell(found[0]) if unseen else found[0]
+
+    return _UNUSUAL.sub(reveal, text)
+
+
+def clip(text: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text[: length * 4].split())
+    return line if len(line) <= length and len(text) <= length * 4 else line[: length - 1] + "…"
+
+
+def _spell(character: str) -> str:
+    return f"<U+{ord(character):04X}>"

@@ -1,0 +1,1 @@
+"""The research agent: from a question to a checked brief."""

@@ -1,0 +1,1 @@
+"""The driver that advances runs, and the gate that every tool call passes."""

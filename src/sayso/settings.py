@@ -1,0 +1,105 @@
+"""Where state lives, and how a setting is found: a flag, then `SAYSO_*`, then `sayso.toml`."""
+
+import getpass
+import os
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from sayso.core.errors import SaysoError
+from sayso.core.principal import APPROVER, DEFAULT_TENANT, OPERATOR, Principal
+
+OPERATING_SYSTEM = "os"
+
+
+def home() -> Path:
+    """The folder that holds runs and indexes."""
+    if named := os.environ.get("SAYSO_HOME"):
+        return Path(named).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_data_path("sayso", appauthor=False)
+
+
+def cache() -> Path:
+    """The folder that holds models. Everything in it can be fetched again."""
+    if named := setting("cache"):
+        return Path(named).expanduser().absolute()
+    import platformdirs
+
+    return platformdirs.user_cache_path("sayso", appauthor=False)
+
+
+def setting(name: str) -> str | None:
+    """`SAYSO_<NAME>`, else `name` in `sayso.toml`, else None."""
+    if value := os.environ.get(f"SAYSO_{name.upper()}"):
+        return value
+    found = _configuration().get(name)
+    return None if found is None else str(found).lower() if isinstance(found, bool) else str(found)
+
+
+def table(name: str) -> dict[str, Any]:
+    """The `[name]` table of `sayso.toml`; empty if there is none."""
+    found = _configuration().get(name, {})
+    if not isinstance(found, dict):
+        raise SaysoError(f"sayso.toml: `{name}` must be a table; start it with a line `[{name}]`")
+    return found
+
+
+def local_principal(name: str | None = None) -> Principal:
+    """An operating-system user, by default this one, with the roles and groups of `sayso.toml`.
+
+    With no `[roles]` table the store has one owner, who may approve and operate.
+    """
+    name = name or _user_name()
+    roles = _memberships("roles", name) if "roles" in _configuration() else [APPROVER, OPERATOR]
+    tenant = setting("tenant") or DEFAULT_TENANT
+    return Principal(name, tenant, _memberships("groups", name), roles, OPERATING_SYSTEM)
+
+
+def _memberships(kind: str, user: str) -> list[str]:
+    members = table(kind)
+    for key, users in members.items():
+        if not isinstance(users, list):
+            raise SaysoError(f'sayso.toml: [{kind}] {key} must list users, as in {key} = ["{user}"]')
+    return [key for key, users in members.items() if user in users]
+
+
+@lru_cache
+def _user_name() -> str:
+    try:
+        import pwd  # Unlike getpass, it cannot be steered by setting USER.
+
+        return pwd.getpwuid(os.getuid()).pw_name
+    except ImportError:
+        return getpass.getuser()
+    except KeyError:
+        return f"uid-{os.getuid()}"
+
+
+def _configuration() -> dict[str, Any]:
+    """The file that SAYSO_CONFIG names, else the working folder's over the home's."""
+    if named := os.environ.get("SAYSO_CONFIG"):
+        if not Path(named).is_file():
+            raise SaysoError(f"{named}: no such file; correct or unset SAYSO_CONFIG")
+        return _read(Path(named))
+    return _read(home() / "sayso.toml") | _read(Path("sayso.toml"))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return _parse(str(path), path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise SaysoError(f"{path}: cannot be read ({error.strerror}); check its permissions") from error
+
+
+@lru_cache(maxsize=8)
+def _parse(path: str, content: bytes) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except ValueError as error:
+        raise SaysoError(f"{path}: not valid TOML in UTF-8 ({error}); correct that line") from error

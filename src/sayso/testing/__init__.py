@@ -1,0 +1,1 @@
+"""Scripted models, a fake clock and injected faults."""

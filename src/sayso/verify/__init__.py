@@ -1,0 +1,1 @@
+"""Check sentences against their evidence."""

@@ -1,0 +1,51 @@
+"""Every test gets a home of its own, and no setting of the person who runs the tests."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--services", action="store_true", help="also run the tests that start real servers")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--services"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("services")])
+        items[:] = [item for item in items if not item.get_closest_marker("services")]
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("SAYSO_") and name != "SAYSO_CACHE":
+            monkeypatch.delenv(name)
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("SAYSO_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def sayso(tmp_path):
+    """Run the real command in a process of its own, in the test's folder."""
+
+    def run(*arguments, stdin="", env=None):
+        done = subprocess.run(
+            [sys.executable, "-m", "sayso", *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            cwd=tmp_path,
+            env=os.environ | (env or {}),
+            timeout=600,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
