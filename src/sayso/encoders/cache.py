@@ -1,0 +1,131 @@
+"""The cache of converted models.
+
+A model's folder appears by one rename, after its files are on disk, so a folder that exists is whole.
+Work in progress lives beside it under a lock, and the next attempt clears what a killed one left.
+"""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from sayso import settings
+from sayso.core.progress import Progress
+from sayso.encoders.catalog import Job, ModelUnavailableError, Source
+
+# Raised when the same weights would be converted differently. It is part of each folder's name, so
+# two releases can share a cache and neither opens the other's files.
+FORMAT = 1
+
+GRAPH, WEIGHTS, WORDS, TOKENIZER = "graph.onnx", "weights.bin", "words.bin", "tokenizer.json"
+_MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What it takes to run a converted model, besides its graph and tokenizer."""
+
+    width: int
+    word_type: str
+    window: int  # The most tokens in a sequence.
+    labels: list[str]
+    buckets: int  # DeBERTa's relative positions; 0 where positions are absolute.
+    reach: int
+    pool_first: bool  # Whether the first token stands for a text, rather than the mean of all.
+    query_prefix: str
+    passage_prefix: str
+
+
+@dataclass(frozen=True)
+class Converted:
+    folder: Path
+    identity: str  # Changes whenever the model's outputs would.
+    manifest: Manifest
+
+
+def find(job: Job) -> Converted | None:
+    """The job's model, if it is whole in the cache."""
+    folder = _folder(job, job.source())
+    try:
+        record = json.loads((folder / _MANIFEST).read_bytes())
+        if any((folder / name).stat().st_size != size for name, size in record["sizes"].items()):
+            return None
+        return Converted(folder, record["identity"], Manifest(**record["manifest"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def obtain(job: Job, progress: Progress) -> Converted:
+    """The job's model, fetched and converted first if need be."""
+    if found := find(job):
+        return found
+    from filelock import FileLock
+
+    source = job.source()
+    folder = _folder(job, source)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{folder}.lock"):
+            return find(job) or _build(job, source, folder, progress)
+    except OSError as error:
+        raise ModelUnavailableError(
+            f"{source.name} cannot be stored in {folder.parent} ({error.strerror or error}); "
+            "free some space there, or set SAYSO_CACHE to another folder"
+        ) from error
+
+
+def _build(job: Job, source: Source, folder: Path, progress: Progress) -> Converted:
+    work = Path(f"{folder}.partial")
+    shutil.rmtree(work, ignore_errors=True)
+    try:
+        (built := work / "built").mkdir(parents=True)
+        files, version = _original(job, source, work / "download", progress)
+        from sayso.encoders.convert import convert
+
+        with progress.task(f"Preparing {source.name}", None):
+            manifest = convert(job, source, files, built)
+        identity = (
+            f"{files.name if source.folder else source.name}@{version[:12]}/{source.precision}/{FORMAT}"
+        )
+        _seal(built, identity, manifest)
+        shutil.rmtree(folder, ignore_errors=True)  # A damaged copy.
+        built.rename(folder)
+        return Converted(folder, identity, manifest)
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _original(job: Job, source: Source, scratch: Path, progress: Progress) -> tuple[Path, str]:
+    """A folder with the model's own files, and their version."""
+    if source.folder:
+        return source.folder, _digest(_stamps(source.folder))
+    from sayso.encoders.hub import download
+
+    return scratch, download(job, source, scratch, progress)
+
+
+def _seal(built: Path, identity: str, manifest: Manifest) -> None:
+    sizes = {file.name: file.stat().st_size for file in built.iterdir()}
+    record = {"format": FORMAT, "identity": identity, "sizes": sizes, "manifest": asdict(manifest)}
+    (built / _MANIFEST).write_text(json.dumps(record, indent=2), encoding="utf-8")
+    for path in built.iterdir():
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
+
+
+def _folder(job: Job, source: Source) -> Path:
+    origin = [str(source.folder), _stamps(source.folder)] if source.folder else [source.name, source.revision]
+    label = re.sub(r"[^\w.-]", "-", (source.folder or Path(source.name)).name)[:60]
+    return settings.cache() / "models" / f"{label}-{_digest([origin, job.head, source.precision, FORMAT])}"
+
+
+def _stamps(folder: Path) -> list[tuple[str, int, int]]:
+    files = sorted(path for path in (*folder.iterdir(), *folder.glob("1_Pooling/*")) if path.is_file())
+    return [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]

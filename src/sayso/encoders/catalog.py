@@ -1,0 +1,125 @@
+"""Which model does each job, and how a person names another."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from sayso import settings
+from sayso.core.errors import SaysoError
+
+_HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
+
+
+class ModelUnavailableError(SaysoError):
+    """The model is not in the cache and cannot be put there now. Callers fall back, and say so."""
+
+
+class Head(StrEnum):
+    """What a network gives for a sequence."""
+
+    STATES = "states"  # A vector for each token.
+    CLASSES = "classes"  # A logit for each label.
+    SPANS = "spans"  # A start and an end logit for each token.
+
+
+class Precision(StrEnum):
+    FLOAT32 = "float32"
+    INT8 = "int8"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A model on the hub, or in a folder."""
+
+    name: str
+    revision: str = "main"
+    precision: Precision = Precision.FLOAT32
+    folder: Path | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """A job, whose name is also the setting that replaces its model."""
+
+    name: str
+    head: Head
+    megabytes: int  # The default model's download.
+    default: Source
+
+    @property
+    def variable(self) -> str:
+        return f"SAYSO_{self.name.upper()}"
+
+    def source(self) -> Source:
+        """The model in use. One that a person names keeps full precision: int8 is unmeasured on it."""
+        named = settings.setting(self.name)
+        if named is None or named == self.default.name:
+            return self.default
+        if (folder := Path(named).expanduser()).is_dir():
+            return Source(named, folder=folder.resolve())
+        if found := _HUB_NAME.fullmatch(named):
+            return Source(found["name"], found["revision"] or "main")
+        raise SaysoError(
+            f"{named}: no such folder; set {self.variable} to a model's folder, or to its name on the "
+            f"Hugging Face hub, such as {self.default.name}"
+        )
+
+
+def _job(name: str, head: Head, megabytes: int, model: str, revision: str, precision: Precision) -> Job:
+    return Job(name, head, megabytes, Source(model, revision, precision))
+
+
+EMBEDDER = _job(
+    "embedder",
+    Head.STATES,
+    91,
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    Precision.INT8,
+)
+RERANKER = _job(
+    "reranker",
+    Head.CLASSES,
+    91,
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    Precision.INT8,
+)
+READER = _job(
+    "reader",
+    Head.SPANS,
+    327,
+    "deepset/tinyroberta-squad2",
+    "12b287c9df677e28b07f0a023850dba68c997dbf",
+    Precision.INT8,
+)
+ENTAILER = _job(
+    "entailer",
+    Head.CLASSES,
+    369,
+    "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
+    Precision.FLOAT32,
+)
+MULTILINGUAL_EMBEDDER = _job(
+    "multilingual_embedder",
+    Head.STATES,
+    480,
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    Precision.INT8,
+)
+MULTILINGUAL_RERANKER = _job(
+    "multilingual_reranker",
+    Head.CLASSES,
+    488,
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    "1427fd652930e4ba29e8149678df786c240d8825",
+    Precision.INT8,
+)
+
+JOBS = {
+    job.name: job
+    for job in (EMBEDDER, RERANKER, READER, ENTAILER, MULTILINGUAL_EMBEDDER, MULTILINGUAL_RERANKER)
+}

@@ -1,0 +1,54 @@
+"""Whether a claim follows from a premise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sayso.core.errors import SaysoError
+from sayso.encoders.network import Network
+
+
+@dataclass(frozen=True)
+class Entailment:
+    """Probabilities that sum to 1. A model with two labels never says `contradicts`."""
+
+    entails: float
+    neutral: float
+    contradicts: float
+
+
+class Entailer:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self.name = network.identity
+        self.room = network.manifest.window - network.vocabulary.pair_marks  # For premise and claim together.
+        labels = network.manifest.labels
+        self._entails = np.array([label.startswith(("entail", "support")) for label in labels], bool)
+        self._contradicts = np.array([label.startswith(("contradict", "refute")) for label in labels], bool)
+        if not self._entails.any():
+            raise SaysoError(
+                f"{self.name} cannot be the entailer: no label in its config.json is `entailment`; "
+                "set SAYSO_ENTAILER to a model trained for natural language inference"
+            )
+
+    def count_tokens(self, text: str) -> int:
+        return len(self._network.vocabulary.ids([text])[0])
+
+    def fits(self, premise: str, claim: str) -> bool:
+        return self.count_tokens(premise) + self.count_tokens(claim) <= self.room
+
+    def judge(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
+        """Judge each (premise, claim). One that does not fit is an error: what is cut might refute it."""
+        vocabulary = self._network.vocabulary
+        encoded = [vocabulary.ids(pair) for pair in pairs]
+        if any(len(premise) + len(claim) > self.room for premise, claim in encoded):
+            raise ValueError(f"a premise and its claim exceed {self.room} tokens; split the premise")
+        outputs = self._network.run([vocabulary.pair(premise, claim) for premise, claim in encoded])
+        return [self._entailment(logits) for (logits,) in outputs]
+
+    def _entailment(self, logits: NDArray[np.float32]) -> Entailment:
+        odds = np.exp(logits.astype(np.float64) - logits.max())
+        groups = (self._entails, ~(self._entails | self._contradicts), self._contradicts)
+        return Entailment(*(float(odds[group].sum() / odds.sum()) for group in groups))
