@@ -1,0 +1,133 @@
+"""What a person is shown before a write, and who may say yes to it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from datetime import UTC, datetime
+
+from sayso.core.errors import SaysoError
+from sayso.core.principal import APPROVER, Principal
+from sayso.core.text import visible
+from sayso.core.values import Arguments, as_text
+
+
+@dataclass(frozen=True)
+class ApprovalPolicy:
+    """Who may decide on a tool's calls, for how long, and why they are asked."""
+
+    roles: Sequence[str] = ()
+    """The roles that may decide. With none named: the requester, or the role `approver`."""
+    other_than_requester: bool = False
+    expires_after: float = 24 * 3600.0
+    reason: str = "this tool changes something, so a person decides"
+
+    def __post_init__(self) -> None:
+        if isinstance(self.roles, str):
+            raise SaysoError(f"an approval's roles are a list of names; write [{self.roles!r}]")
+        if not 0 < self.expires_after < math.inf:
+            raise SaysoError(f"expires_after is {self.expires_after!r}; give a positive number of seconds")
+        object.__setattr__(self, "roles", tuple(self.roles))
+
+    def role_of(self, approver: Principal, requester: Principal) -> str | None:
+        """The role in which `approver` may decide for `requester`, if any."""
+        own = approver.name == requester.name
+        if approver.tenant != requester.tenant or (own and self.other_than_requester):
+            return None
+        held = (role for role in self.roles or (APPROVER,) if role in approver.roles)
+        return next(held, "requester" if own and not self.roles else None)
+
+    @property
+    def deciders(self) -> str:
+        who = f"the role {' or '.join(self.roles or (APPROVER,))}"
+        if self.other_than_requester:
+            return f"{who}, other than the requester"
+        return who if self.roles else f"the requester, or {who}"
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What a call would do, as its tool describes it. Any change here voids an approval."""
+
+    summary: str
+    resource: str | None = None
+    version: str | None = None
+    """Whatever tells this state of the resource from another: an ETag, a hash, a status."""
+    reversible: bool | None = None
+    cost: str | None = None
+    recipient: str | None = None
+    destination: str | None = None
+    discloses: str | None = None
+    details: str | None = None
+    """Anything longer that the approver should read, such as a diff."""
+
+    def changes_since(self, earlier: "Effect") -> list[str]:
+        pairs = ((f.name, getattr(earlier, f.name), getattr(self, f.name)) for f in fields(self))
+        return [
+            "the details changed" if name == "details" else f"{name} changed from {old!r} to {new!r}"
+            for name, old, new in pairs
+            if old != new
+        ]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """One call that waits for a decision. `str()` gives it as a person should read it."""
+
+    id: str
+    run_id: str
+    actor: Principal
+    tool: str
+    arguments: Arguments
+    """Exactly as they will run, defaults included."""
+    effect: Effect
+    policy: ApprovalPolicy
+    fingerprint: str
+    expires_at: float
+    origins: dict[str, str] = field(default_factory=dict)
+    """For each argument, where its value first appeared."""
+    evidence: tuple[str, ...] = ()
+    compensation: str | None = None
+    changes: tuple[str, ...] = ()
+    """What has changed since this call was last put to a person."""
+
+    def __str__(self) -> str:
+        effect = self.effect
+        rows = [
+            *(("Changed", change) for change in self.changes),
+            ("Effect", effect.summary),
+            ("Resource", effect.resource),
+            ("Version", effect.version),
+            ("Undo", self._undo),
+            ("Cost", effect.cost),
+            ("Recipient", effect.recipient),
+            ("Destination", effect.destination),
+            ("Discloses", effect.discloses),
+            ("Asked by", f"{self.actor.name} (tenant {self.actor.tenant}), in run {self.run_id}"),
+            ("Tool", self.tool),
+            *(("Argument", self._argument(name)) for name in self.arguments),
+            *(("Evidence", read) for read in self.evidence or ("nothing was read first",)),
+            ("Details", effect.details),
+            ("Why ask", self.policy.reason),
+            ("Decided by", self.policy.deciders),
+            ("Expires", f"{datetime.fromtimestamp(self.expires_at, UTC):%Y-%m-%d %H:%M:%S} UTC"),
+            ("Fingerprint", self.fingerprint),
+        ]
+        return "\n".join([f"Approval {self.id}", *(_row(label, text) for label, text in rows if text)])
+
+    @property
+    def _undo(self) -> str:
+        if self.compensation:
+            return f"by {self.compensation}, which needs its own approval"
+        known = {True: "can be undone", False: "cannot be undone", None: "not stated; assume that it cannot"}
+        return known[self.effect.reversible]
+
+    def _argument(self, name: str) -> str:
+        value, origin = self.arguments[name], f"(origin: {self.origins.get(name, 'nowhere')})"
+        if isinstance(value, str) and "\n" in value:
+            return f"{name} {origin} =\n{value}"
+        return f"{name} {origin} = {as_text([value])[1:-1]}"
+
+
+def _row(label: str, text: str) -> str:
+    # Later lines sit behind a bar, so that no value can pass itself off as another row.
+    return f"  {label:<12} " + visible(text).replace("\n", "\n" + " " * 15 + "| ")

@@ -1,0 +1,113 @@
+"""What a run may spend, and what it has spent."""
+
+import math
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from sayso.core.errors import SaysoError
+
+
+class Budget(StrEnum):
+    """In the order in which they are named when several are spent at once."""
+
+    STEPS = "steps"
+    TOOL_CALLS = "tool_calls"
+    TOOL_ATTEMPTS = "tool_attempts"
+    TOKENS = "tokens"
+    COST = "cost"
+    SECONDS = "seconds"
+
+
+_NAMES = dict(zip(Budget, ("step", "tool call", "tool attempt", "token", "cost", "time"), strict=True))
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """The tokens of one model call."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    """What a million tokens cost, in the currency of `max_cost`."""
+
+    input: float
+    output: float
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.input < math.inf and 0 <= self.output < math.inf):
+            raise SaysoError(f"{self} is not a price; give two finite amounts, zero or more")
+
+    def of(self, usage: Usage) -> float:
+        return (usage.input_tokens * self.input + usage.output_tokens * self.output) / 1e6
+
+
+@dataclass(slots=True)
+class Spent:
+    """A run's totals, its children's included. `seconds` leaves out time paused or dead."""
+
+    steps: int = 0
+    tool_calls: int = 0
+    tool_attempts: int = 0
+    tokens: int = 0
+    cost: float = 0.0
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class BudgetLimits:
+    """The most that one run may spend. Only cost may be unlimited, as tokens bound it."""
+
+    max_steps: int = 20
+    max_tool_calls: int = 40
+    max_tool_attempts: int = 80
+    max_tokens: int = 1_000_000
+    max_cost: float | None = None
+    max_seconds: float = 900.0
+
+    def __post_init__(self) -> None:
+        for budget in Budget:
+            limit = getattr(self, f"max_{budget}")
+            if limit is None and budget is Budget.COST:
+                continue
+            whole = budget not in (Budget.COST, Budget.SECONDS)
+            if type(limit) not in ((int,) if whole else (int, float)) or not 0 <= limit < math.inf:
+                wanted = "a whole number" if whole else "a finite number"
+                raise SaysoError(f"max_{budget} is {limit!r}; give {wanted}, zero or more")
+
+    def forbid_a_step(self, spent: Spent) -> bool:
+        return spent.steps >= self.max_steps or self._forbid_anything(spent)
+
+    def forbid_an_attempt(self, spent: Spent) -> bool:
+        return spent.tool_attempts >= self.max_tool_attempts or self._forbid_anything(spent)
+
+    def first_spent(self, spent: Spent) -> Budget:
+        """The budget to name for a stop. A limit of zero was never spent, so it is named last."""
+        reached = [b for b in Budget if (limit := self._of(b)) is not None and getattr(spent, b) >= limit]
+        return min(reached, key=lambda budget: self._of(budget) == 0)
+
+    def explain(self, budget: Budget) -> str:
+        return f"{_NAMES[budget]} budget exhausted (max_{budget}={self._of(budget)})"
+
+    def within(self, outer: "BudgetLimits", spent: Spent) -> "BudgetLimits":
+        """These limits, cut to what `outer` has left."""
+        cut = {}
+        for budget in Budget:
+            if (theirs := outer._of(budget)) is not None:
+                left, ours = max(0, theirs - getattr(spent, budget)), self._of(budget)
+                cut[f"max_{budget}"] = left if ours is None else min(left, ours)
+        return replace(self, **cut)
+
+    def _forbid_anything(self, spent: Spent) -> bool:
+        out_of_money = self.max_cost is not None and spent.cost > 0 and spent.cost >= self.max_cost
+        return spent.tokens >= self.max_tokens or spent.seconds >= self.max_seconds or out_of_money
+
+    def _of(self, budget: Budget) -> float | None:
+        limit: float | None = getattr(self, f"max_{budget}")
+        return limit

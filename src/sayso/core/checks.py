@@ -1,0 +1,64 @@
+"""Completion checks: code, outside the model, that says whether a draft may be the answer."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from sayso.core.model import ToolResult
+from sayso.core.statuses import RunStatus
+from sayso.core.values import Json
+
+_ACCEPTABLE = (RunStatus.COMPLETED, RunStatus.NO_EVIDENCE, RunStatus.UNVERIFIED)
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What the model offers as its answer, with the evidence that the run holds."""
+
+    text: str
+    output: Json = None
+    input: str = ""
+    results: tuple[ToolResult, ...] = ()
+    """Every call that has an outcome, failed ones included, with its arguments as they ran."""
+    revisions: int = 0
+    """How many drafts were sent back before this one."""
+    last_chance: bool = False
+    """No revision can follow, so a check that can salvage the draft should do it now."""
+
+
+@dataclass(frozen=True)
+class Revise:
+    """Send the draft back with these problems."""
+
+    problems: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Accept:
+    """Let the draft stand, with whatever is given here in place of its own."""
+
+    text: str | None = None
+    output: Json = None
+    status: RunStatus = RunStatus.COMPLETED
+    unanswered: Sequence[str] = ()
+    reason: str = ""
+
+    def __post_init__(self) -> None:
+        if self.status not in _ACCEPTABLE:
+            raise ValueError(f"a check cannot end a run as {self.status}; use {', '.join(_ACCEPTABLE)}")
+
+
+Check: TypeAlias = Callable[[Draft], Accept | Revise | None | Awaitable[Accept | Revise | None]]
+
+
+def require_evidence(*tools: str) -> Check:
+    """A check that refuses a finish until each named tool, or with none named any tool, was read."""
+
+    async def evidence_was_read(draft: Draft) -> Revise | None:
+        read = {result.call.tool for result in draft.results if result.failure is None}
+        missing = [name for name in tools if name not in read] if tools or read else ["a tool"]
+        return (
+            Revise([f"Get a result from {name} before you answer." for name in missing]) if missing else None
+        )
+
+    return evidence_was_read

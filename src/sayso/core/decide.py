@@ -1,0 +1,171 @@
+"""The next command, as a pure function of a run's state and the time."""
+
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import TypeAlias
+
+from sayso.core.budgets import Budget
+from sayso.core.events import Access
+from sayso.core.failures import MAX_REVISIONS
+from sayso.core.model import Reply
+from sayso.core.state import CallState, Phase, State
+from sayso.core.statuses import RunStatus
+
+
+@dataclass(frozen=True)
+class Admit:
+    """Pass the input through its guardrails."""
+
+
+@dataclass(frozen=True)
+class AskModel:
+    pass
+
+
+@dataclass(frozen=True)
+class Screen:
+    """Pass proposals through the gate, as far as approval."""
+
+    calls: list[CallState]
+
+
+@dataclass(frozen=True)
+class Read:
+    calls: list[CallState]
+
+
+@dataclass(frozen=True)
+class Write:
+    call: CallState
+
+
+@dataclass(frozen=True)
+class Reconcile:
+    call: CallState
+
+
+@dataclass(frozen=True)
+class Delegate:
+    """Start or continue a child run."""
+
+    call: CallState
+
+
+@dataclass(frozen=True)
+class Expire:
+    call: CallState
+
+
+@dataclass(frozen=True)
+class CheckAnswer:
+    draft: Reply
+    last_chance: bool
+
+
+@dataclass(frozen=True)
+class Wait:
+    until: float
+
+
+@dataclass(frozen=True)
+class Stop:
+    """End the run or, with a live status, pause it."""
+
+    status: RunStatus
+    reason: str
+    budget: Budget | None = None
+
+
+Command: TypeAlias = (
+    Admit | AskModel | Screen | Read | Write | Reconcile | Delegate | Expire | CheckAnswer | Wait | Stop
+)
+
+
+def decide(state: State, now: float) -> Command:
+    """The first of these that applies. Settling comes first: no run ends with a write in doubt."""
+    return (
+        _settle(state, now)
+        or (Stop(state.ending.status, state.ending.reason) if state.ending else None)
+        or (None if state.admitted else Admit())
+        or _work_on_calls(state, now)
+        or _finish(state)
+        or _ask(state, now)
+    )
+
+
+def _settle(state: State, now: float) -> Command | None:
+    for call in state.turn:
+        if call.phase is Phase.UNKNOWN:
+            if call.unreconciled:
+                return Stop(RunStatus.OUTCOME_UNKNOWN, f"{call.call} may have run: {call.unreconciled}")
+            return (None if state.ending else _wait(call.tries.retry_at, now)) or Reconcile(call)
+        if call.phase is Phase.STARTED and call.access is Access.CHILD:
+            paused = call.child_paused
+            if paused is None or (state.ending and paused.status is RunStatus.AWAITING_APPROVAL):
+                return Delegate(call)
+            return Stop(paused.status, paused.reason)
+    return None
+
+
+def _work_on_calls(state: State, now: float) -> Command | None:
+    if not (calls := state.open):
+        return _exhausted(state) if state.overdrawn else None
+    if state.started.limits.forbid_an_attempt(state.spent):
+        return _exhausted(state)
+    if proposed := [call for call in calls if call.phase is Phase.PROPOSED]:
+        return Screen(proposed)
+    if expired := [call for call in calls if call.request and now >= call.request.expires_at]:
+        return Expire(expired[0])
+    if not (ready := _next_in_order(calls)):
+        return Stop(RunStatus.AWAITING_APPROVAL, f"waiting for a person to decide on {calls[0].call}")
+    if not (due := [call for call in ready if (call.tries.retry_at or now) <= now]):
+        return Wait(min(call.tries.retry_at or now for call in ready))
+    if due[0].access is Access.READ:
+        return Read(due[: state.started.limits.max_tool_attempts - state.spent.tool_attempts])
+    return Write(due[0]) if due[0].access is Access.WRITE else Delegate(due[0])
+
+
+def _next_in_order(calls: list[CallState]) -> list[CallState]:
+    """Reads go together, anything else alone. Only an approved call passes one that waits."""
+    if calls[0].phase is Phase.AWAITING_APPROVAL:
+        return [call for call in calls if call.decision][:1]
+    reads = takewhile(lambda call: call.access is Access.READ and call.phase is Phase.CLEARED, calls)
+    return list(reads) or calls[:1]
+
+
+def _finish(state: State) -> Command | None:
+    if state.started.proposal and (result := state.calls[0].result):
+        if result.failure:
+            return Stop(result.failure.rule.status, result.failure.message)
+        return Stop(RunStatus.COMPLETED, f"{result.call.tool} ran")
+    if state.draft:
+        no_step_left = state.started.limits.forbid_a_step(state.spent)
+        return CheckAnswer(state.draft, last_chance=no_step_left or state.revisions >= MAX_REVISIONS)
+    return _honest_end(state, state.answer.status, state.answer.reason) if state.answer else None
+
+
+def _honest_end(state: State, status: RunStatus, reason: str) -> Stop:
+    """An accepted answer does not hide a rejection, and an outage is never `no_evidence`."""
+    if state.rejected and state.rejected.result and state.rejected.step >= state.approved_step:
+        return Stop(RunStatus.REJECTED, f"{state.rejected.call} was {state.rejected.result.text}")
+    reason = reason or ("answered" if status is RunStatus.COMPLETED else status.replace("_", " "))
+    if gaps := "; ".join(f"{result.call} failed ({result.text})" for result in state.outages):
+        if status is RunStatus.NO_EVIDENCE:
+            return Stop(RunStatus.ADAPTER_FAILED, f"nothing was found, but {gaps}")
+        return Stop(status, f"{reason}, but {gaps}")
+    return Stop(status, reason)
+
+
+def _ask(state: State, now: float) -> Command:
+    if state.started.limits.forbid_a_step(state.spent):
+        return _exhausted(state)
+    return _wait(state.model_tries.retry_at, now) or AskModel()
+
+
+def _wait(until: float | None, now: float) -> Wait | None:
+    return Wait(until) if until is not None and until > now else None
+
+
+def _exhausted(state: State) -> Stop:
+    budget = state.started.limits.first_spent(state.spent)
+    return Stop(RunStatus.BUDGET_EXHAUSTED, state.started.limits.explain(budget), budget)

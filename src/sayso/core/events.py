@@ -1,0 +1,316 @@
+"""The events that a journal is made of. Their kinds and fields are a stored format.
+
+A field made with `private()` holds people's, documents' or a model's text. It is stored apart from
+the rest, and can be erased without breaking the audit chain.
+"""
+
+import re
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, ClassVar, dataclass_transform
+
+from sayso.core.approvals import Preview
+from sayso.core.budgets import Budget, BudgetLimits, Spent, Usage
+from sayso.core.failures import Failure, FailureClass
+from sayso.core.model import Call, Reply
+from sayso.core.principal import Principal
+from sayso.core.statuses import RunStatus
+from sayso.core.values import Json
+
+KINDS: dict[str, type["Event"]] = {}
+
+
+def private(blank: Any = None) -> Any:
+    """An erasable field, and what it holds once erased."""
+    return field(default=blank, metadata={"private": True})
+
+
+@dataclass_transform(frozen_default=True, kw_only_default=True)
+class _Record:
+    kind: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.kind = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__).lower()
+        dataclass(frozen=True, kw_only=True)(cls)
+
+
+class Event(_Record):
+    """Something that happened in a run. `kind` is the class's name, as in `tool_completed`."""
+
+    run_id: str = ""
+    at: float = 0.0
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        KINDS[cls.kind] = cls
+
+
+class Access(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    CHILD = "child"
+
+
+class Verdict(StrEnum):
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    EDITED = "edited"
+
+
+class Settlement(StrEnum):
+    APPLIED = "applied"
+    NOT_APPLIED = "not_applied"
+    SEND_AGAIN = "send_again"
+    """The destination closed the key, so the call may go again under a new one."""
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """What came of stopping a call early."""
+
+    seconds_to_cancel: float
+    reclaimed: bool
+    """If false, its slot did not come back and the work may continue."""
+
+
+@dataclass(frozen=True)
+class Signature:
+    key_id: str
+    epoch: str
+    value: str
+
+
+class _Failed(Event):
+    failure_class: FailureClass
+    code: str | None = None
+    retry_at: float | None = None
+    cutoff: Cutoff | None = None
+    message: str = private("")
+
+    @property
+    def failure(self) -> Failure:
+        return Failure(self.failure_class, self.message, self.code)
+
+
+class Signed(Event):
+    """An event that a person causes from outside the run. It comes through the inbox."""
+
+    by: Principal | None = None
+    signature: Signature | None = None
+
+
+# The run as a whole.
+
+
+class RunStarted(Event):
+    agent: str
+    principal: Principal
+    limits: BudgetLimits
+    model: str = ""
+    prompt_revision: str = ""
+    parent: str | None = None
+    conversation: str | None = None
+    continue_after_denial: bool = False
+    reflect: bool = False
+    input: str = private("")
+    earlier: tuple[tuple[str, str], ...] = private(())
+    """The conversation's turns before this one, each an input and its answer."""
+    proposal: Call | None = private()
+    """The one call of a run that has no model."""
+    settings: Json = private()
+
+
+class RunAdmitted(Event):
+    pass
+
+
+class RunResumed(Event):
+    pass
+
+
+class RunPaused(Event):
+    status: RunStatus
+    reason: str = private("")
+
+
+class RunCompleted(Event):
+    """The last event of every run, whatever its status."""
+
+    status: RunStatus
+    spent: Spent
+    budget: Budget | None = None
+    reason: str = private("")
+
+
+class CancelRequested(Signed):
+    reason: str = private("")
+
+
+class GuardrailTripped(Event):
+    stage: str
+    message: str = private("")
+
+
+class PolicyNoted(Event):
+    """Something for the operator's eyes only, such as a forbidden id or a forged decision."""
+
+    message: str = private("")
+
+
+# The model.
+
+
+class ModelRequested(Event):
+    model: str
+    prompt_revision: str
+    attempt: int
+    reflecting: bool = False
+    estimate: Usage
+    cost: float
+    """The estimate and its cost stay charged if the reply is lost."""
+
+
+class ModelReplied(Event):
+    usage: Usage
+    cost: float
+    reply: Reply = private(Reply())
+
+
+class ModelFailed(_Failed):
+    usage: Usage
+    cost: float
+
+
+class TextDelta(Event):
+    """A piece of a reply as it streams. It is never stored."""
+
+    text: str = private("")
+
+
+class AnswerRefused(Event):
+    failure_class: FailureClass
+    problems: tuple[str, ...] = private(())
+
+
+class AnswerAccepted(Event):
+    status: RunStatus
+    text: str = private("")
+    output: Json = private()
+    unanswered: tuple[str, ...] = private(())
+    reason: str = private("")
+
+
+# Tool calls. `call` numbers a run's proposals from 1.
+
+
+class ToolAuthorized(Event):
+    call: int
+    tool: str
+    access: Access
+    required: bool = False
+    repeatable: bool = False
+    arguments: Json = private()
+
+
+class ToolDenied(_Failed):
+    """A policy event, counted apart from faults. `tool` is empty if there is no such tool."""
+
+    call: int
+    tool: str
+
+
+class ToolStarted(Event):
+    call: int
+    tool: str
+    attempt: int
+    key: str | None = None
+    """A write's idempotency key."""
+    approval_id: str | None = None
+
+
+class ToolCompleted(Event):
+    call: int
+    tool: str
+    key: str | None = None
+    truncated: bool = False
+    receipt_of: int | None = None
+    """The identical, earlier write whose receipt this is. Nothing was sent."""
+    value: Json = private()
+
+
+class ToolFailed(_Failed):
+    call: int
+    tool: str
+    key: str | None = None
+
+
+class ChildCharged(Event):
+    call: int
+    child: str
+    spent: Spent
+
+
+class ChildPaused(Event):
+    call: int
+    child: str
+    status: RunStatus
+    reason: str = private("")
+
+
+# Approvals and writes.
+
+
+class ApprovalRequested(Event):
+    call: int
+    approval_id: str
+    tool: str
+    definition: str
+    fingerprint: str
+    expires_at: float
+    preview: Preview | None = private()
+
+
+class ApprovalDecided(Signed):
+    """The approval record."""
+
+    call: int
+    approval_id: str
+    fingerprint: str
+    verdict: Verdict
+    actor: str
+    role: str
+    decided_at: float
+    expires_at: float
+    reason: str = private("")
+    arguments: Json = private()
+
+
+class ApprovalVoided(Event):
+    call: int
+    approval_id: str
+    changes: tuple[str, ...] = private(())
+
+
+class ApprovalExpired(Event):
+    call: int
+    approval_id: str
+
+
+class OutcomeUnknown(_Failed):
+    call: int
+    tool: str
+    key: str
+
+
+class ReconcileFailed(Event):
+    call: int
+    message: str = private("")
+
+
+class WriteSettled(Signed):
+    """An unknown outcome became known: through the tool's `reconcile`, or `by` a person."""
+
+    call: int
+    key: str
+    settlement: Settlement
+    receipt: Json = private()

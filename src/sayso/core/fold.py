@@ -1,0 +1,343 @@
+"""State is a fold of the journal: the same events always give the same state.
+
+Each event costs the same however long the run is, because the fold updates its own accumulator.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, get_type_hints
+
+from sayso.core import events as e
+from sayso.core.budgets import Budget, Spent, Usage
+from sayso.core.errors import IntegrityError
+from sayso.core.failures import MAX_REVISIONS, Failure, FailureClass, Response
+from sayso.core.history import size_of
+from sayso.core.model import Call, Feedback, Message, Reply, ToolResult, UserMessage
+from sayso.core.state import CallState, Ending, Phase, State, Tries
+from sayso.core.statuses import RunStatus
+from sayso.core.values import Json, canonical
+
+REFLECT = Feedback(("Call no tool yet. Say briefly what the last results show and what is still missing.",))
+_CARRY_ON = Feedback(("Now go on: call a tool, or give the answer.",))
+_RULES: dict[type[e.Event], Callable[[State, Any], None]] = {}
+
+
+def fold(events: Sequence[e.Event]) -> State:
+    started = events[0]
+    if not isinstance(started, e.RunStarted):
+        raise IntegrityError(f"the journal of run {started.run_id} has lost its start; restore a backup")
+    state = State(started, started.at)
+    for event in events:
+        apply(state, event)
+    return state
+
+
+def apply(state: State, event: e.Event) -> None:
+    if not isinstance(event, e.RunResumed):
+        state.spent.seconds += max(0.0, event.at - state.last_at)
+    state.last_at = event.at
+    if rule := _RULES.get(type(event)):
+        rule(state, event)
+
+
+def exactly(call: Call) -> str:
+    return canonical([call.tool, call.arguments])
+
+
+def _on(rule: Callable[[State, Any], None]) -> None:
+    """Register a rule for the type, or each of the types, of its `event`."""
+    hint = get_type_hints(rule)["event"]
+    _RULES.update(dict.fromkeys(getattr(hint, "__args__", [hint]), rule))
+
+
+# The run as a whole.
+
+
+@_on
+def _started(state: State, event: e.RunStarted) -> None:
+    for asked, answered in event.earlier:
+        _say(state, UserMessage(asked), Reply(answered))
+    _say(state, UserMessage(event.input))
+    if event.proposal:
+        _propose(state, [event.proposal])
+
+
+@_on
+def _admitted(state: State, event: e.RunAdmitted) -> None:
+    state.admitted = True
+
+
+@_on
+def _resumed(state: State, event: e.RunResumed) -> None:
+    """Whatever was in flight is lost, and stays charged. A read may go again; a write may not."""
+    state.paused = state.asking = None
+    for call in state.open:
+        call.unreconciled = call.child_paused = None
+        if call.phase is Phase.STARTED and call.access is e.Access.READ:
+            call.phase = Phase.CLEARED
+        elif call.phase in (Phase.STARTED, Phase.UNKNOWN) and call.access is e.Access.WRITE:
+            call.phase, call.tries.retry_at = Phase.UNKNOWN, call.tries.retry_at or event.at
+
+
+@_on
+def _paused(state: State, event: e.RunPaused) -> None:
+    state.paused = event
+
+
+@_on
+def _completed(state: State, event: e.RunCompleted) -> None:
+    state.final = event
+
+
+@_on
+def _cancelled(state: State, event: e.CancelRequested) -> None:
+    who = f" by {event.by.name}" if event.by else ""
+    _end(state, RunStatus.CANCELLED, f"cancelled{who}" + (f": {event.reason}" if event.reason else ""))
+
+
+@_on
+def _tripped(state: State, event: e.GuardrailTripped) -> None:
+    _end(state, RunStatus.BLOCKED, event.message)
+
+
+# The model.
+
+
+@_on
+def _requested(state: State, event: e.ModelRequested) -> None:
+    state.asking = event
+    state.spent.steps += 1
+    state.spent.tokens += event.estimate.tokens
+    state.spent.cost += event.cost
+    _count(state, state.model_tries)
+
+
+@_on
+def _replied(state: State, event: e.ModelReplied) -> None:
+    _next_step(state, event.usage, event.cost)
+    state.model_tries = Tries()
+    if state.reflection_due:
+        state.reflection_due = False
+        _say(state, REFLECT, Reply(event.reply.text or "(nothing)"), _CARRY_ON)
+        return
+    state.repairing, state.malformed = state.malformed, False
+    _say(state, event.reply)
+    if event.reply.calls:
+        _propose(state, event.reply.calls)
+    else:
+        state.draft = event.reply
+
+
+@_on
+def _model_failed(state: State, event: e.ModelFailed) -> None:
+    if event.failure_class is FailureClass.TOO_LONG and state.asking:
+        state.context_tokens = state.asking.estimate.input_tokens // 2
+    _next_step(state, event.usage, event.cost)
+    state.model_tries.retry_at = event.retry_at
+    if event.failure_class is FailureClass.MALFORMED:
+        state.repairing, state.model_tries = state.malformed, Tries()
+        _say(state, Feedback((event.message,)))
+        _repair(state, event.message)
+    elif event.retry_at is None and event.failure_class is not FailureClass.BUDGET:
+        _end(state, RunStatus.ADAPTER_FAILED, f"the model failed ({event.failure_class}): {event.message}")
+
+
+@_on
+def _refused(state: State, event: e.AnswerRefused) -> None:
+    state.draft = None
+    _say(state, Feedback(event.problems))
+    if event.failure_class is FailureClass.MALFORMED:
+        _repair(state, " ".join(event.problems))
+        return
+    state.revisions += 1
+    if state.revisions > MAX_REVISIONS or event.failure_class is not FailureClass.UNVERIFIED:
+        _end(state, RunStatus.UNVERIFIED, f"the answer failed its check: {' '.join(event.problems)}")
+
+
+@_on
+def _accepted(state: State, event: e.AnswerAccepted) -> None:
+    state.draft, state.answer = None, event
+
+
+# Tool calls.
+
+
+@_on
+def _authorized(state: State, event: e.ToolAuthorized) -> None:
+    call = state.call(event.call)
+    call.phase, call.cleared = Phase.CLEARED, event
+
+
+@_on
+def _tool_started(state: State, event: e.ToolStarted) -> None:
+    call = state.call(event.call)
+    call.phase, call.key = Phase.STARTED, event.key
+    state.spent.tool_attempts += 1
+    _count(state, call.tries)
+
+
+@_on
+def _tool_completed(state: State, event: e.ToolCompleted) -> None:
+    call = state.call(event.call)
+    if event.key:
+        _land(state, call)
+    state.bad_arguments.pop(event.tool, None)
+    _close(state, call, event.value)
+
+
+@_on
+def _tool_failed(state: State, event: e.ToolFailed | e.ToolDenied) -> None:
+    call = state.call(event.call)
+    if event.retry_at is None:
+        _fail(state, call, event.failure)
+    else:
+        call.phase, call.key, call.tries.retry_at = Phase.CLEARED, None, event.retry_at
+
+
+@_on
+def _child_charged(state: State, event: e.ChildCharged) -> None:
+    call = state.call(event.call)
+    for budget in Budget:
+        if budget is not Budget.SECONDS:  # The parent's own clock ran all the while.
+            more = getattr(event.spent, budget) - getattr(call.child_spent or Spent(), budget)
+            setattr(state.spent, budget, getattr(state.spent, budget) + more)
+    call.child_spent = event.spent
+
+
+@_on
+def _child_paused(state: State, event: e.ChildPaused) -> None:
+    state.call(event.call).child_paused = event
+
+
+# Approvals and writes.
+
+
+@_on
+def _approval_requested(state: State, event: e.ApprovalRequested) -> None:
+    call = state.call(event.call)
+    call.phase, call.request, call.decision, call.changes = Phase.AWAITING_APPROVAL, event, None, ()
+
+
+@_on
+def _decided(state: State, event: e.ApprovalDecided) -> None:
+    call = state.call(event.call)
+    who = event.by.name if event.by else "a person"
+    if event.verdict is e.Verdict.APPROVED:
+        call.phase, call.decision = Phase.CLEARED, event
+        state.approved_step = call.step
+    elif event.verdict is e.Verdict.EDITED:
+        call.phase, call.edit, call.changes = Phase.PROPOSED, event, (f"{who} edited the arguments",)
+    else:
+        state.rejected = state.settled[exactly(call.call)] = call
+        _fail(state, call, Failure(FailureClass.REJECTED, f"{who} rejected this call: {event.reason}"))
+
+
+@_on
+def _voided(state: State, event: e.ApprovalVoided) -> None:
+    call = state.call(event.call)
+    call.phase, call.decision, call.changes = Phase.PROPOSED, None, event.changes
+
+
+@_on
+def _expired(state: State, event: e.ApprovalExpired) -> None:
+    failure = Failure(FailureClass.EXPIRED, f"approval {event.approval_id} expired, and the call did not run")
+    _fail(state, state.call(event.call), failure)
+
+
+@_on
+def _unknown(state: State, event: e.OutcomeUnknown) -> None:
+    call = state.call(event.call)
+    call.phase, call.tries.retry_at = Phase.UNKNOWN, event.retry_at
+
+
+@_on
+def _unreconciled(state: State, event: e.ReconcileFailed) -> None:
+    state.call(event.call).unreconciled = event.message
+
+
+@_on
+def _settled(state: State, event: e.WriteSettled) -> None:
+    call = state.call(event.call)
+    if event.settlement is e.Settlement.APPLIED:
+        _land(state, call)
+        _close(state, call, event.receipt)
+    elif event.settlement is e.Settlement.SEND_AGAIN:
+        call.phase, call.key = Phase.CLEARED, None
+    else:
+        _fail(state, call, Failure(FailureClass.UNAVAILABLE, "the write did not take effect"))
+
+
+# What the rules share.
+
+
+def _say(state: State, *messages: Message) -> None:
+    state.messages += messages
+    state.history_tokens += sum(map(size_of, messages))
+
+
+def _end(state: State, status: RunStatus, reason: str) -> None:
+    state.ending = state.ending or Ending(status, reason)
+
+
+def _count(state: State, tries: Tries) -> None:
+    if not tries.count:
+        tries.since = state.spent.seconds
+    tries.count, tries.retry_at = tries.count + 1, None
+
+
+def _next_step(state: State, usage: Usage, cost: float) -> None:
+    """Put what the model really used in place of the estimate."""
+    if state.asking:
+        state.spent.tokens += usage.tokens - state.asking.estimate.tokens
+        state.spent.cost += cost - state.asking.cost
+    state.asking, state.step = None, state.step + 1
+
+
+def _propose(state: State, proposals: Sequence[Call]) -> None:
+    allowed = proposals[: max(0, state.started.limits.max_tool_calls - state.spent.tool_calls)]
+    state.turn = [CallState(len(state.calls) + n, state.step, call) for n, call in enumerate(allowed, 1)]
+    state.calls += state.turn
+    state.spent.tool_calls += len(allowed)
+    state.overdrawn = len(allowed) < len(proposals)
+
+
+def _repair(state: State, problem: str) -> None:
+    state.malformed = True
+    if state.repairing:
+        _end(state, RunStatus.MALFORMED, f"still malformed after one repair: {problem}")
+
+
+def _land(state: State, call: CallState) -> None:
+    call.landed = True
+    state.settled[exactly(call.call)] = call
+    state.repeats.reset()
+
+
+def _fail(state: State, call: CallState, failure: Failure) -> None:
+    """Follow the failure table."""
+    tool, response = call.proposal.tool, failure.rule.response
+    gone = failure.is_outage
+    if response is Response.ADJUST:
+        state.bad_arguments.setdefault(tool, set()).add(call.step)
+        gone = len(state.bad_arguments[tool]) > 1
+    if response is Response.REPAIR:
+        _repair(state, failure.message)
+    elif failure.kind is FailureClass.BUDGET:
+        pass  # `decide` names the budget, if it is this run's and not only its child's.
+    elif response is Response.STOP:
+        if not (failure.kind is FailureClass.DENIED and state.started.continue_after_denial):
+            _end(state, failure.rule.status, f"{tool}: {failure.message}")
+    elif gone and call.cleared and call.cleared.required:
+        _end(state, RunStatus.ADAPTER_FAILED, f"{tool} is required, and failed: {failure.message}")
+    _close(state, call, failure=failure)
+
+
+def _close(state: State, call: CallState, value: Json = None, failure: Failure | None = None) -> None:
+    call.phase, call.result = Phase.DONE, ToolResult(call.call, value, failure)
+    state.repeats.note(call.result)
+    if state.open:
+        return
+    _say(state, *(replace(c.result, call=c.proposal) for c in state.turn if c.result))
+    if edited := [f"A person changed your call, to {c.call}." for c in state.turn if c.edit]:
+        _say(state, Feedback(tuple(edited)))
+    state.turn, state.reflection_due = [], state.started.reflect

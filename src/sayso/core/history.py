@@ -1,0 +1,88 @@
+"""Fitting a run's history into a model's context."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sayso.core.model import Feedback, Message, Reply, ToolResult
+from sayso.core.text import clip
+from sayso.core.values import as_text
+
+# No tokenizer is at hand for every model. English runs near four bytes a token, and counting
+# bytes, not characters, keeps the estimate from falling short on other scripts.
+BYTES_PER_TOKEN = 4
+_SUMMARY_SHARE = 0.2
+
+
+def tokens_in(text: str) -> int:
+    return (len(text) if text.isascii() else len(text.encode(errors="replace"))) // BYTES_PER_TOKEN + 1
+
+
+def size_of(message: Message) -> int:
+    calls = message.calls if isinstance(message, Reply) else ()
+    return tokens_in(message.text) + sum(tokens_in(call.tool + as_text(call.arguments)) for call in calls)
+
+
+def fit(messages: Sequence[Message], request: int, tokens: int) -> tuple[Message, ...]:
+    """Keep the request (at that index), the newest turns that fit, and a summary of the others.
+
+    A turn is a reply with all that answers it, so no call is parted from its result. A provider's
+    reasoning is tied to the history that it was made in, so it goes too.
+    """
+    room = tokens - size_of(messages[request])
+    summary_room = int(room * _SUMMARY_SHARE)
+    start = _newest_turns(messages, request + 1, room - summary_room)
+    kept = _squeeze(messages[start:], room - summary_room)
+    dropped = [*messages[:request], *messages[request + 1 : start]]
+    summary = [_summarise(dropped, summary_room)] if dropped else []
+    return (
+        messages[request],
+        *summary,
+        *(replace(m, opaque=None) if isinstance(m, Reply) else m for m in kept),
+    )
+
+
+def _newest_turns(messages: Sequence[Message], first: int, room: int) -> int:
+    """Where the turns that fit begin. The last turn is always among them."""
+    start = len(messages)
+    for index in reversed(range(first, len(messages))):
+        room -= size_of(messages[index])
+        if room < 0 and start < len(messages):
+            break
+        if isinstance(messages[index], Reply) or index == first:
+            start = index
+    return start
+
+
+def _squeeze(turn: Sequence[Message], room: int) -> Sequence[Message]:
+    """Cut the results of a turn that is too long on its own."""
+    results = [message for message in turn if isinstance(message, ToolResult)]
+    if not results or sum(map(size_of, turn)) <= room:
+        return turn
+    others = sum(size_of(message) for message in turn if not isinstance(message, ToolResult))
+    share = max(0, room - others) // len(results)
+    return [_cut(m, share) if isinstance(m, ToolResult) and size_of(m) > share else m for m in turn]
+
+
+def _cut(result: ToolResult, tokens: int) -> ToolResult:
+    notice = " [cut to fit the context]"
+    length = max(0, (tokens - 1) * BYTES_PER_TOKEN - len(notice))
+    text = result.text.encode()[:length].decode(errors="ignore") + notice
+    return (
+        replace(result, failure=replace(result.failure, message=text))
+        if result.failure
+        else replace(result, value=text)
+    )
+
+
+def _summarise(dropped: Sequence[Message], room: int) -> Feedback:
+    """Name the calls, and leave out their results: untrusted text must not speak as the runtime."""
+    heading = f"{len(dropped)} earlier messages were left out to fit the context. Calls already made:"
+    lines: list[str] = []
+    room -= tokens_in(heading)
+    for message in reversed(dropped):
+        if isinstance(message, ToolResult):
+            line = f"- {clip(str(message.call), 120)}: {message.failure.kind if message.failure else 'done'}"
+            if (room := room - tokens_in(line)) < 0:
+                break
+            lines.append(line)
+    return Feedback((heading, *reversed(lines)))

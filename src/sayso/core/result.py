@@ -1,0 +1,134 @@
+"""A run as its caller sees it: one result type for every agent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sayso.core import events as e
+from sayso.core.approvals import Preview
+from sayso.core.budgets import Budget, Spent
+from sayso.core.failures import FailureClass
+from sayso.core.model import ToolResult
+from sayso.core.state import Phase, State
+from sayso.core.statuses import RunStatus
+from sayso.core.text import clip
+
+_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    agent: str
+    status: RunStatus
+    text: str
+    """The answer or, where there is none, an account of what happened."""
+    stop_reason: str
+    spent: Spent
+    output: Any = None
+    input: str = ""
+    budget: Budget | None = None
+    """The budget that stopped it, if one did."""
+    read: tuple[str, ...] = ()
+    changed: tuple[str, ...] = ()
+    unanswered: tuple[str, ...] = ()
+    interruptions: tuple[Preview, ...] = ()
+    """The calls that wait for a decision, its children's included."""
+    results: tuple[ToolResult, ...] = field(default=(), repr=False)
+    """The evidence: each call that has an outcome."""
+    settings: Any = field(default=None, repr=False)
+    events: tuple[e.Event, ...] = field(default=(), repr=False)
+
+
+def result_of(state: State, events: Sequence[e.Event], held: bool, children: Sequence[Run]) -> Run:
+    """`held` says whether some process is advancing the run right now."""
+    status, reason = _standing(state, held)
+    run = Run(
+        id=state.started.run_id,
+        agent=state.started.agent,
+        status=status,
+        text="",
+        stop_reason=reason,
+        spent=replace(state.spent),
+        input=state.started.input,
+        budget=state.final.budget if state.final else None,
+        read=(*_read(state), *(item for child in children for item in child.read)),
+        changed=(
+            *(str(c.call) for c in state.calls if c.landed),
+            *(c for child in children for c in child.changed),
+        ),
+        unanswered=(state.started.input,),
+        interruptions=(*_waiting(state), *(item for child in children for item in child.interruptions)),
+        results=state.results,
+        settings=state.started.settings,
+        events=tuple(map(without_reasoning, events)),
+    )
+    if state.answer and status in (state.answer.status, RunStatus.REJECTED):
+        return replace(
+            run, text=state.answer.text, output=state.answer.output, unanswered=state.answer.unanswered
+        )
+    if state.started.proposal and status is RunStatus.COMPLETED:
+        return replace(run, text=run.results[0].text, output=run.results[0].value, unanswered=())
+    return replace(run, text=_account(run))
+
+
+def erased_result(events: Sequence[e.Event]) -> Run:
+    """What is left of a run whose text was erased."""
+    started, final = events[0], events[-1]
+    assert isinstance(started, e.RunStarted) and isinstance(final, e.RunCompleted), (
+        "only ended runs are erased"
+    )
+    said = "this run's text was erased"
+    return Run(
+        started.run_id,
+        started.agent,
+        final.status,
+        said,
+        said,
+        final.spent,
+        budget=final.budget,
+        events=tuple(events),
+    )
+
+
+def without_reasoning(event: e.Event) -> e.Event:
+    if isinstance(event, e.ModelReplied) and event.reply.opaque is not None:
+        return replace(event, reply=replace(event.reply, opaque=None))
+    return event
+
+
+def _standing(state: State, held: bool) -> tuple[RunStatus, str]:
+    if state.final:
+        return state.final.status, state.final.reason
+    if held:
+        return RunStatus.RUNNING, "another caller is advancing this run"
+    if state.paused:
+        return state.paused.status, state.paused.reason
+    return RunStatus.INTERRUPTED, "its process stopped; resume it to go on"
+
+
+def _read(state: State) -> list[str]:
+    results = (call.result for call in state.calls if call.access is e.Access.READ and call.result)
+    return [str(r.call) for r in results if r.failure is None or r.failure.kind is FailureClass.NOT_FOUND]
+
+
+def _waiting(state: State) -> list[Preview]:
+    requests = (call.request for call in state.turn if call.phase is Phase.AWAITING_APPROVAL)
+    return [] if state.final else [request.preview for request in requests if request and request.preview]
+
+
+def _account(run: Run) -> str:
+    verb = "Stopped" if run.status.is_final else "Not finished"
+    return "\n".join(
+        [
+            f"{verb} ({run.status}): {run.stop_reason}",
+            f"Read: {_listed(run.read)}",
+            f"Changed: {_listed(run.changed)}",
+            f"Unanswered: {_listed([clip(item, 200) for item in run.unanswered])}",
+        ]
+    )
+
+
+def _listed(items: Sequence[str]) -> str:
+    more = f"; and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
+    return "; ".join(items[:_LISTED]) + more or "nothing"

@@ -1,0 +1,132 @@
+"""What is known of a run at one point in its journal. Only `fold` changes it."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from sayso.core import events as e
+from sayso.core.budgets import Spent
+from sayso.core.model import Call, Message, Reply, ToolResult
+from sayso.core.repeats import Repeats
+from sayso.core.statuses import RunStatus
+
+
+class Phase(Enum):
+    PROPOSED = auto()
+    AWAITING_APPROVAL = auto()
+    CLEARED = auto()
+    STARTED = auto()
+    UNKNOWN = auto()
+    DONE = auto()
+
+
+@dataclass(frozen=True)
+class Ending:
+    status: RunStatus
+    reason: str
+
+
+@dataclass(slots=True)
+class Tries:
+    """The attempts at one model call or tool call."""
+
+    count: int = 0
+    since: float = 0.0
+    """The run's elapsed seconds at the first."""
+    retry_at: float | None = None
+
+
+@dataclass(slots=True)
+class CallState:
+    number: int
+    step: int
+    proposal: Call
+    phase: Phase = Phase.PROPOSED
+    cleared: e.ToolAuthorized | None = None
+    tries: Tries = field(default_factory=Tries)
+    result: ToolResult | None = None
+
+    request: e.ApprovalRequested | None = None
+    """The latest time that it was put to a person."""
+    decision: e.ApprovalDecided | None = None
+    edit: e.ApprovalDecided | None = None
+    changes: tuple[str, ...] = ()
+
+    key: str | None = None
+    """The key that it was sent under, unless that has been closed since."""
+    landed: bool = False
+    unreconciled: str | None = None
+    """Why its outcome stayed unknown when the run last looked."""
+
+    child_spent: Spent | None = None
+    child_paused: e.ChildPaused | None = None
+
+    @property
+    def call(self) -> Call:
+        """The call with its final arguments, once the gate has settled them."""
+        return (
+            Call(self.cleared.tool, self.cleared.arguments, self.proposal.id)
+            if self.cleared
+            else self.proposal
+        )
+
+    @property
+    def access(self) -> e.Access | None:
+        return self.cleared.access if self.cleared else None
+
+
+@dataclass
+class State:
+    started: e.RunStarted
+    last_at: float
+    spent: Spent = field(default_factory=Spent)
+    admitted: bool = False
+
+    messages: list[Message] = field(default_factory=list)
+    history_tokens: int = 0
+    context_tokens: int | None = None
+    """Set when the model says that the history is too long for it."""
+    step: int = 0
+    """How many replies and failures the model has given."""
+    asking: e.ModelRequested | None = None
+    model_tries: Tries = field(default_factory=Tries)
+    reflection_due: bool = False
+
+    calls: list[CallState] = field(default_factory=list)
+    turn: list[CallState] = field(default_factory=list)
+    """The calls of the latest reply, until all are done."""
+    overdrawn: bool = False
+    """More calls were proposed than the budget had left."""
+    repeats: Repeats = field(default_factory=Repeats)
+    settled: dict[str, CallState] = field(default_factory=dict)
+    """Writes that landed and calls that were rejected, by their exact text."""
+    bad_arguments: dict[str, set[int]] = field(default_factory=dict)
+    """By tool, the steps at which it refused its arguments since it last worked."""
+    repairing: bool = False
+    malformed: bool = False
+    """Whether the reply before this one, and this one, had something malformed."""
+    rejected: CallState | None = None
+    approved_step: int = -1
+
+    draft: Reply | None = None
+    revisions: int = 0
+    answer: e.AnswerAccepted | None = None
+    ending: Ending | None = None
+    paused: e.RunPaused | None = None
+    final: e.RunCompleted | None = None
+
+    @property
+    def open(self) -> list[CallState]:
+        return [call for call in self.turn if call.phase is not Phase.DONE]
+
+    @property
+    def results(self) -> tuple[ToolResult, ...]:
+        return tuple(call.result for call in self.calls if call.result)
+
+    @property
+    def outages(self) -> list[ToolResult]:
+        """The calls whose source could not be read, then or on any later try."""
+        latest = {str(result.call): result for result in self.results}
+        return [result for result in latest.values() if result.failure and result.failure.is_outage]
+
+    def call(self, number: int) -> CallState:
+        return self.calls[number - 1]

@@ -1,0 +1,33 @@
+"""JSON values, which are all that a journal holds."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+Json: TypeAlias = Any
+Arguments: TypeAlias = dict[str, Json]
+
+_CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
+_READABLE = json.JSONEncoder(ensure_ascii=False)
+
+
+def canonical(value: Json) -> str:
+    """The one spelling of a value, for comparing and signing. Unlike `==`, it tells 1 from true."""
+    return _CANONICAL.encode(value)
+
+
+def as_text(value: Json) -> str:
+    """A value as a model or a person reads it."""
+    return value if isinstance(value, str) else _READABLE.encode(value)
+
+
+def leaves(value: Json) -> Iterator[Json]:
+    """Every key, string, number, boolean and null inside a value."""
+    if isinstance(value, dict):
+        yield from value
+        yield from leaves(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value
