@@ -1,6 +1,7 @@
 """What a file becomes: documents, made of blocks, grouped into passages."""
 
-from dataclasses import dataclass
+from bisect import bisect_right
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 
@@ -31,6 +32,25 @@ class Block:
     """A row's cells, and the header above each."""
     navigation: bool = False
     """Part of a table of contents, an index or a bibliography, and so not evidence."""
+    breaks: tuple[int, ...] = ()
+    """The offset in `text` at which each line after the first begins."""
+
+    @property
+    def labelled(self) -> str:
+        """The text, with each cell of a row after its header: `Port: 8111; Protocol: TCP`."""
+        if not any(self.headers):
+            return self.text
+        pairs = zip(self.headers, self.cells, strict=True)
+        return "; ".join(f"{header}: {cell}" if header else cell for header, cell in pairs if cell)
+
+    def part(self, start: int, end: int) -> "Block":
+        """The stretch `text[start:end]`, on exactly the lines that hold it."""
+        before, through = bisect_right(self.breaks, start), bisect_right(self.breaks, end - 1)
+        lines = self.lines
+        if lines and self.breaks:
+            lines = (lines[0] + before, lines[0] + through)
+        breaks = tuple(offset - start for offset in self.breaks[before:through])
+        return replace(self, text=self.text[start:end], lines=lines, breaks=breaks, cells=(), headers=())
 
 
 @dataclass(frozen=True)
@@ -49,7 +69,11 @@ class Document:
 
 @dataclass(frozen=True)
 class Passage:
-    """Neighbouring blocks under one heading, on one page: the unit of search."""
+    """Neighbouring blocks under one heading, on one page: the unit of search.
+
+    A section's first passage opens with its heading blocks, and a table's with its header row, which
+    is a heading block that has cells.
+    """
 
     headings: tuple[str, ...]
     blocks: tuple[Block, ...]
@@ -59,14 +83,24 @@ class Passage:
         return "\n".join(block.text for block in self.blocks)
 
     @property
+    def body(self) -> str:
+        """What a model should read after `headings`: no heading twice, and every row labelled."""
+        return "\n".join(block.labelled for block in self.blocks if block.kind is not BlockKind.HEADING)
+
+    @property
+    def navigation(self) -> bool:
+        return self.blocks[-1].navigation
+
+    @property
     def lines(self) -> tuple[int, int] | None:
         spans = [block.lines for block in self.blocks if block.lines]
         return (spans[0][0], spans[-1][1]) if spans else None
 
     @property
     def page(self) -> int | None:
-        return self.blocks[0].page
+        return self.blocks[-1].page
 
     @property
     def place(self) -> str | None:
-        return self.blocks[0].place
+        content = (block for block in self.blocks if block.kind is not BlockKind.HEADING)
+        return next(content, self.blocks[0]).place

@@ -1,0 +1,114 @@
+"""Read a file into documents. A format is one small module and one row of `FORMATS`.
+
+A reader's module, and so its library, is imported only when a file of its format is met.
+"""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+from typing import BinaryIO
+
+from sayso.documents.formats import navigation
+from sayso.documents.formats.errors import UnreadableError
+from sayso.documents.passages import BlockKind, Document
+
+__all__ = ["FORMATS", "VERSION", "UnreadableError", "can_read", "read"]
+
+VERSION = 1
+"""Raised whenever the same bytes would be read or split differently, so that indexes read them again."""
+
+_MB = 1_000_000
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    reader: str
+    """`module.function`, which takes a binary file and yields documents."""
+    endings: str
+    """Extensions, and whole names of files that have none."""
+    largest: int = 100 * _MB
+
+
+FORMATS = (
+    Format("Markdown", "markdown.read", ".md .markdown .mdx .mdown .mkd .qmd .rmd"),
+    Format("text", "text.read", ".txt .text .log .adoc .org .tex readme license notice changelog todo"),
+    Format("JSON", "records.read", ".json"),
+    Format("JSON Lines", "records.read_lines", ".jsonl .ndjson", 20_000 * _MB),
+    Format("HTML", "html.read", ".html .htm .xhtml"),
+    Format(
+        "source code or configuration",
+        "source.read",
+        ".bash .bat .c .cc .cfg .clj .cmake .conf .cpp .cs .css .dart .erl .ex .exs .go .gradle .graphql .h .hcl"
+        " .hpp .hs .ini .java .jl .js .jsonc .jsonnet .jsx .kt .lua .m .mjs .nix .php .pl .properties .proto .ps1"
+        " .py .pyi .r .rb .rs .scala .scss .service .sh .sql .svelte .swift .tf .toml .ts .tsx .vue .xml .yaml"
+        " .yml .zig .zsh containerfile dockerfile gemfile jenkinsfile justfile makefile",
+        20 * _MB,
+    ),
+)
+_BY_ENDING = {ending: known for known in FORMATS for ending in known.endings.split()}
+
+
+def can_read(path: str | os.PathLike[str]) -> bool:
+    """Whether the name is that of a known format. The file is not opened."""
+    return _format_of(path) is not None
+
+
+def read(path: str | os.PathLike[str]) -> Iterator[Document]:
+    """The file's documents. Whatever is wrong with the file, the only error is `UnreadableError`."""
+    try:
+        with Path(path).open("rb") as file:
+            yield from read_file(file, os.fspath(path))
+    except OSError as error:
+        raise UnreadableError(f"it cannot be opened ({error.strerror}); check its permissions") from error
+
+
+def read_file(file: BinaryIO, name: str) -> Iterator[Document]:
+    """As `read`, for a file that is open or in memory, such as an attachment."""
+    known = _format_of(name)
+    if known is None:
+        raise UnreadableError("its format is not one that Sayso reads; export it as PDF or text")
+    _check_size(file, known)
+    has_text, warnings = False, []
+    for document in _parse(file, known):
+        if document.blocks or (has_text and document.warnings):
+            has_text = True
+            yield _finished(document)
+        else:
+            warnings += document.warnings
+    if not has_text:
+        raise UnreadableError(warnings[0] if warnings else "it holds no text; fill it in or remove it")
+
+
+def _format_of(path: str | os.PathLike[str]) -> Format | None:
+    stem, extension = os.path.splitext(os.path.basename(path).lower())  # noqa: PTH119, PTH122 - 5x faster.
+    return _BY_ENDING.get(extension or stem)
+
+
+def _check_size(file: BinaryIO, known: Format) -> None:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(0)
+    if not size:
+        raise UnreadableError("it is empty; fill it in or remove it")
+    if size > known.largest:
+        limit = f"the limit for {known.name} is {known.largest // _MB:,} MB"
+        raise UnreadableError(f"it is too large ({size / _MB:,.0f} MB; {limit}); split it into smaller files")
+
+
+def _parse(file: BinaryIO, known: Format) -> Iterator[Document]:
+    module, _, function = known.reader.partition(".")
+    reader = getattr(import_module(f"{__name__}.{module}"), function)
+    try:
+        yield from reader(file)
+    except (UnreadableError, MemoryError):
+        raise
+    except Exception as error:  # A parser meets damaged bytes with any exception at all.
+        raise UnreadableError(f"it is corrupt, or is not {known.name}; open it and save it again") from error
+
+
+def _finished(document: Document) -> Document:
+    first = document.blocks[0] if document.blocks else None
+    opening = first.text if first and first.kind is BlockKind.HEADING and first.depth == 1 else None
+    return replace(document, blocks=navigation.mark(document.blocks), title=document.title or opening)

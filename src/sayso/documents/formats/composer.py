@@ -1,0 +1,151 @@
+"""Collect blocks from a stream of markup events. Markdown and the HTML inside it share one composer."""
+
+from dataclasses import dataclass, field, replace
+
+from sayso.documents.formats import blocks
+from sayso.documents.passages import Block, BlockKind
+
+_CLOSING = ".,;:!?)"
+
+
+@dataclass
+class _Table:
+    headers: tuple[str, ...] = ()
+    rows: int = 0
+    cells: list[str] = field(default_factory=list)
+    line: int | None = None
+    """The line on which the open row's text starts."""
+
+
+class Composer:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.heading = 0
+        """The level of the open heading, or 0."""
+        self.verbatim = False
+        self.in_link = False
+        """Inside a link to another part of the same site."""
+        self._lists: list[BlockKind] = []
+        self._item_opens = False
+        self._table: _Table | None = None
+        self._parts: list[str] = []
+        self._first = self._line = 0
+        self._only_links = True
+
+    @property
+    def pending(self) -> str:
+        return "".join(self._parts)
+
+    @property
+    def at_top(self) -> bool:
+        return not self._lists and not self._table
+
+    @property
+    def in_table(self) -> bool:
+        return self._table is not None
+
+    def write(self, text: str, line: int) -> None:
+        """Add text that starts on `line`. The buffer holds one line end for each of the file's."""
+        if not self._parts and not (self._table and self._table.line):
+            self._first = self._line = line
+        elif line > self._line:
+            self._parts.append("\n" * (line - self._line))
+        self._parts.append(text)
+        self._line = max(line, self._line) + text.count("\n")
+        if self._only_links and not self.in_link and blocks.has_words(text):
+            self._only_links = False
+
+    def end(self) -> None:
+        """End the open block. Inside a table's cell, which is never divided, leave a pause."""
+        if not self._parts:
+            return
+        if self._table:
+            self._parts.append("\0")
+            return
+        text, only_links = self._take()
+        depth = len(self._lists)
+        if self.verbatim:
+            made = blocks.code(text, self._first, depth)
+        elif self.heading:
+            made = blocks.prose(BlockKind.HEADING, text, self._first, self.heading)
+        elif self._item_opens:
+            made = blocks.prose(self._lists[-1], text, self._first, depth - 1)
+        else:
+            made = blocks.prose(BlockKind.PARAGRAPH, self._mend_gap(text), self._first, depth)
+        for block in made:
+            is_entry = only_links and self._item_opens
+            self.blocks.append(replace(block, navigation=True) if is_entry else block)
+            self._item_opens = False
+
+    def gap(self, words: str, line: int) -> None:
+        """Leave out markup that holds `words`. A quote may not span the hole, so the block ends."""
+        if self._table:
+            self.write(words, line)
+        elif blocks.has_words(words):
+            self.end()
+
+    def open_list(self, ordered: bool) -> None:
+        self.end()
+        self._lists.append(BlockKind.STEP if ordered else BlockKind.ITEM)
+
+    def open_item(self) -> None:
+        self.end()
+        self._item_opens = bool(self._lists)
+
+    def close_list(self) -> None:
+        self.end()
+        del self._lists[-1:]
+        self._item_opens = False
+
+    def open_table(self) -> None:
+        self.close_table()
+        self._table = _Table()
+
+    def close_cell(self, span: int = 1) -> None:
+        if table := self._table:
+            if self._parts and not table.line:
+                table.line = self._first
+            table.cells += [_cell(self._take()[0]), *[""] * (span - 1)]
+
+    def close_row(self, is_header: bool = False) -> None:
+        if not (table := self._table):
+            return
+        for block in blocks.row(table.cells, table.headers, table.line):
+            if is_header and not table.rows:
+                table.headers = block.cells
+                self.blocks.append(blocks.header(block))
+            else:
+                table.rows += 1
+                self.blocks.append(block)
+        table.cells, table.line = [], None
+
+    def close_table(self) -> None:
+        if self._table and self._parts:
+            self.close_cell()
+        self.close_row()
+        self._table = None
+        self.end()
+
+    def _take(self) -> tuple[str, bool]:
+        taken = self.pending, self._only_links
+        self._parts, self._only_links = [], True
+        return taken
+
+    def _mend_gap(self, text: str) -> str:
+        """Hand punctuation that a gap cut off back to the words before it."""
+        if text[:1] in _CLOSING and not text[1:2].strip() and self.blocks:
+            last = self.blocks[-1]
+            if last.lines and last.lines[1] == self._first and last.kind is not BlockKind.CODE:
+                self.blocks[-1] = replace(last, text=last.text + text[:1])
+                return text[1:]
+        return text
+
+
+def _cell(text: str) -> str:
+    """Run a cell's paragraphs and items together, with a semicolon where one has no stop of its own."""
+    *parts, last = text.split("\0")
+    said = [index for index, part in enumerate([*parts, last]) if part.strip()]
+    for index in said[:-1]:
+        words = parts[index].rstrip()
+        parts[index] = words + ("" if words[-1] in _CLOSING[:-1] else ";") + parts[index][len(words) :]
+    return " ".join([*parts, last])

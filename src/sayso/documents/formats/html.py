@@ -1,0 +1,186 @@
+"""HTML, without its navigation. The standard library's parser is used because it reports lines."""
+
+import re
+from collections.abc import Iterator
+from html.parser import HTMLParser
+from typing import BinaryIO
+
+from sayso.documents.formats.blocks import one_line
+from sayso.documents.formats.composer import Composer
+from sayso.documents.formats.decoding import open_text
+from sayso.documents.passages import Document
+
+_HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+_CODE = {"code", "kbd", "samp", "tt"}
+_INLINE = _CODE | set(
+    "a abbr b bdi bdo big cite data del dfn em font i img input ins label mark picture q s small source span "
+    "strike strong sub sup time u var wbr".split()
+)
+_BLOCKS = set(_HEADINGS) | set(
+    "address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure "
+    "footer form header hr html legend li main ol p pre section summary table tbody td tfoot th thead tr ul".split()
+)
+_UNREAD = set(
+    "audio button canvas dialog iframe nav noscript script select style svg template title video".split()
+)
+_AROUND_CONTENT = {"aside", "footer", "header"}
+_UNREAD_ROLES = {"banner", "complementary", "contentinfo", "menu", "menubar", "navigation", "search"}
+_UNREAD_CLASS = re.compile(
+    r"(?:^|\s)(?:(?:site|main|top|page)[-_])?(?:nav|navbar|navigation|breadcrumbs?|sidebar|menu|footer|"
+    r"cookie[-_](?:banner|consent|notice)|headerlink|hash-link|mw-editsection|skip-link|sr-only)(?:\s|$)"
+)
+_HIDDEN = re.compile(r"display\s*:\s*none")
+_EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
+
+TAGS = _VOID | _INLINE | _BLOCKS | _UNREAD
+
+
+def read(file: BinaryIO) -> Iterator[Document]:
+    yield parse(open_text(file).read())
+
+
+def parse(text: str) -> Document:
+    composer = Composer()
+    reader = HtmlReader(composer)
+    reader.read(text, 1)
+    composer.close_table()
+    return Document(tuple(composer.blocks), title=one_line(reader.title) or None)
+
+
+def is_internal(address: str) -> bool:
+    return not _EXTERNAL.match(address)
+
+
+class HtmlReader(HTMLParser):
+    """Feeds a composer. Elements may stay open from one call of `read` to the next."""
+
+    def __init__(self, composer: Composer) -> None:
+        super().__init__()
+        self.title = ""
+        self._out = composer
+        self._first = 1
+        self._unread: list[str] = []
+        """The open element that is being left out, then each open one of the same name inside it."""
+        self._in_content = self._tables = self._cell_span = 0
+        self._all_headers = True
+
+    @property
+    def is_skipping(self) -> bool:
+        return bool(self._unread)
+
+    def read(self, text: str, line: int) -> None:
+        self._first = line
+        self.feed(text)
+        self.close()
+        self.reset()
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        attributes = {name: value or "" for name, value in attrs}
+        if self._unread:
+            self._unread += [tag] * (tag == self._unread[0])
+        elif self._is_unread(tag, attributes):
+            self._out.end()
+            self._unread.append(tag)
+        elif tag in _BLOCKS:
+            self._open_block(tag, attributes)
+        elif tag == "a":
+            self._out.in_link = "href" in attributes and is_internal(attributes["href"])
+        elif tag in _CODE and not self._out.verbatim:
+            self._write("`")
+
+    def handle_endtag(self, tag: str) -> None:
+        if self._unread:
+            if tag == self._unread[0]:
+                self._unread.pop()
+        elif tag in _BLOCKS:
+            self._close_block(tag)
+        elif tag == "a":
+            self._out.in_link = False
+        elif tag in _CODE and not self._out.verbatim:
+            self._write("`")
+
+    def handle_data(self, data: str) -> None:
+        if not self._unread:
+            self._write(data)
+        elif self._unread[0] == "title":
+            self.title = self.title or data
+
+    def handle_comment(self, data: str) -> None:
+        if not self._unread and not self._tables:
+            self._out.gap(data, self._first)
+
+    def _write(self, text: str) -> None:
+        self._out.write(text, self._first + self.getpos()[0] - 1)
+
+    def _is_unread(self, tag: str, attributes: dict[str, str]) -> bool:
+        if tag in _UNREAD or (tag in _AROUND_CONTENT and not self._in_content):
+            return True
+        # An element whose end tag is optional could swallow the rest of the page.
+        if not attributes or tag not in ("a", "div", "ol", "section", "span", "table", "ul"):
+            return False
+        return bool(
+            "hidden" in attributes
+            or attributes.get("role") in _UNREAD_ROLES
+            or _HIDDEN.search(attributes.get("style", ""))
+            or _UNREAD_CLASS.search(f"{attributes.get('class', '')} {attributes.get('id', '')}")
+        )
+
+    def _open_block(self, tag: str, attributes: dict[str, str]) -> None:
+        if tag == "br" and (self._out.verbatim or self._out.heading):
+            self._write(" ")
+            return
+        self._out.end()
+        if tag in _HEADINGS:
+            self._out.heading = _HEADINGS[tag]
+        elif tag == "pre":
+            self._out.verbatim = True
+        elif tag in ("ol", "ul"):
+            self._out.open_list(ordered=tag == "ol")
+        elif tag == "li":
+            self._out.open_item()
+        elif tag in ("article", "main", "section"):
+            self._in_content += 1
+        elif tag == "table":
+            self._tables += 1
+        elif self._tables == 1 and tag in ("tr", "td", "th"):
+            self._open_in_table(tag, attributes)
+
+    def _open_in_table(self, tag: str, attributes: dict[str, str]) -> None:
+        self._close_cell()
+        if tag == "tr":
+            self._close_row()
+        else:
+            span = attributes.get("colspan", "")
+            self._cell_span = min(int(span), 100) or 1 if span.isdecimal() and len(span) < 5 else 1
+            self._all_headers &= tag == "th"
+        if not self._out.in_table:
+            self._out.open_table()
+
+    def _close_block(self, tag: str) -> None:
+        if tag == "br":
+            return
+        self._out.end()
+        if tag in _HEADINGS:
+            self._out.heading = 0
+        elif tag == "pre":
+            self._out.verbatim = False
+        elif tag in ("ol", "ul"):
+            self._out.close_list()
+        elif tag in ("article", "main", "section"):
+            self._in_content = max(self._in_content - 1, 0)
+        elif tag == "table" and self._tables:
+            self._tables -= 1
+            if not self._tables:
+                self._close_cell()
+                self._close_row()
+                self._out.close_table()
+
+    def _close_cell(self) -> None:
+        if self._cell_span:
+            self._out.close_cell(self._cell_span)
+        self._cell_span = 0
+
+    def _close_row(self) -> None:
+        self._out.close_row(is_header=self._all_headers)
+        self._all_headers = True

@@ -1,0 +1,70 @@
+"""Plain text: paragraphs unwrapped, with the headings, lists and commands that people type by hand."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from sayso.documents.formats import blocks
+from sayso.documents.formats.decoding import open_text
+from sayso.documents.passages import Block, BlockKind, Document
+
+_CHUNK = re.compile(r"(?:^[^\S\n]*\S.*\n?)+", re.MULTILINE)
+_UNDERLINE = re.compile(r"\s*([=~-])\1{2,}\s*")
+_MARKER = re.compile(r"(\s*)(?:[-*+•◦▪–]|(\d{1,3})[.)])\s+")
+_PROMPT = re.compile(r"\s*\$ ")
+# Nobody wraps prose narrower than this, so shorter lines were ended on purpose.
+_NARROWEST_WRAP = 50
+
+
+def read(file: BinaryIO) -> Iterator[Document]:
+    yield Document(tuple(parse(open_text(file).read())))
+
+
+def parse(text: str) -> Iterator[Block]:
+    text = blocks.clean(text)
+    line, seen = 1, 0
+    for chunk in _CHUNK.finditer(text):
+        line, seen = line + text.count("\n", seen, chunk.start()), chunk.start()
+        yield from _chunk(chunk[0].rstrip().split("\n"), line)
+
+
+def _chunk(lines: list[str], first: int) -> Iterator[Block]:
+    if len(lines) > 1 and len(lines[0]) < 100 and (rule := _UNDERLINE.fullmatch(lines[1])):
+        yield from blocks.prose(BlockKind.HEADING, lines[0], first, "=-~".index(rule[1]) + 1)
+        lines, first = lines[2:], first + 2
+    if lines and _is_code(lines):
+        yield from blocks.code(textwrap.dedent("\n".join(lines)), first)
+        return
+    width, start = max(map(len, lines), default=0), 0
+    for end in range(1, len(lines) + 1):
+        if end == len(lines) or not _continues(lines[end - 1], lines[end], width):
+            yield from _paragraph("\n".join(lines[start:end]), first + start)
+            start = end
+
+
+def _is_code(lines: list[str]) -> bool:
+    indented = all(line.startswith(("    ", "\t")) for line in lines) and not _MARKER.match(lines[0])
+    return bool(_PROMPT.match(lines[0])) or (indented and not lines[-1].endswith((".", "?", "!", '"')))
+
+
+def _continues(line: str, following: str, width: int) -> bool:
+    """Whether `line` was wrapped, as against ended."""
+    if _MARKER.match(following) or _PROMPT.match(following) or not following.strip():
+        return False
+    word = following.split(maxsplit=1)[0]
+    if word[0].islower():
+        return not line.rstrip().endswith(":")
+    is_full = len(line) + len(word) >= max(width * 0.85, _NARROWEST_WRAP)
+    return is_full and width <= 120 and not (word[0] in "0123456789[" and word[0] == line.lstrip()[:1])
+
+
+def _paragraph(text: str, line: int) -> Iterator[Block]:
+    if marker := _MARKER.match(text):
+        kind = BlockKind.STEP if marker[2] else BlockKind.ITEM
+        return blocks.prose(kind, text[marker.end() :], line, len(marker[1]) // 3)
+    return (
+        blocks.code(text.strip(), line)
+        if _PROMPT.match(text)
+        else blocks.prose(BlockKind.PARAGRAPH, text, line)
+    )

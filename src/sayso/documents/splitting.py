@@ -1,0 +1,146 @@
+"""Group a document's blocks into passages, along its structure.
+
+A passage never crosses a heading or a page. Inside a section it ends at the loosest joint that its
+size allows, so a list stays with its lead-in and a command with the sentence that introduces it.
+Sizes are in UTF-8 bytes, which track a model's tokens across scripts far better than characters do.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from itertools import pairwise
+
+from sayso.documents.passages import Block, BlockKind, Document, Passage
+
+# About 200 tokens of English, which leaves room for the headings in a 256-token embedder.
+TARGET = 1000
+# What belongs together may run this far over the target.
+STRETCHED = 1400
+# One block stays whole up to what a 512-token cross-encoder can read; most abstracts fit.
+WHOLE = 2200
+# A citation should fit a screen.
+MOST_LINES = 50
+
+_LISTED = (BlockKind.ITEM, BlockKind.STEP)
+_PROSE_ENDS = (r"(?<=[^\sA-Z.]{2}[.!?])[\"'”’)\]]*\s+(?![a-z])|[。！？]+[」』]?", r"[;:,|，、]\s*", r"\s+")
+_CODE_ENDS = (r"\n\s*\n", r"(?<!\\)\n", r"\n", r"\s+")
+
+
+class _Joint(IntEnum):
+    """How strongly a block belongs with the one before it."""
+
+    LOOSE = 0
+    SIBLING = 1
+    NESTED = 2
+    LEAD_IN = 3
+
+
+def split(document: Document) -> list[Passage]:
+    """Every block of the document, in order, in passages of a size that the models can read."""
+    blocks = (part for block in document.blocks for part in _fitted(block))
+    return [Passage(trail, tuple(run)) for trail, section in _sections(blocks) for run in _runs(section)]
+
+
+def _sections(blocks: Iterable[Block]) -> Iterator[tuple[tuple[str, ...], list[Block]]]:
+    trail: list[Block] = []
+    section: list[Block] = []
+    for block in blocks:
+        if section and _starts_section(section[-1], block):
+            yield tuple(heading.text for heading in trail), section
+            section = []
+        if _is_title(block):
+            trail = [*(heading for heading in trail if heading.depth < block.depth), block]
+        section.append(block)
+    if section:
+        yield tuple(heading.text for heading in trail), section
+
+
+def _starts_section(last: Block, block: Block) -> bool:
+    if last.page != block.page:
+        return True
+    if _is_title(last):
+        return _is_title(block) and block.depth <= last.depth
+    same_place = last.place == block.place or bool(last.cells and block.cells)
+    return _is_title(block) or last.navigation != block.navigation or not same_place
+
+
+def _is_title(block: Block) -> bool:
+    return block.kind is BlockKind.HEADING and block.depth > 0
+
+
+def _runs(section: Sequence[Block]) -> Iterator[Sequence[Block]]:
+    sizes = [0 if block.kind is BlockKind.HEADING else _size(block.labelled) + 1 for block in section]
+    start = 0
+    while start < len(section):
+        end = _run_end(section, sizes, start)
+        yield section[start:end]
+        start = end
+
+
+def _run_end(section: Sequence[Block], sizes: Sequence[int], start: int) -> int:
+    """Where the passage that begins at `start` ends: the loosest joint, then the nearest the target."""
+    choices: list[tuple[bool, int, int, int]] = []
+    size = 0
+    for end in range(start + 1, len(section) + 1):
+        size += sizes[end - 1]
+        # A lead-in is no use alone, so it follows its block whatever that block's size.
+        if choices and size > STRETCHED and not all(slight for slight, *_ in choices):
+            break
+        if end == len(section):
+            tail_fits = size <= TARGET or sizes[-1] < TARGET // 4
+            joint = _Joint.LOOSE
+            if tail_fits:
+                return end
+        else:
+            joint = _joint(section[end - 1], section[end])
+        slight = size < TARGET // 4 and (joint is not _Joint.LOOSE or size < TARGET // 10)
+        choices.append((slight, joint + (size < TARGET // 3), abs(size - TARGET * 4 // 5), end))
+    return min(choices)[-1]
+
+
+def _joint(last: Block, block: Block) -> _Joint:
+    is_label = last.kind is BlockKind.PARAGRAPH and len(last.text) < 60 and last.text[-1] not in ".!?。"
+    if last.kind is BlockKind.HEADING or last.text.endswith((":", "：")) or is_label:
+        return _Joint.LEAD_IN
+    if block.kind is BlockKind.CODE and last.kind is not BlockKind.CODE:
+        return _Joint.LEAD_IN
+    if block.kind in _LISTED and not block.depth:
+        return _Joint.SIBLING if last.kind in _LISTED or last.depth else _Joint.NESTED
+    if block.depth:
+        return _Joint.NESTED
+    return _Joint.SIBLING if block.kind is last.kind is BlockKind.ROW else _Joint.LOOSE
+
+
+def _fitted(block: Block) -> Iterator[Block]:
+    """The block, or its parts if it is too large to read or too tall to cite."""
+    size, text = _size(block.text), block.text
+    if size <= WHOLE and len(block.breaks) < MOST_LINES:
+        yield block
+        return
+    parts = -(-size // TARGET)
+    reach = len(text) // parts * 5 // 4 + 1
+    cuts, line = [0], 0
+    while cuts[-1] < len(text):
+        while line < len(block.breaks) and block.breaks[line] <= cuts[-1]:
+            line += 1
+        too_tall = block.breaks[line + MOST_LINES - 1 : line + MOST_LINES]
+        cuts.append(_cut(block, cuts[-1], min(cuts[-1] + reach, len(text), *too_tall)))
+    for start, end in pairwise(cuts):
+        if stretch := text[start:end].rstrip():
+            indent = len(stretch) - len(stretch.lstrip("\n" if block.kind is BlockKind.CODE else None))
+            yield block.part(start + indent, start + len(stretch))
+
+
+def _cut(block: Block, start: int, limit: int) -> int:
+    """The last good place to cut before `limit`: a sentence's end, or failing that a lesser pause."""
+    if limit == len(block.text):
+        return limit
+    for pattern in _CODE_ENDS if block.kind is BlockKind.CODE else _PROSE_ENDS:
+        found = re.compile(pattern).finditer(block.text, start + (limit - start) // 4, limit + 1)
+        if ends := [match.end() for match in found if match.end() <= limit]:
+            return ends[-1]
+    return limit
+
+
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode(errors="replace"))
