@@ -9,7 +9,10 @@ from sayso.core.errors import SaysoError
 from sayso.core.text import printable
 
 # Command name -> the module that defines it, in the order that `--help` lists them.
-COMMANDS: dict[str, str] = {}
+COMMANDS: dict[str, str] = {
+    "search": "search",
+    "index": "index",
+}
 
 EXIT_USAGE = 2
 EXIT_INTERRUPTED = 130
