@@ -1,0 +1,148 @@
+"""`sayso index`: read and embed what is new, and say what could not be read."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
+
+import click
+
+from sayso import settings
+from sayso.cli.search import shown_path
+from sayso.cli.terminal import Bars, json_option, say, say_json, tell
+from sayso.core.errors import SaysoError
+
+if TYPE_CHECKING:
+    from sayso.documents.collection import Collection
+    from sayso.documents.results import IndexReport, Skip
+
+_NAMED_PER_REASON = 10
+_WATCH_SECONDS = 1.0
+# Watching looks at every file's times, so a large tree is looked at less often: a twentieth of a core.
+_WATCH_REST = 20
+
+
+def pattern_options(command: Callable[..., None]) -> Callable[..., None]:
+    include = click.option(
+        "--include", multiple=True, metavar="PATTERN", help="Read only what matches, as in '*.md'."
+    )
+    exclude = click.option(
+        "--exclude", multiple=True, metavar="PATTERN", help="Leave out what matches, as in drafts/."
+    )
+    return include(exclude(command))
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@pattern_options
+@click.option("--watch", is_flag=True, help="Keep following changes until Ctrl-C.")
+@click.option("--purge", is_flag=True, help="Erase every trace of removed text from the index's files.")
+@click.option("--no-vectors", is_flag=True, help="Index words only, and load no model.")
+@json_option
+def index(
+    paths: tuple[str, ...],
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    watch: bool,
+    purge: bool,
+    no_vectors: bool,
+    as_json: bool,
+) -> None:
+    """Index files, folders or named collections, vectors included.
+
+    Questions do this too, but leave a large folder's vectors to this command. Patterns have
+    .gitignore syntax, and are remembered for each PATH; give an empty one to forget them.
+    """
+    from sayso.documents.collection import Collection
+
+    collection = Collection(paths, tenant=settings.local_principal().tenant, progress=Bars())
+    if include or exclude:
+        _remember_patterns(collection, include, exclude)
+
+    def refresh(retry: bool) -> "IndexReport":
+        report = collection.refresh("none" if no_vectors else "all", retry=retry)
+        if purge and (retry or report.changed or report.removed):
+            collection.purge()
+        return report
+
+    show = (
+        (lambda report: say_json(report_json(report)))
+        if as_json
+        else (lambda report: say_report(collection.title, report))
+    )
+    show(report := refresh(retry=True))
+    if watch:
+        tell("Watching for changes; Ctrl-C stops.")
+        _watch(lambda: refresh(retry=False), show, report)
+
+
+def _remember_patterns(collection: "Collection", include: Sequence[str], exclude: Sequence[str]) -> None:
+    from sayso.documents.catalog import Catalog
+
+    catalog = Catalog(collection.tenant)
+    given = {"include": include, "exclude": exclude}
+    changes = {kind: tuple(filter(None, patterns)) for kind, patterns in given.items() if patterns}
+    for definition in map(catalog.definition, collection.targets):
+        catalog.save(replace(definition, roots=tuple(replace(root, **changes) for root in definition.roots)))  # type: ignore[arg-type]
+
+
+def _watch(
+    refresh: Callable[[], "IndexReport"], show: Callable[["IndexReport"], None], last: "IndexReport"
+) -> None:
+    pause, fault = _WATCH_SECONDS, ""
+    while True:
+        time.sleep(pause)
+        started = time.monotonic()
+        try:
+            report, fault = refresh(), ""
+        except SaysoError as error:  # A drive that was unplugged may come back.
+            if fault != (fault := str(error)):
+                tell(f"sayso: {error}")
+            continue
+        if report.added or report.changed or report.removed or report.moved or report.skipped != last.skipped:
+            show(last := report)
+        else:
+            pause = max(_WATCH_SECONDS, _WATCH_REST * (time.monotonic() - started))
+
+
+def report_json(report: "IndexReport") -> dict[str, object]:
+    return asdict(report) | {
+        "skipped": len(report.skipped),
+        "skips": [skip._asdict() for skip in report.skipped],
+        "partly_read": [skip._asdict() for skip in report.partly_read],
+    }
+
+
+def say_report(title: str, report: "IndexReport") -> None:
+    counts = {
+        "added": report.added,
+        "changed": report.changed,
+        "moved": report.moved,
+        "removed": report.removed,
+    }
+    changes = ", ".join(
+        f"{count:,} {what}" for what, count in (counts | {"skipped": len(report.skipped)}).items() if count
+    )
+    say(f"{title}: {changes or 'up to date'}")
+    say_contents(report)
+
+
+def say_contents(report: "IndexReport") -> None:
+    restricted = f", {report.restricted:,} restricted to groups" if report.restricted else ""
+    say(
+        f"documents: {report.documents:,}{restricted}; passages: {report.passages:,}; vectors: {report.embedded:,}"
+    )
+    _say_faults("skipped", report.skipped)
+    _say_faults("read in part", report.partly_read)
+
+
+def _say_faults(verdict: str, faults: Sequence["Skip"]) -> None:
+    by_reason = defaultdict(list)
+    for path, reason in faults:
+        by_reason[reason].append(path)
+    for reason, paths in by_reason.items():
+        for path in paths[:_NAMED_PER_REASON]:
+            say(f"{shown_path(path)}: {verdict}, {reason}")
+        if len(paths) > _NAMED_PER_REASON:
+            say(f"...and {len(paths) - _NAMED_PER_REASON:,} more like it; --json lists them all")

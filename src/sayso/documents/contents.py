@@ -1,0 +1,45 @@
+"""A document in the form in which it is stored, and in which a worker hands it over."""
+
+import hashlib
+from dataclasses import dataclass
+
+import msgspec
+
+from sayso.documents.passages import Passage
+
+_ENCODER = msgspec.msgpack.Encoder()
+_DECODER = msgspec.msgpack.Decoder(Passage)
+
+
+@dataclass(frozen=True)
+class Content:
+    """Everything that follows from a file's bytes, and nothing that follows from its path."""
+
+    id: str | None
+    title: str | None
+    date: str | None
+    groups: tuple[str, ...]
+    language: str
+    passages: list[tuple[bytes, bytes]]
+    """For each passage, the digest of what models see of it, and its packed form."""
+    warnings: tuple[str, ...] = ()
+
+
+def pack(title: str | None, passage: Passage) -> tuple[bytes, bytes]:
+    digest = hashlib.blake2b(in_context(title, passage).encode(), digest_size=16).digest()
+    return digest, _ENCODER.encode(passage)
+
+
+def unpack(body: bytes) -> Passage:
+    return _DECODER.decode(body)
+
+
+def trail(title: str | None, passage: Passage) -> list[str]:
+    """The title and the headings above a passage, without repeats."""
+    return list(dict.fromkeys(filter(None, (title, *passage.headings))))
+
+
+def in_context(title: str | None, passage: Passage) -> str:
+    """A passage as models see it: alone, `Restart it` would not say what."""
+    above = " - ".join(trail(title, passage))
+    return f"{above}\n{passage.body}".strip()

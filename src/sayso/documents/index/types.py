@@ -1,0 +1,69 @@
+"""What crosses the boundary of an index, whatever stores it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sayso.documents.access import Audience
+from sayso.documents.filters import Filters
+from sayso.documents.results import Hit
+
+Vectors = NDArray[np.float32]
+
+Clauses = Mapping[tuple[str, ...], float]
+"""A lexical query: terms and their weights. Several terms in one key are a phrase."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one call may see. The filters' folders are absolute."""
+
+    groups: tuple[str, ...]
+    filters: Filters
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    relative: str
+    """Its path within the collection, from which its documents' addresses are made."""
+    signature: str
+    stamp: str
+    digest: str | None
+    modified: str
+    audience: Audience
+    problem: str | None = None
+
+
+class Stored(NamedTuple):
+    """A passage as the index holds it."""
+
+    hit: Hit
+    digest: bytes
+    """Equal for duplicates."""
+    stamp: str
+    """Its file's stamp when it was read."""
+    document: int
+    context: str
+    """The passage as models see it."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A whole index, regardless of who may read what."""
+
+    documents: int
+    restricted: int
+    languages: dict[str, int]
+    """Passages in each language, the commonest first."""
+    vectors: int
+    embedder: str | None
+    definition: str | None
+    """The fingerprint of the roots and rules as of the last refresh that finished."""
+
+    @property
+    def passages(self) -> int:
+        return sum(self.languages.values())

@@ -1,0 +1,210 @@
+"""The word index, on tantivy. It is derived from the record, and catches up with it after any crash."""
+
+import re
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+import tantivy
+from tantivy import FieldType, Occur, Query
+
+from sayso.documents import contents, terms
+from sayso.documents.filters import Filters
+from sayso.documents.index.database import Database, unusable
+from sayso.documents.index.types import Clauses
+
+_SCHEMA = (
+    tantivy.SchemaBuilder()
+    .add_unsigned_field("id", indexed=True, fast=True)
+    .add_unsigned_field("document", fast=True)
+    .add_unsigned_field("day", fast=True)
+    .add_text_field("terms", tokenizer_name="whitespace")
+    # Unstemmed, and once for each document: the vocabulary against which typos are mended.
+    .add_text_field("spellings", tokenizer_name="whitespace", index_option="basic")
+    .add_text_field("acronyms", tokenizer_name="raw", index_option="basic")
+    .add_text_field("labels", tokenizer_name="raw", index_option="basic")
+    .build()
+)
+_WRITER_BYTES = 128_000_000
+# A deleted passage counts in term statistics until a rebuild. A small index is rebuilt after any
+# deletion, in under a second; a large one once this share of it has been deleted.
+_ALWAYS_REBUILT = 3000
+_TOLERATED_DELETIONS = 0.2
+
+
+class Words:
+    """A snapshot to search."""
+
+    def __init__(self, folder: Path) -> None:
+        self._searcher = (_open(folder) or tantivy.Index(_SCHEMA)).searcher()
+
+    def best(self, clauses: Clauses, within: Query | None, limit: int) -> dict[int, float]:
+        """Passage -> BM25, for the best matches."""
+        query = Query.boolean_query(
+            [(Occur.Should, Query.boost_query(_match(key), weight)) for key, weight in clauses.items()]
+        )
+        hits = self._search(query, within, limit)
+        return dict(zip(self._values("id", hits), (score for score, _ in hits), strict=True))
+
+    def holders(self, phrases: Sequence[tuple[str, ...]], within: Query | None) -> list[tuple[int, int]]:
+        """Every passage that holds one of the phrases, with its document, the best match first."""
+        query = Query.boolean_query([(Occur.Should, _match(phrase)) for phrase in phrases])
+        hits = self._search(query, within, self._count(query, within))
+        return list(zip(self._values("id", hits), self._values("document", hits), strict=True))
+
+    def count(self, stems: Iterable[str], within: Query | None) -> int:
+        return self._count(Query.term_set_query(_SCHEMA, "terms", list(stems)), within)
+
+    def starting(self, field: str, prefix: str, within: Query | None) -> dict[str, int]:
+        """A field's entries that start so, and how often each occurs."""
+        return dict(self._searcher.terms_with_prefix(field, prefix, within))
+
+    def _count(self, query: Query, within: Query | None) -> int:
+        return int(self._searcher.search(_restricted(query, within), 1).count)  # type: ignore[attr-defined]
+
+    def _search(
+        self, query: Query, within: Query | None, limit: int
+    ) -> list[tuple[float, tantivy.DocAddress]]:
+        limit = max(1, min(limit, self._searcher.num_docs))
+        return self._searcher.search(_restricted(query, within), limit, count=False).hits
+
+    def _values(self, field: str, hits: list[tuple[float, tantivy.DocAddress]]) -> list[int]:
+        return [int(value or 0) for value in self._searcher.fast_field_values(field, [at for _, at in hits])]
+
+
+def restriction(audiences: Sequence[str] | None, filters: Filters) -> Query | None:
+    """What a passage must also match, at no gain in score. None if every passage does."""
+    conditions = [
+        Query.term_set_query(_SCHEMA, "labels", [f"{kind} {value}" for value in values])
+        for kind, values in (
+            ("for", audiences),
+            ("in", filters.folders or None),
+            ("type", filters.types or None),
+        )
+        if values is not None
+    ]
+    if filters.since or filters.until:
+        conditions.append(Query.range_query(_SCHEMA, "day", FieldType.Unsigned, *filters.days))
+    return (
+        Query.const_score_query(Query.boolean_query([(Occur.Must, one) for one in conditions]), 0)
+        if conditions
+        else None
+    )
+
+
+def _restricted(query: Query, within: Query | None) -> Query:
+    return Query.boolean_query([(Occur.Must, query), (Occur.Must, within)]) if within else query
+
+
+def _match(key: tuple[str, ...]) -> Query:
+    if len(key) == 1:
+        return Query.term_query(_SCHEMA, "terms", key[0], "freq")
+    return Query.phrase_query(_SCHEMA, "terms", list(key))
+
+
+def is_behind(db: Database, folder: Path) -> bool:
+    return (
+        db.state("words_until") != db.state("next_passage")
+        or db.state("terms_version") != terms.VERSION
+        or bool(db.value("SELECT 1 FROM retired"))
+        or not _open(folder)
+    )
+
+
+def catch_up(db: Database, folder: Path, *, afresh: bool = False) -> None:
+    """Apply the record's changes. Safe to repeat: what a dead process added is first deleted."""
+    index = _open(folder)
+    live = db.value("SELECT total(passages) FROM tallies")
+    deleted = (db.state("words_deleted") or 0) + db.value("SELECT total(passages) FROM retired")
+    afresh = afresh or not index or db.state("terms_version") != terms.VERSION
+    afresh = afresh or deleted > (0 if live < _ALWAYS_REBUILT else _TOLERATED_DELETIONS * live)
+    if afresh:
+        db.set_state(terms_version=None)
+        db.commit()
+    try:
+        _write(db, index or _create(folder), 0 if afresh else db.state("words_until"))
+    except (ValueError, OSError) as error:
+        raise unusable(folder, error) from error
+    db.execute("DELETE FROM retired")
+    db.set_state(words_until=db.state("next_passage"), words_deleted=0 if afresh else deleted)
+    db.set_state(terms_version=terms.VERSION)
+    db.revise()
+    db.commit()
+
+
+def _write(db: Database, index: tantivy.Index, start: int) -> None:
+    writer = index.writer(_WRITER_BYTES, 1)
+    try:
+        if start:
+            for first, count in chain(db.execute("SELECT first, passages FROM retired"), [(start, 2**62)]):
+                writer.delete_documents_by_query(
+                    Query.range_query(
+                        _SCHEMA, "id", FieldType.Unsigned, first, first + count - 1, use_inverted_index=True
+                    )
+                )
+        else:
+            writer.delete_all_documents()
+        for entry in _entries(db, start):
+            writer.add_document(entry)
+        writer.commit()
+        writer.garbage_collect_files()
+    finally:
+        writer.wait_merging_threads()
+
+
+def _entries(db: Database, start: int) -> Iterator[tantivy.Document]:
+    documents = db.execute(
+        """SELECT first, title, language, day, documents.audience, path, type, own_id, address
+        FROM documents JOIN files ON files.id = file WHERE first >= ? ORDER BY first""",
+        (start,),
+    )
+    for first, title, language, day, audience, path, kind, own_id, address in documents:
+        labels = [f"for {audience}", f"type {kind}", f"in {path}", *(f"in {up}" for up in Path(path).parents)]
+        name = own_id or re.sub(r"\.\w+(#.*)?$", "", address)
+        spelled: set[str] = set()
+        for number, body in db.execute("SELECT id, body FROM passages WHERE document = ?", (first,)):
+            passage = contents.unpack(body)
+            entry = _entry([name, *contents.trail(title, passage)], passage.body, language, spelled)
+            entry.add_unsigned("id", number)
+            entry.add_unsigned("document", first)
+            entry.add_unsigned("day", day)
+            for label in labels:
+                entry.add_text("labels", label)
+            yield entry
+
+
+def _entry(above: list[str], body: str, language: str, spelled: set[str]) -> tantivy.Document:
+    """Names and headings share the body's field, since one field is what makes top-k search fast."""
+    entry = tantivy.Document()
+    wholes: list[str] = []
+    seen: set[str] = set()
+    # Each text is a value of its own, so that no phrase runs from one into the next.
+    for text in (*above, body):
+        written = terms.words(text)
+        found = [terms.forms(word, language) for word in written]
+        entry.add_text("terms", " ".join([part for forms in found for part in forms.parts]))
+        wholes += [whole for forms in found for whole in forms.wholes]
+        seen.update(written)
+    entry.add_text("terms", " ".join(wholes))
+    entry.add_text("spellings", " ".join(map(terms.spellings, seen - spelled)))
+    spelled |= seen
+    for initials, meaning in set(terms.acronyms("\n".join((*above, body)))):
+        entry.add_text("acronyms", f"{initials}={meaning}")
+    return entry
+
+
+def _open(folder: Path) -> tantivy.Index | None:
+    """None if it is missing or damaged; the next refresh builds it again."""
+    try:
+        index = tantivy.Index.open(str(folder / "words"))
+        index.config_reader("manual")
+    except ValueError:
+        return None
+    return index
+
+
+def _create(folder: Path) -> tantivy.Index:
+    shutil.rmtree(folder / "words", ignore_errors=True)
+    (folder / "words").mkdir()
+    return tantivy.Index(_SCHEMA, str(folder / "words"))

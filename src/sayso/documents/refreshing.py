@@ -1,0 +1,203 @@
+"""Bringing an index's record in line with the files, at the cost of what changed."""
+
+import hashlib
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from sayso.core.progress import Progress
+from sayso.documents import formats, scanning
+from sayso.documents.catalog import Root
+from sayso.documents.index import Index, Writer
+from sayso.documents.index.types import File
+
+# A kill costs at most the work since the last save; questions see the work up to the last publishing.
+_SAVE_SECONDS = 1.0
+_PUBLISH_SECONDS = 8.0
+# A second write this soon after the first may leave the same times behind: FAT keeps even seconds.
+_CLOCK_TICK_SECONDS = 2.0
+_WORTH_A_BAR = 5
+
+
+class Layout:
+    """A collection's roots, as they are defined at this moment."""
+
+    def __init__(self, roots: Sequence[Root]) -> None:
+        self.selections = [scanning.Selection(root) for root in roots]
+        self.fingerprint = hashlib.sha256(b"".join(sorted(map(msgspec.json.encode, roots)))).hexdigest()
+
+    def audience(self, path: str) -> str:
+        return scanning.audience_of(path, self.selections)
+
+    def signatures(self, stamps: dict[str, str]) -> dict[str, str]:
+        """All that decides how a file is indexed, short of its bytes."""
+        if any(selection.rules for selection in self.selections):
+            return {
+                path: f"{stamp} {formats.VERSION} {self.audience(path)}" for path, stamp in stamps.items()
+            }
+        ending = f" {formats.VERSION} {self.audience('')}"
+        return {path: stamp + ending for path, stamp in stamps.items()}
+
+    def relative(self, path: str) -> str:
+        return path[len(self._common) :].lstrip(os.sep).replace(os.sep, "/")
+
+    def overlaps(self, other: "Layout") -> bool:
+        return any(a.holds(b.path) or b.holds(a.path) for a in self.selections for b in other.selections)
+
+    @cached_property
+    def _common(self) -> str:
+        try:
+            return os.path.commonpath([selection.base for selection in self.selections])
+        except ValueError:  # They are on different drives.
+            return ""
+
+
+@dataclass(frozen=True)
+class Plan:
+    known: dict[str, str]
+    stale: list[str]
+    gone: set[str]
+    refused: dict[str, str]
+
+
+def plan(layout: Layout, index: Index, *, retry: bool) -> Plan:
+    """With `retry`, files that could not be read in full get another try."""
+    found, known = scanning.scan(layout.selections), index.signatures()
+    wanted = layout.signatures(found.files)
+    if retry:
+        known |= {skip.path: "" for skip, _ in index.faults() if formats.can_read(skip.path)}
+    if wanted == known:
+        return Plan(known, [], set(), found.refused)
+    stale = sorted(path for path, signature in wanted.items() if known.get(path) != signature)
+    return Plan(known, stale, known.keys() - wanted.keys(), found.refused)
+
+
+class Refresh:
+    """Carries out a plan, counting the files that were added, changed, moved and removed."""
+
+    def __init__(self, layout: Layout, index: Index, writer: Writer, work: Plan) -> None:
+        self._layout, self._index, self._writer, self._plan = layout, index, writer, work
+        self._unread = {skip.path for skip, skipped in index.faults() if skipped}
+        self._gone, self._moved_from = set(work.gone), set[str]()
+        self._saved = self._published = time.monotonic()
+        self.counts: Counter[str] = Counter()
+
+    def run(self, progress: Progress) -> Counter[str]:
+        stale = self._plan.stale
+        with (progress if len(stale) >= _WORTH_A_BAR else Progress()).task(
+            "Reading files", len(stale)
+        ) as advance:
+            new = {file.path: file for file in self._settle_without_parsing(advance)}
+            if new:
+                self._parse(new, advance)
+            # Last, so that a file which was both moved and edited can take over its old vectors.
+            for path in self._gone:
+                self._writer.remove(path)
+            self.counts["removed"] += len(self._gone - self._moved_from - self._unread)
+            self._writer.publish(self._layout.fingerprint)
+        return self.counts
+
+    def _settle_without_parsing(self, advance: Callable[[int], None]) -> Iterator[File]:
+        """Yields the files that must be parsed after all."""
+        for path in self._plan.stale:
+            file = self._describe(path)
+            if file is None:
+                self._gone |= {path} & self._plan.known.keys()
+            elif file.problem:
+                self._put_unread(file)
+            elif self._plan.known.get(path) == "" or not self._reuse(file):
+                yield file
+                continue
+            advance(1)
+            self._checkpoint()
+
+    def _reuse(self, file: File) -> bool:
+        if self._writer.restamp(file):
+            return True
+        twin = self._writer.twin(file)
+        if twin is None:
+            return False
+        self._writer.copy(twin, file)
+        if twin in self._gone and twin not in self._moved_from and file.path not in self._plan.known:
+            self._moved_from.add(twin)
+            self.counts["moved"] += 1
+        elif twin != file.path:
+            self._count(file)
+        return True
+
+    def _parse(self, files: dict[str, File], advance: Callable[[int], None]) -> None:
+        from sayso.documents.parsing import Parsers
+
+        with Parsers(self._index.folder, len(files)) as parsers:
+            for parsed in parsers.parse(files):
+                if parsed and parsed.problem:
+                    self._put_unread(replace(files[parsed.path], problem=parsed.problem))
+                elif parsed:
+                    file = files[parsed.path]
+                    if scanning.current_stamp(file.path) != file.stamp:
+                        file = replace(file, digest=None)
+                    if self._writer.twin(file) != file.path:
+                        self._count(file)
+                    self._writer.put(file, parsed.documents())
+                advance(1 if parsed else 0)
+                self._checkpoint()
+
+    def _put_unread(self, file: File) -> None:
+        self._writer.put(replace(file, digest=None))
+
+    def _count(self, file: File) -> None:
+        self.counts[
+            "changed" if file.path in self._plan.known and file.path not in self._unread else "added"
+        ] += 1
+
+    def _checkpoint(self) -> None:
+        now = time.monotonic()
+        if now - self._published > _PUBLISH_SECONDS:
+            self._writer.publish()
+            self._published = time.monotonic()
+        elif now - self._saved > _SAVE_SECONDS:
+            self._writer.save()
+            self._saved = now
+
+    def _describe(self, path: str) -> File | None:
+        """None if the file has vanished since the scan."""
+        try:
+            status = Path(path).stat()
+        except OSError:
+            return None
+        stamp = scanning.stamp(status)
+        signature = self._layout.signatures({path: stamp})[path]
+        # With a coarse clock, a file written just now gets a signature that makes the next refresh look again.
+        coarse = status.st_mtime_ns % 10**7 == 0 and abs(time.time() - status.st_ctime) < _CLOCK_TICK_SECONDS
+        digest, problem = _digest(path)
+        layout = self._layout
+        return File(
+            path, layout.relative(path), "unsettled" if coarse else signature, stamp, digest,
+            _iso(status.st_mtime), layout.audience(path), problem,
+        )  # fmt: skip
+
+
+def _digest(path: str) -> tuple[str | None, str | None]:
+    """A digest of the bytes and of how they would be read, or else why the file is not read."""
+    try:
+        if scanning.is_secret(path):
+            return None, "it looks like a secret; if it is not, copy its text to a file with another name"
+        if not formats.can_read(path):
+            return None, "its format is not one that Sayso reads; export it as PDF or text"
+        reading = f"{formats.VERSION} {Path(path).suffix.lower() or Path(path).name.lower()}\n".encode()
+        with Path(path).open("rb") as stream:
+            return hashlib.file_digest(stream, lambda: hashlib.sha256(reading)).hexdigest(), None
+    except OSError as error:
+        return None, f"it cannot be opened ({error.strerror}); check its permissions"
+
+
+def _iso(timestamp: float) -> str:
+    """Archives leave absurd times behind, so they are held to what every platform can format."""
+    return datetime.fromtimestamp(min(max(timestamp, 0), 2**34), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,0 +1,217 @@
+"""Finding a collection's files, and telling from `stat` alone whether one may have changed."""
+
+# Paths are plain strings here: a Path for each file would cost more than its `stat`.
+# ruff: noqa: PTH116, PTH118, PTH119, PTH120
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sayso import settings
+from sayso.core.errors import SaysoError
+from sayso.documents import access
+from sayso.documents.catalog import Root, existing
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+IGNORE_FILES = (".gitignore", ".saysoignore")
+_MACHINE_FOLDERS = {"node_modules", "__pycache__", "__MACOSX", "$RECYCLE.BIN", "System Volume Information"}
+# Editors' lock and backup files, what file managers leave behind, and package managers' lock files.
+_LITTER_STARTS = (".", "~$")
+_LITTER_ENDS = (
+    "~", ".lock", ".lck", ".swp", ".tmp", "Thumbs.db", "desktop.ini", "-lock.json", "-lock.yaml", "go.sum",
+)  # fmt: skip
+_SECRET_NAME = re.compile(
+    r"id_(rsa|dsa|ecdsa|ed25519)(_\w+)?|kubeconfig|(.*\.)?env(\.(local|dev|development|prod|production))?"
+    r"|(secrets?|credentials|client_secret.*)(\.(json|ya?ml|toml|ini|cfg|conf|csv|properties))?"
+    r"|.*\.(pem|key|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfvars)",
+    re.IGNORECASE,
+)
+# A whole line of key material must follow, so that a guide which shows only the header is still read.
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?:\s|\\n)+[A-Za-z0-9+/]{60}")
+_KEY_FILE_BYTES = 8192
+
+
+@dataclass
+class Scan:
+    files: dict[str, str] = field(default_factory=dict)
+    """Path -> stamp."""
+    refused: dict[str, str] = field(default_factory=dict)
+    """Path -> why it is not opened, with the remedy."""
+
+
+def stamp(status: os.stat_result) -> str:
+    """Changes with every write: tools that restore the time of modification cannot restore `ctime`."""
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def current_stamp(path: str) -> str | None:
+    try:
+        return stamp(os.stat(path))
+    except OSError:
+        return None
+
+
+def is_secret(path: str) -> bool:
+    """By its name, or as a file that is little else than a private key."""
+    if _SECRET_NAME.fullmatch(os.path.basename(path)):
+        return True
+    with Path(path).open("rb") as stream:
+        start = stream.read(_KEY_FILE_BYTES + 1)
+    return len(start) <= _KEY_FILE_BYTES and bool(_PRIVATE_KEY.search(start))
+
+
+class Selection:
+    """A root's patterns, compiled."""
+
+    def __init__(self, root: Root) -> None:
+        self.path = root.path
+        self.base = os.path.join(root.path if Path(root.path).is_dir() else os.path.dirname(root.path), "")
+        self.include = _patterns(root.include) if root.include else None
+        self.exclude = _patterns(root.exclude) if root.exclude else None
+        # Without regard to case, or renaming `HR` to `hr` would lift a restriction.
+        self.rules = [(_patterns([pattern.casefold()]), groups) for pattern, groups in root.access.items()]
+
+    def holds(self, path: str) -> bool:
+        return path == self.path or path.startswith(os.path.join(self.path, ""))
+
+    def relative(self, path: str) -> str:
+        return path[len(self.base) :].replace(os.sep, "/")
+
+
+def audience_of(path: str, selections: Iterable[Selection]) -> access.Audience:
+    """Who the path rules allow to read a file. Every rule that matches must hold."""
+    audience = access.EVERYONE
+    for selection in selections:
+        for pattern, groups in selection.rules if selection.holds(path) else ():
+            relative = selection.relative(path).casefold()
+            if pattern.match_file(relative) or pattern.match_file(relative + "/"):
+                audience = access.narrowed(audience, groups)
+    return audience
+
+
+def scan(selections: Sequence[Selection]) -> Scan:
+    found = Scan()
+    for selection in selections:
+        path = Path(existing(selection.path))
+        if path.is_dir():
+            _Walk(selection, found).run()
+        elif path.is_file():
+            found.files[selection.path] = stamp(path.stat())
+        else:
+            raise SaysoError(f"{path}: neither a file nor a folder; save its content to a file first")
+    return found
+
+
+_Ignores = tuple[tuple[int, "GitIgnoreSpec"], ...]
+"""Ignore files in force, the nearest first, each with the length of its folder's path."""
+
+
+class _Walk:
+    """One folder's tree. No link is followed, so there are no loops and nothing outside is reached."""
+
+    def __init__(self, selection: Selection, found: Scan) -> None:
+        self._selection, self._found = selection, found
+        self._own = {str(settings.home().resolve()), str(settings.cache().resolve())}
+        self._links: list[str] = []
+        self._folders: list[tuple[str, _Ignores]] = [(selection.path, ())]
+
+    def run(self) -> None:
+        if self._selection.path in self._own:
+            raise SaysoError(
+                f"{self._selection.path}: Sayso keeps its own state here; set SAYSO_HOME elsewhere"
+            )
+        while self._folders:
+            folder, ignores = self._folders.pop()
+            try:
+                self._visit(folder, ignores)
+            except OSError as error:
+                self._found.refused[folder] = f"it cannot be listed ({error.strerror}); check its permissions"
+        for link in self._links:
+            target = os.path.realpath(link)
+            if not (target in self._found.files or (self._selection.holds(target) and Path(target).is_dir())):
+                self._found.refused[link] = "it links to something outside the collection; add that as a path"
+
+    def _visit(self, folder: str, ignores: _Ignores) -> None:
+        with os.scandir(folder) as listing:
+            entries = {entry.name: entry for entry in listing}
+        if "pyvenv.cfg" in entries and folder != self._selection.path:
+            return
+        ignores = _ignore_files(folder, entries) + ignores
+        files, selective = self._found.files, ignores or self._selection.include or self._selection.exclude
+        for name, entry in entries.items():
+            if name.startswith(_LITTER_STARTS) or name.endswith(_LITTER_ENDS):
+                continue
+            if selective and self._is_left_out(entry, ignores):
+                continue
+            if not (entry.is_file(follow_symlinks=False) and name.isascii()) and not self._admit(
+                entry, ignores
+            ):
+                continue
+            try:
+                files[entry.path] = stamp(entry.stat())
+            except FileNotFoundError:
+                continue
+
+    def _admit(self, entry: os.DirEntry[str], ignores: _Ignores) -> bool:
+        """Deal with anything but a plainly named file. True if it is a file to read after all."""
+        path = entry.path
+        if (legible := path.encode(errors="replace").decode()) != path:
+            self._found.refused[legible] = "its name is not valid Unicode; rename it"
+        elif entry.is_symlink() or getattr(entry, "is_junction", bool)():
+            self._links.append(path)
+        elif not entry.is_dir():
+            return entry.is_file()
+        elif entry.name not in _MACHINE_FOLDERS and path not in self._own:
+            self._folders.append((path, ignores))
+        return False
+
+    def _is_left_out(self, entry: os.DirEntry[str], ignores: _Ignores) -> bool:
+        is_folder = entry.is_dir(follow_symlinks=False)
+        path = entry.path.replace(os.sep, "/") + ("/" if is_folder else "")
+        include, exclude, relative = (
+            self._selection.include,
+            self._selection.exclude,
+            self._selection.relative(path),
+        )
+        if (exclude and exclude.match_file(relative)) or (
+            include and not is_folder and not include.match_file(relative)
+        ):
+            return True
+        for start, patterns in ignores:
+            if (ignored := patterns.check_file(path[start:]).include) is not None:
+                return ignored
+        return False
+
+
+def _ignore_files(folder: str, entries: dict[str, os.DirEntry[str]]) -> _Ignores:
+    lines = [
+        line
+        for name in IGNORE_FILES
+        if name in entries and entries[name].is_file()
+        for line in Path(folder, name).read_text("utf-8-sig", "replace").splitlines()
+        if _is_pattern(line)
+    ]
+    return ((len(os.path.join(folder, "")), _patterns(lines)),) if lines else ()
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over a line that it cannot parse."""
+    try:
+        _patterns([line])
+    except SaysoError:
+        return False
+    return True
+
+
+def _patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(line.removeprefix("./") for line in lines)
+    except (ValueError, re.error) as error:
+        raise SaysoError(f"{error}; write patterns as in .gitignore, such as drafts/ or *.log") from error

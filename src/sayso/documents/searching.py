@@ -1,0 +1,85 @@
+"""One search, from the words typed to ranked passages, with whichever models can be had."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from sayso.documents import embedding, languages, ranking
+from sayso.documents.index import View
+from sayso.documents.index.types import Stored, Vectors
+from sayso.documents.queries import Vocabulary
+
+if TYPE_CHECKING:
+    from sayso.encoders import Embedder, LocalModels, Reranker
+
+_Model = TypeVar("_Model")
+
+# A foreign passage this near the top calls for the multilingual reranker, even in an English collection.
+_LEADING = 3
+
+
+class Models:
+    """The local models. One that cannot be had is None, and the person is told what that costs."""
+
+    def __init__(self, local: "LocalModels", note: Callable[[str, str | None], None]) -> None:
+        self._local, self._note = local, note
+
+    def embedder(self, multilingual: bool) -> "Embedder | None":
+        return self._load("embedder", lambda: self._local.embedder(multilingual), "searching by words alone")
+
+    def reranker(self, multilingual: bool) -> "Reranker | None":
+        return self._load("reranker", lambda: self._local.reranker(multilingual), "results are not reranked")
+
+    def _load(self, job: str, load: Callable[[], _Model], consequence: str) -> _Model | None:
+        from sayso.encoders import ModelUnavailableError
+
+        try:
+            model = load()
+        except ModelUnavailableError as error:
+            self._note(job, f"{consequence}: {error}")
+            return None
+        self._note(job, None)
+        return model
+
+
+class Search:
+    def __init__(self, view: View, models: Models) -> None:
+        self._view, self._models = view, models
+        self._multilingual = embedding.is_multilingual(view.summary)
+        self.vocabulary = Vocabulary(view, self._is_known)
+
+    def run(self, queries: Sequence[str], top: int, rerank: int) -> list[Stored]:
+        """The first query is the question, against which the candidates of all are reranked."""
+        queries = list(dict.fromkeys(map(self.vocabulary.correct, queries)))
+        probes = map(ranking.Probe, map(self.vocabulary.clauses, queries), self._vectors(queries))
+        candidates = ranking.first_stage(self._view, list(probes), max(top, rerank))
+        return ranking.blend(candidates, self._logits(queries[0], candidates[:rerank]))[:top]
+
+    def _vectors(self, queries: Sequence[str]) -> Sequence[Vectors | None]:
+        summary = self._view.summary
+        embedder = self._models.embedder(self._multilingual) if embedding.has_vectors(summary) else None
+        if embedder and embedder.name == summary.embedder:
+            return list(embedder.embed(queries, query=True))
+        return [None] * len(queries)
+
+    def _logits(self, question: str, candidates: Sequence[Stored]) -> dict[str, float]:
+        """The English reranker judges only English passages, and only against an English question."""
+        judged = [stored for stored in candidates if not stored.hit.passage.navigation]
+        foreign = any(stored.hit.language != languages.ENGLISH for stored in judged[:_LEADING])
+        multilingual = self._multilingual or foreign
+        if not multilingual:
+            in_english = languages.detect(question) == languages.ENGLISH
+            judged = [stored for stored in judged if in_english and stored.hit.language == languages.ENGLISH]
+        reranker = self._models.reranker(multilingual) if judged else None
+        if not reranker:
+            return {}
+        logits = reranker.score(question, [_titled(stored) for stored in judged])
+        return {stored.hit.id: logit for stored, logit in zip(judged, logits, strict=True)}
+
+    def _is_known(self, word: str) -> bool:
+        return False
+
+
+def _titled(stored: Stored) -> str:
+    """Vectors leave out the file's name, so that a move costs none; the reranker can afford it."""
+    title = stored.hit.title
+    return stored.context if stored.context.startswith(title) else f"{title}\n{stored.context}"

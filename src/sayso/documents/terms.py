@@ -1,0 +1,130 @@
+"""How text becomes terms, the same way for passages and for queries.
+
+A word is found by its parts and whole: `KubePodCrashLooping` gives `kube pod crash loop` and
+`kubepodcrashloop`. Scripts written without spaces give overlapping pairs, and single characters.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from sayso.documents import languages
+
+VERSION = 1
+"""Changes whenever the same text would give other terms, so that indexes are rebuilt."""
+
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30fa\u30fc-\u30ff\u3005\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTERS = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])+"
+_WORD = re.compile(rf"[{_UNSPACED}]+|{_LETTERS}(?:[-.]{_LETTERS})*")
+_ASCII_WORD = re.compile(r"\w+(?:[-.]\w+)*", re.ASCII)
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+# The joints of `max_connections`, `podName` and `HTTPServer`, but not that of `URLs`.
+_JOINT = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})")
+_LONGEST = 80
+_SENTENCE_END = re.compile(r"[.!?]\s+|[\n。]")
+
+_CAPITALISED_RUN = re.compile(r"(?<![A-Za-z])(?:[A-Z][a-z]{2,20}[ -]?){3,5}")
+_BRACKETED = re.compile(r"\(([A-Z]{2,6})s?\)")
+
+
+class Forms(NamedTuple):
+    parts: tuple[str, ...]
+    """In reading order, so that phrases match."""
+    wholes: tuple[str, ...]
+
+
+def words(text: str) -> list[str]:
+    """A text's words as written. Any other character, query syntax included, only separates them."""
+    if "," in text:
+        text = _THOUSANDS.sub("", text)
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
+    return _WORD.findall(unicodedata.normalize("NFKC", text.replace("\xad", "")))
+
+
+@lru_cache(maxsize=200_000)
+def forms(word: str, language: str) -> Forms:
+    """The terms under which one word is found."""
+    if is_unspaced(word):
+        pairs = tuple(word[start : start + 2] for start in range(max(1, len(word) - 1)))
+        return Forms(pairs, tuple(word) if len(word) > 1 else ())
+    pieces = [parts(piece) for piece in re.split("[-.]", word)]
+    flat = [part for piece in pieces for part in piece]
+    wholes = ["".join(piece) for piece in pieces if len(piece) > 1]
+    if len(pieces) > 1:
+        # The dots of `1.2` stay, or it would be `12`.
+        wholes.append(word if word.replace(".", "").isdigit() else "".join(flat))
+    return Forms(_stems(flat, language), _stems(wholes, language))
+
+
+def parts(word: str) -> list[str]:
+    """An identifier's parts, in lower case."""
+    return [part.lower() for part in _JOINT.split(re.sub("[-.]", "_", word)) if part]
+
+
+@lru_cache(maxsize=200_000)
+def spellings(word: str) -> str:
+    """What a typo of this word could be mended to, separated by spaces: itself, and its parts."""
+    found = {word.lower(), *parts(word)}
+    return " ".join(
+        one for one in found if 3 < len(one) <= _LONGEST and one.isalpha() and not is_unspaced(one)
+    )
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_IS_UNSPACED.match(word))
+
+
+def _stems(found: list[str], language: str) -> tuple[str, ...]:
+    return tuple(languages.stem(word[:_LONGEST], language) for word in found if word)
+
+
+def content_words(text: str, language: str) -> list[str]:
+    """The words that are not stop words. Capitals make a name of one: IT, WHO."""
+    shouted = text.isupper()
+    return [
+        word
+        for word in words(text)
+        if (len(word) > 1 and word.isupper() and not shouted)
+        or not languages.is_stop_word(word.lower(), language)
+    ]
+
+
+def stems(text: str, language: str = languages.ENGLISH) -> list[str]:
+    """The stems of a text's content words, in order, with identifiers split."""
+    return [part for word in content_words(text, language) for part in forms(word, language).parts]
+
+
+def excerpt(text: str, query: str, language: str, length: int) -> str:
+    """The text from the sentence on which a stretch of this length holds most of the query's words."""
+    wanted = set(stems(query, language))
+    starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]
+    start = max(starts, key=lambda at: len(wanted.intersection(stems(text[at : at + length], language))))
+    return ("…" if start else "") + text[start:]
+
+
+def acronyms(text: str) -> Iterator[tuple[str, str]]:
+    """Initials and what they stand for, in lower case, from `Pod Disruption Budget` or `time to live (TTL)`."""
+    for run in _CAPITALISED_RUN.findall(text):
+        spelled = re.findall("[A-Z][a-z]+", run)
+        yield "".join(word[0] for word in spelled).lower(), " ".join(spelled).lower()
+    for found in _BRACKETED.finditer(text):
+        initials = found[1].lower()
+        before = [
+            part for word in words(text[max(0, found.start() - 150) : found.start()]) for part in parts(word)
+        ]
+        if spelled := _ending_that_spells(initials, before):
+            yield initials, " ".join(spelled)
+
+
+def _ending_that_spells(initials: str, before: list[str]) -> list[str]:
+    for count in range(len(initials), len(initials) + 3):
+        ending = before[-count:]
+        telling = [word for word in ending if not languages.is_stop_word(word, languages.ENGLISH)]
+        if initials in ("".join(word[0] for word in ending), "".join(word[0] for word in telling)):
+            return ending
+    return []
