@@ -119,7 +119,7 @@ def _seal(built: Path, identity: str, manifest: Manifest) -> None:
 def _folder(job: Job, source: Source) -> Path:
     origin = [str(source.folder), _stamps(source.folder)] if source.folder else [source.name, source.revision]
     label = re.sub(r"[^\w.-]", "-", (source.folder or Path(source.name)).name)[:60]
-    return settings.cache() / "models" / f"{label}-{_digest([origin, job.head, source.precision, FORMAT])}"
+    return settings.cache() / "models" / f"{label}-{_digest([FORMAT, origin, job.head, source.precision])}"
 
 
 def _stamps(folder: Path) -> list[tuple[str, int, int]]:

@@ -1,12 +1,13 @@
 """Which model does each job, and how a person names another."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
 from sayso import settings
 from sayso.core.errors import SaysoError
+from sayso.encoders import engine
 
 _HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
 
@@ -55,7 +56,8 @@ class Job:
         """The model in use. One that a person names keeps full precision: int8 is unmeasured on it."""
         named = settings.setting(self.name)
         if named is None or named == self.default.name:
-            return self.default
+            # The int8 operators run on a CPU only.
+            return replace(self.default, precision=Precision.FLOAT32) if engine.gpus() else self.default
         if (folder := Path(named).expanduser()).is_dir():
             return Source(named, folder=folder.resolve())
         if found := _HUB_NAME.fullmatch(named):
@@ -66,8 +68,8 @@ class Job:
         )
 
 
-def _job(name: str, head: Head, megabytes: int, model: str, revision: str, precision: Precision) -> Job:
-    return Job(name, head, megabytes, Source(model, revision, precision))
+def _job(name: str, head: Head, megabytes: int, model: str, revision: str) -> Job:
+    return Job(name, head, megabytes, Source(model, revision, Precision.INT8))
 
 
 EMBEDDER = _job(
@@ -76,7 +78,6 @@ EMBEDDER = _job(
     91,
     "sentence-transformers/all-MiniLM-L6-v2",
     "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    Precision.INT8,
 )
 RERANKER = _job(
     "reranker",
@@ -84,7 +85,6 @@ RERANKER = _job(
     91,
     "cross-encoder/ms-marco-MiniLM-L6-v2",
     "233902d25c440f23af6f7d6e94d2946bac0bee0a",
-    Precision.INT8,
 )
 READER = _job(
     "reader",
@@ -92,7 +92,6 @@ READER = _job(
     327,
     "deepset/tinyroberta-squad2",
     "12b287c9df677e28b07f0a023850dba68c997dbf",
-    Precision.INT8,
 )
 ENTAILER = _job(
     "entailer",
@@ -100,7 +99,6 @@ ENTAILER = _job(
     369,
     "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
     "6f5cf0a2b59cabb106aca4c287eed12e357e90eb",
-    Precision.FLOAT32,
 )
 MULTILINGUAL_EMBEDDER = _job(
     "multilingual_embedder",
@@ -108,7 +106,6 @@ MULTILINGUAL_EMBEDDER = _job(
     480,
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
-    Precision.INT8,
 )
 MULTILINGUAL_RERANKER = _job(
     "multilingual_reranker",
@@ -116,7 +113,6 @@ MULTILINGUAL_RERANKER = _job(
     488,
     "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
     "1427fd652930e4ba29e8149678df786c240d8825",
-    Precision.INT8,
 )
 
 JOBS = {

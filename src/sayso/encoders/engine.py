@@ -1,0 +1,46 @@
+"""ONNX Runtime, set up to be quiet: no telemetry, no logging, and no threads that spin while idle."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from sayso import settings
+from sayso.core.errors import SaysoError
+
+_CPU = "CPUExecutionProvider"
+_GPUS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
+
+
+def session(graph: Path) -> Any:
+    runtime = _runtime()
+    options = runtime.SessionOptions()
+    options.log_severity_level = 3
+    options.intra_op_num_threads = threads()
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # The graph is written as it should run, and its shapes change with every text.
+    options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False
+    return runtime.InferenceSession(str(graph), options, providers=[*gpus(), _CPU])
+
+
+def gpus() -> list[str]:
+    """The GPU providers that the installed build of ONNX Runtime has."""
+    return [name for name in _GPUS if name in _runtime().get_available_providers()]
+
+
+def threads() -> int:
+    named = settings.setting("threads")
+    if named is None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return cores or 1
+    if not named.isdecimal() or int(named) < 1:
+        raise SaysoError(f"SAYSO_THREADS is {named!r}; set it to a whole number from 1, or unset it")
+    return int(named)
+
+
+def _runtime() -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Read at import; official builds report by default.
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
