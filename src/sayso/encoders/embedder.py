@@ -27,6 +27,10 @@ class Embedder:
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is common enough to be one token of the vocabulary."""
+        return len(self._network.vocabulary.ids([word])[0]) == 1
+
     def _pooled(self, texts: Sequence[str], query: bool) -> list[NDArray[np.float32]]:
         manifest, vocabulary = self._network.manifest, self._network.vocabulary
         prefix = manifest.query_prefix if query else manifest.passage_prefix
