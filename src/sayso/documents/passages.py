@@ -85,7 +85,7 @@ class Passage:
     @property
     def body(self) -> str:
         """What a model should read after `headings`: no heading twice, and every row labelled."""
-        return "\n".join(block.labelled for block in self.blocks if block.kind is not BlockKind.HEADING)
+        return "\n".join(block.labelled for block in self.blocks if not self._repeats(block))
 
     @property
     def navigation(self) -> bool:
@@ -104,3 +104,6 @@ class Passage:
     def place(self) -> str | None:
         content = (block for block in self.blocks if block.kind is not BlockKind.HEADING)
         return next(content, self.blocks[0]).place
+
+    def _repeats(self, block: Block) -> bool:
+        return block.kind is BlockKind.HEADING and (bool(block.cells) or block.text in self.headings)

@@ -58,10 +58,7 @@ def _sections(blocks: Iterable[Block]) -> Iterator[tuple[tuple[str, ...], list[B
 def _starts_section(last: Block, block: Block) -> bool:
     if last.page != block.page:
         return True
-    if _is_title(last):
-        return _is_title(block) and block.depth <= last.depth
-    same_place = last.place == block.place or bool(last.cells and block.cells)
-    return _is_title(block) or last.navigation != block.navigation or not same_place
+    return not _is_title(last) and (_is_title(block) or last.navigation != block.navigation)
 
 
 def _is_title(block: Block) -> bool:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,8 +17,8 @@ from sayso.documents.passages import BlockKind, Document
 
 __all__ = ["FORMATS", "VERSION", "UnreadableError", "can_read", "read"]
 
-VERSION = 1
-"""Raised whenever the same bytes would be read or split differently, so that indexes read them again."""
+VERSION = "2" + "+ocr" * (find_spec("rapidocr") is not None)
+"""Changes whenever the same bytes would be read or split differently, so that indexes read them again."""
 
 _MB = 1_000_000
 
@@ -36,7 +37,23 @@ FORMATS = (
     Format("Markdown", "markdown.read", ".md .markdown .mdx .mdown .mkd .qmd .rmd"),
     Format("text", "text.read", ".txt .text .log .adoc .org .tex readme license notice changelog todo"),
     Format("JSON", "records.read", ".json"),
-    Format("JSON Lines", "records.read_lines", ".jsonl .ndjson", 20_000 * _MB),
+    Format("JSON Lines", "records.read_by_line", ".jsonl .ndjson", 20_000 * _MB),
+    Format("PDF", "pdf.read", ".pdf", 2_000 * _MB),
+    Format("an image", "ocr.read", ".png .jpg .jpeg .tif .tiff .bmp .webp", 500 * _MB),
+    Format("a Word document", "word.read", ".docx", 1_000 * _MB),
+    Format("a PowerPoint deck", "slides.read", ".pptx .pptm", 1_000 * _MB),
+    Format("a workbook", "workbooks.read", ".xlsx .xlsm .xlsb .xls .ods"),
+    Format("OpenDocument", "opendocument.read", ".odt .odp", 1_000 * _MB),
+    Format("RTF", "rtf.read", ".rtf"),
+    Format("EPUB", "epub.read", ".epub", 1_000 * _MB),
+    Format("e-mail", "mail.read", ".eml", 200 * _MB),
+    Format("a mailbox", "mail.read_mailbox", ".mbox", 500 * _MB),
+    Format("reStructuredText", "rst.read", ".rst"),
+    Format("CSV", "delimited.read", ".csv .tsv"),
+    Format("a notebook", "notebooks.read", ".ipynb", 500 * _MB),
+    Format(
+        "another document", "unsupported.read", ".doc .ppt .msg .pst .one .pages .numbers .mobi", 50_000 * _MB
+    ),
     Format("HTML", "html.read", ".html .htm .xhtml"),
     Format(
         "source code or configuration",

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import accumulate
 
+from sayso.core.text import clip
 from sayso.documents.passages import Block, BlockKind
 
 _ESCAPE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]"
@@ -14,6 +15,7 @@ _UNSEEN = r"[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2060\u2066-\u20
 _LITTER = re.compile(f"{_ESCAPE}|{_UNSEEN}")
 _ODD_SPACE = re.compile(r"[\r\x0b\x0c\x85\u2028\u2029]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_LABEL = re.compile(r"[^\W\d_]|^(?:19|20)\d\d$|^[#%]$")
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -73,6 +75,41 @@ def row(cells: Sequence[str], headers: Sequence[str] = (), line: int | None = No
 def header(block: Block) -> Block:
     """A row as its table's header: a heading with cells, and with no level of its own."""
     return replace(block, kind=BlockKind.HEADING, depth=0, headers=())
+
+
+def table(rows: Sequence[Sequence[str]], has_header: bool) -> Iterator[Block]:
+    """A whole table, in a format that has no lines."""
+    headers: tuple[str, ...] = ()
+    if has_header and len(rows) > 1:
+        headers = tuple(map(one_line, rows[0]))
+        yield from map(header, row(rows[0]))
+    for cells in rows[bool(headers) :]:
+        yield from row(cells, headers)
+
+
+def is_header(cells: Sequence[str]) -> bool:
+    """Whether a first row names its columns: short labels or years, over all but perhaps the first."""
+    labels = [cell.strip() for cell in cells if cell.strip()]
+    named = all(len(label) < 80 and _LABEL.search(label) for label in labels)
+    return named and len(labels) >= max(min(len(cells), 2), len(cells) / 2)
+
+
+def run_together(paragraphs: Sequence[str]) -> str:
+    """A cell's paragraphs and items as one text, with a semicolon where one has no stop of its own."""
+    parts = list(paragraphs)
+    for index in [index for index, part in enumerate(parts) if part.strip()][:-1]:
+        words = parts[index].rstrip()
+        parts[index] = words + ("" if words[-1] in ".,;:!?。" else ";") + parts[index][len(words) :]
+    return " ".join(parts)
+
+
+def under_headings(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks, cited by the heading above them."""
+    place = None
+    for block in blocks:
+        if block.kind is BlockKind.HEADING and block.depth:
+            place = f'under "{clip(block.text, 60)}"'
+        yield from at([block], page=block.page, place=place)
 
 
 def at(blocks: Iterable[Block], *, page: int | None = None, place: str | None = None) -> Iterator[Block]:

@@ -1,11 +1,12 @@
 """Collect blocks from a stream of markup events. Markdown and the HTML inside it share one composer."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 from sayso.documents.formats import blocks
 from sayso.documents.passages import Block, BlockKind
 
-_CLOSING = ".,;:!?)"
+_CUT_OFF = re.compile(r" *([.,;:!?)\"”]*)(?: +[-–—])?(?=\s|$)")
 
 
 @dataclass
@@ -15,6 +16,11 @@ class _Table:
     cells: list[str] = field(default_factory=list)
     line: int | None = None
     """The line on which the open row's text starts."""
+    seen: int = 0
+    covered: dict[int, int] = field(default_factory=dict)
+    """For each column, the last row that a cell from above reaches down to."""
+    is_banner: bool = False
+    """The open row is one cell across several columns: a remark, under no header."""
 
 
 class Composer:
@@ -35,6 +41,10 @@ class Composer:
     @property
     def pending(self) -> str:
         return "".join(self._parts)
+
+    @property
+    def ends_in_letter(self) -> bool:
+        return bool(self._parts) and self._parts[-1][-1:].isalpha()
 
     @property
     def at_top(self) -> bool:
@@ -77,6 +87,9 @@ class Composer:
             self.blocks.append(replace(block, navigation=True) if is_entry else block)
             self._item_opens = False
 
+    def discard(self) -> None:
+        self._take()
+
     def gap(self, words: str, line: int) -> None:
         """Leave out markup that holds `words`. A quote may not span the hole, so the block ends."""
         if self._table:
@@ -101,23 +114,37 @@ class Composer:
         self.close_table()
         self._table = _Table()
 
-    def close_cell(self, span: int = 1) -> None:
+    def close_cell(self, span: int = 1, rows: int = 1) -> None:
         if table := self._table:
             if self._parts and not table.line:
                 table.line = self._first
-            table.cells += [_cell(self._take()[0]), *[""] * (span - 1)]
+            while table.covered.get(len(table.cells), -1) >= table.seen:
+                table.cells.append("")
+            table.covered |= {len(table.cells) + column: table.seen + rows - 1 for column in range(span)}
+            table.is_banner = span > 1 and not table.cells
+            table.cells += [blocks.run_together(self._take()[0].split("\0")), *[""] * (span - 1)]
 
     def close_row(self, is_header: bool = False) -> None:
         if not (table := self._table):
             return
         for block in blocks.row(table.cells, table.headers, table.line):
-            if is_header and not table.rows:
+            if table.is_banner:
+                self.blocks.append(replace(block, kind=BlockKind.PARAGRAPH, cells=(), headers=()))
+            elif not table.rows and (is_header or (not table.headers and _looks_like_header(block.cells))):
                 table.headers = block.cells
                 self.blocks.append(blocks.header(block))
             else:
                 table.rows += 1
                 self.blocks.append(block)
-        table.cells, table.line = [], None
+        table.seen += bool(table.cells)
+        table.cells, table.line, table.is_banner = [], None, False
+
+    def leave_layout_table(self) -> bool:
+        """Read on as if there were no table, unless it has a header and so holds data."""
+        if self._table and self._table.headers:
+            return False
+        self.close_table()
+        return True
 
     def close_table(self) -> None:
         if self._table and self._parts:
@@ -133,19 +160,13 @@ class Composer:
 
     def _mend_gap(self, text: str) -> str:
         """Hand punctuation that a gap cut off back to the words before it."""
-        if text[:1] in _CLOSING and not text[1:2].strip() and self.blocks:
-            last = self.blocks[-1]
-            if last.lines and last.lines[1] == self._first and last.kind is not BlockKind.CODE:
-                self.blocks[-1] = replace(last, text=last.text + text[:1])
-                return text[1:]
+        last = self.blocks[-1] if self.blocks else None
+        if last and last.lines and last.lines[1] == self._first and (found := _CUT_OFF.match(text)):
+            self.blocks[-1] = replace(last, text=last.text + found[1])
+            return text[found.end() :]
         return text
 
 
-def _cell(text: str) -> str:
-    """Run a cell's paragraphs and items together, with a semicolon where one has no stop of its own."""
-    *parts, last = text.split("\0")
-    said = [index for index, part in enumerate([*parts, last]) if part.strip()]
-    for index in said[:-1]:
-        words = parts[index].rstrip()
-        parts[index] = words + ("" if words[-1] in _CLOSING[:-1] else ";") + parts[index][len(words) :]
-    return " ".join([*parts, last])
+def _looks_like_header(cells: tuple[str, ...]) -> bool:
+    """Many pages mark no header. Two columns are as often a label and its value."""
+    return sum(map(bool, cells)) > 2 and blocks.is_header(cells) and max(map(len, cells)) < 50

@@ -1,20 +1,40 @@
 """The one place where bytes become text."""
 
-import io
-from typing import BinaryIO, TextIO
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
 
-import chardet
+from bs4.dammit import UnicodeDammit
 
 from sayso.documents.formats.errors import UnreadableError
 
-# Enough to meet the first accent of almost any file, without holding a large one in memory.
-_SAMPLE = 4 << 20
+# Code pages that nobody saves in any more, but that a short Windows file can be mistaken for.
+_OBSOLETE = ("maclatin2", "maciceland", "macturkish", "macgreek", "hp-roman8", "utf-7")
+_CONTROL = re.compile("[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]")
+_CHUNK = 64 << 20
 
 
-def open_text(file: BinaryIO) -> TextIO:
-    """The file as text, whatever its encoding and line ends."""
-    encoding = chardet.detect(file.read(_SAMPLE), max_bytes=_SAMPLE, prefer_superset=True)["encoding"]
-    if encoding is None:
+def decode(data: bytes, declared: str | None = None) -> str:
+    """A byte order mark decides, then UTF-8 if valid, then a declared encoding, then statistics."""
+    likely = ["utf-8", declared] if declared else ["utf-8"]
+    text = UnicodeDammit(
+        data, user_encodings=likely, is_html=True, exclude_encodings=_OBSOLETE
+    ).unicode_markup
+    if text is None or _is_binary(text[:4000]):
         raise UnreadableError("it is binary, not text; give it the extension of its real format")
-    file.seek(0)
-    return io.TextIOWrapper(file, encoding, errors="replace")
+    return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(file: BinaryIO) -> str:
+    return decode(file.read())
+
+
+def read_lines(file: BinaryIO) -> Iterator[str]:
+    """The lines of a file that may be too large to hold in memory."""
+    while chunk := file.read(_CHUNK) + file.readline():
+        yield from decode(chunk).removesuffix("\n").split("\n")
+
+
+def _is_binary(opening: str) -> bool:
+    """Random bytes are one part in ten control codes. Text may hold a few strays."""
+    return len(_CONTROL.findall(opening)) > 3 + len(opening) // 50

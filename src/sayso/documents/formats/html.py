@@ -7,28 +7,26 @@ from typing import BinaryIO
 
 from sayso.documents.formats.blocks import one_line
 from sayso.documents.formats.composer import Composer
-from sayso.documents.formats.decoding import open_text
+from sayso.documents.formats.decoding import read_text
 from sayso.documents.passages import Document
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _CODE = {"code", "kbd", "samp", "tt"}
 _INLINE = _CODE | set(
-    "a abbr b bdi bdo big cite data del dfn em font i img input ins label mark picture q s small source span "
-    "strike strong sub sup time u var wbr".split()
+    ["a", "abbr", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i", "img", "input", "ins", "label", "mark", "picture", "q", "s", "small", "source", "span", "strike", "strong", "sub", "sup", "time", "u", "var", "wbr"]
 )
 _BLOCKS = set(_HEADINGS) | set(
-    "address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure "
-    "footer form header hr html legend li main ol p pre section summary table tbody td tfoot th thead tr ul".split()
+    ["address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "html", "legend", "li", "main", "ol", "p", "pre", "section", "summary", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul"]
 )
 _UNREAD = set(
-    "audio button canvas dialog iframe nav noscript script select style svg template title video".split()
+    ["audio", "button", "canvas", "dialog", "iframe", "nav", "noscript", "script", "select", "style", "svg", "template", "title", "video"]
 )
 _AROUND_CONTENT = {"aside", "footer", "header"}
 _UNREAD_ROLES = {"banner", "complementary", "contentinfo", "menu", "menubar", "navigation", "search"}
 _UNREAD_CLASS = re.compile(
     r"(?:^|\s)(?:(?:site|main|top|page)[-_])?(?:nav|navbar|navigation|breadcrumbs?|sidebar|menu|footer|"
-    r"cookie[-_](?:banner|consent|notice)|headerlink|hash-link|mw-editsection|skip-link|sr-only)(?:\s|$)"
+    r"cookie[-_](?:banner|consent|notice)|headerlink|hash-link|mw-editsection|skip-?(?:link|[tT]o)\S*|sr-only)(?:\s|$)"
 )
 _HIDDEN = re.compile(r"display\s*:\s*none")
 _EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
@@ -37,7 +35,7 @@ TAGS = _VOID | _INLINE | _BLOCKS | _UNREAD
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
-    yield parse(open_text(file).read())
+    yield parse(read_text(file))
 
 
 def parse(text: str) -> Document:
@@ -52,22 +50,32 @@ def is_internal(address: str) -> bool:
     return not _EXTERNAL.match(address)
 
 
+def _span(value: str) -> int:
+    return int(value) if re.fullmatch(r"[1-9]\d?", value) else 1
+
+
 class HtmlReader(HTMLParser):
     """Feeds a composer. Elements may stay open from one call of `read` to the next."""
 
-    def __init__(self, composer: Composer) -> None:
+    def __init__(self, composer: Composer, *, embedded: bool = False) -> None:
         super().__init__()
         self.title = ""
         self._out = composer
         self._first = 1
         self._unread: list[str] = []
         """The open element that is being left out, then each open one of the same name inside it."""
-        self._in_content = self._tables = self._cell_span = 0
+        self._in_content = int(embedded)
+        self._tables = 0
+        self._cell: tuple[int, int] | None = None
+        """How many columns and rows the open cell spans."""
         self._all_headers = True
 
     @property
     def is_skipping(self) -> bool:
         return bool(self._unread)
+
+    def stop_skipping(self) -> None:
+        self._unread = []
 
     def read(self, text: str, line: int) -> None:
         self._first = line
@@ -77,6 +85,8 @@ class HtmlReader(HTMLParser):
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = {name: value or "" for name, value in attrs}
+        if tag == "main" and self._unread[:1] == ["div"]:  # A wrapper that was named for its sidebar.
+            self._unread = []
         if self._unread:
             self._unread += [tag] * (tag == self._unread[0])
         elif self._is_unread(tag, attributes):
@@ -131,6 +141,8 @@ class HtmlReader(HTMLParser):
             self._write(" ")
             return
         self._out.end()
+        if self._tables and (tag in _HEADINGS or tag == "table") and self._out.leave_layout_table():
+            self._tables, self._cell = 0, None
         if tag in _HEADINGS:
             self._out.heading = _HEADINGS[tag]
         elif tag == "pre":
@@ -151,8 +163,7 @@ class HtmlReader(HTMLParser):
         if tag == "tr":
             self._close_row()
         else:
-            span = attributes.get("colspan", "")
-            self._cell_span = min(int(span), 100) or 1 if span.isdecimal() and len(span) < 5 else 1
+            self._cell = _span(attributes.get("colspan", "")), _span(attributes.get("rowspan", ""))
             self._all_headers &= tag == "th"
         if not self._out.in_table:
             self._out.open_table()
@@ -177,9 +188,9 @@ class HtmlReader(HTMLParser):
                 self._out.close_table()
 
     def _close_cell(self) -> None:
-        if self._cell_span:
-            self._out.close_cell(self._cell_span)
-        self._cell_span = 0
+        if self._cell:
+            self._out.close_cell(*self._cell)
+        self._cell = None
 
     def _close_row(self) -> None:
         self._out.close_row(is_header=self._all_headers)

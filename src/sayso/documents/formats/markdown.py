@@ -12,7 +12,7 @@ from pyromark import Options
 from sayso.documents.formats import dialects, html
 from sayso.documents.formats.blocks import iso_date, one_line
 from sayso.documents.formats.composer import Composer
-from sayso.documents.formats.decoding import open_text
+from sayso.documents.formats.decoding import read_text
 from sayso.documents.passages import Block, Document
 
 _OPTIONS = (
@@ -25,12 +25,15 @@ _OPTIONS = (
 _TAG = re.compile(r"</?([a-z][a-z0-9]*)[\s/>]|<!", re.IGNORECASE)
 _ANCHOR = re.compile(r'<a name="[^"]*">|</a>')
 _HEADING_ID = re.compile(r"\s*\{ *#[^{}]*\}\s*$")
-_BOLD_LINE = re.compile(rb"\*\*[^*\n]{2,120}(?<![.!?:,;])\*\*(?:<a name=[^>]*></a>)?\s*")
+_BOLD_LINE = re.compile(
+    rb"\*\*(?!(?:Note|Tip|Important|Warning|Caution)\*)[^*\n]{2,120}(?<![.!?:,;])\*\*(?:<a name=[^>]*></a>)?\s*"
+)
 _BOLD_HEADING_LEVEL = 7
+_CALLOUT = re.compile(r"\s*(?:Note|Tip|Important|Warning|Caution|Example)\s*")
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
-    fields, text = dialects.take_front_matter(open_text(file).read())
+    fields, text = dialects.take_front_matter(read_text(file))
     named = {key: one_line(str(value)) for key, value in fields.items() if isinstance(value, str | int)}
     date = iso_date(fields.get("lastmod") or fields.get("updated") or fields.get("date"))
     yield Document(tuple(parse(text)), named.get("id") or None, named.get("title") or None, date)
@@ -46,7 +49,9 @@ class _Reader:
         self._source = text.encode()
         self._line_starts = [0, *accumulate(len(line) + 1 for line in self._source.split(b"\n"))]
         self._out = Composer()
-        self._html = html.HtmlReader(self._out)
+        self._address = ""
+        self._at_link = False
+        self._html = html.HtmlReader(self._out, embedded=True)
         self._events: Iterator[Any] = pyromark.events_with_range(text, options=_OPTIONS, merge_text=True)
 
     def read(self) -> list[Block]:
@@ -71,6 +76,10 @@ class _Reader:
     def _write(self, text: str, offset: int) -> None:
         if self._out.heading:
             text = _HEADING_ID.sub("", text)
+        # Only a link's brackets may stand between two words, or any markup in a script without spaces.
+        if (self._at_link or text >= "\u2e80") and text[:1].isalpha() and self._out.ends_in_letter:
+            text = f" {text}"
+        self._at_link = False
         if not self._html.is_skipping:
             self._out.write(text, self._line(offset))
 
@@ -82,7 +91,8 @@ class _Reader:
                 if out.at_top and _BOLD_LINE.fullmatch(self._source, start, end):
                     out.heading = _BOLD_HEADING_LEVEL
             case "Link":
-                out.in_link = html.is_internal(detail["dest_url"])
+                self._address = detail["dest_url"] * (detail["link_type"] == "Inline" and not out.in_table)
+                out.in_link, self._at_link = html.is_internal(detail["dest_url"]), True
             case "Item":
                 out.open_item()
             case "List":
@@ -107,8 +117,11 @@ class _Reader:
             case "Paragraph" | "Heading" | "CodeBlock":
                 out.end()
                 out.heading, out.verbatim = 0, False
+                self._html.stop_skipping()
             case "Link":
-                out.in_link = False
+                out.in_link, self._at_link = False, True
+                # Past a bracket, the rest of an address cannot be told from the text that follows it.
+                out.gap(self._address.partition(")")[2], 0)
             case "List":
                 out.close_list()
             case "TableCell":
@@ -126,6 +139,8 @@ class _Reader:
                 self._write(f"`{wraps.join(value.rsplit(' ', 1)) if wraps else value}`", start)
             case "InlineHtml":
                 self._inline_html(value, start)
+            case "HardBreak" if _CALLOUT.fullmatch(self._out.pending):
+                self._out.discard()
             case "HardBreak" if not self._source[end : end + 80].lstrip()[:1].islower():
                 self._out.end()
             case "FootnoteReference":
@@ -136,10 +151,17 @@ class _Reader:
     def _inline_html(self, markup: str, start: int) -> None:
         if _ANCHOR.fullmatch(markup):
             self._out.in_link = False
-        elif (tag := _TAG.match(markup)) and (not tag[1] or tag[1].lower() in html.TAGS):
+        elif self._is_html(markup):
             self._html.read(markup, self._line(start))
         else:
             self._write(markup, start)  # A placeholder, as in `ssh <host>`.
+
+    def _is_html(self, markup: str) -> bool:
+        if not (tag := _TAG.match(markup)) or not tag[1]:
+            return bool(tag)
+        name = tag[1].lower()
+        is_bare = markup == f"<{tag[1]}>" and name not in ("br", "hr", "li", "p", "wbr")
+        return name in html.TAGS and not (is_bare and f"</{tag[1]}>" not in self._text)
 
     def _text_until(self, tag: str) -> str:
         parts = []

@@ -6,13 +6,13 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 from sayso.documents.formats import blocks, text
-from sayso.documents.formats.decoding import open_text
+from sayso.documents.formats.decoding import read_lines, read_text
 from sayso.documents.formats.errors import UnreadableError
 from sayso.documents.passages import Block, BlockKind, Document
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
-    content = open_text(file).read()
+    content = read_text(file)
     records = _records_in(_parsed(content))
     if records:
         for number, record in enumerate(records, 1):
@@ -24,9 +24,9 @@ def read(file: BinaryIO) -> Iterator[Document]:
         yield Document(tuple(blocks.code(content, 1)))
 
 
-def read_lines(file: BinaryIO) -> Iterator[Document]:
+def read_by_line(file: BinaryIO) -> Iterator[Document]:
     """One line at a time, so that a corpus of any size can be read."""
-    return _by_line(open_text(file))
+    return _by_line(read_lines(file))
 
 
 def _by_line(lines: Iterator[str]) -> Iterator[Document]:

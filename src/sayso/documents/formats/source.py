@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from sayso.documents.formats import blocks
-from sayso.documents.formats.decoding import open_text
+from sayso.documents.formats.decoding import read_text
 from sayso.documents.passages import Document
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
-    yield Document(tuple(blocks.code(open_text(file).read(), 1)))
+    yield Document(tuple(blocks.code(read_text(file), 1)))

@@ -6,19 +6,20 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from sayso.documents.formats import blocks
-from sayso.documents.formats.decoding import open_text
+from sayso.documents.formats.decoding import read_text
 from sayso.documents.passages import Block, BlockKind, Document
 
 _CHUNK = re.compile(r"(?:^[^\S\n]*\S.*\n?)+", re.MULTILINE)
 _UNDERLINE = re.compile(r"\s*([=~-])\1{2,}\s*")
 _MARKER = re.compile(r"(\s*)(?:[-*+•◦▪–]|(\d{1,3})[.)])\s+")
+_HASHES = re.compile(r"(#{1,6}) ")
 _PROMPT = re.compile(r"\s*\$ ")
 # Nobody wraps prose narrower than this, so shorter lines were ended on purpose.
 _NARROWEST_WRAP = 50
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
-    yield Document(tuple(parse(open_text(file).read())))
+    yield Document(tuple(parse(read_text(file))))
 
 
 def parse(text: str) -> Iterator[Block]:
@@ -33,9 +34,13 @@ def _chunk(lines: list[str], first: int) -> Iterator[Block]:
     if len(lines) > 1 and len(lines[0]) < 100 and (rule := _UNDERLINE.fullmatch(lines[1])):
         yield from blocks.prose(BlockKind.HEADING, lines[0], first, "=-~".index(rule[1]) + 1)
         lines, first = lines[2:], first + 2
+    elif hashes := _HASHES.match(lines[0]) if len(lines) == 1 else None:
+        yield from blocks.prose(BlockKind.HEADING, lines[0][hashes.end() :], first, len(hashes[1]))
+        return
     if lines and _is_code(lines):
         yield from blocks.code(textwrap.dedent("\n".join(lines)), first)
         return
+    lines = textwrap.dedent("\n".join(lines)).split("\n")
     width, start = max(map(len, lines), default=0), 0
     for end in range(1, len(lines) + 1):
         if end == len(lines) or not _continues(lines[end - 1], lines[end], width):
@@ -45,7 +50,8 @@ def _chunk(lines: list[str], first: int) -> Iterator[Block]:
 
 def _is_code(lines: list[str]) -> bool:
     indented = all(line.startswith(("    ", "\t")) for line in lines) and not _MARKER.match(lines[0])
-    return bool(_PROMPT.match(lines[0])) or (indented and not lines[-1].endswith((".", "?", "!", '"')))
+    is_prose = lines[0].lstrip()[0].isupper() or lines[-1].endswith((".", "?", "!"))
+    return bool(_PROMPT.match(lines[0])) or (indented and not is_prose)
 
 
 def _continues(line: str, following: str, width: int) -> bool:

@@ -1,0 +1,179 @@
+"""Recover paragraphs, headings, lists, commands and tables from where words stand on pages."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from sayso.documents.formats import blocks, grids
+from sayso.documents.formats.furniture import without_furniture
+from sayso.documents.formats.hyphens import Joiner
+from sayso.documents.formats.spans import Line, Span, columns_of, lines_of
+from sayso.documents.passages import Block, BlockKind
+
+BULLETS = "•◦▪▫■□●○‣⁃∙·➢►✓"
+_MARKER = re.compile(rf"[{BULLETS}]\s*|[-–*]\s+|(\(?(?:\d{{1,2}}|[a-z])\)|\d{{1,2}}\.)\s+")
+_STOP = re.compile(r"[.!?:;。！？][\"'”’)\]]*$")
+_SENTENCE_END = re.compile(r"[.!?][\"'”’)]*(?=\s+[^a-z]|$)|。")
+_HEADING_SIZE = 1.12
+_HEADING_CHARACTERS = 160
+
+
+def blocks_of(pages: Sequence[Sequence[Span]]) -> list[Block]:
+    """The blocks of all the pages, in reading order."""
+    fonts: Counter[tuple[float, bool]] = Counter()
+    for span in (span for page in pages for span in page):
+        fonts[span.size, span.monospaced] += len(span.text)
+    if not fonts:
+        return []
+    # Text that is nearly all monospaced was typed, not coded.
+    proportional = Counter({size: count for (size, monospaced), count in fonts.items() if not monospaced})
+    typed = proportional.total() < fonts.total() / 10
+    body_size = fonts.most_common(1)[0][0][0] if typed else proportional.most_common(1)[0][0]
+    lines = without_furniture([lines_of(page) for page in pages], body_size)
+    columns = [(number, column) for number, page in enumerate(lines, 1) for column in columns_of(page)]
+    reader = _Reader([column for _, column in columns], body_size, typed)
+    for number, column in columns:
+        reader.read(column, number)
+    return reader.blocks
+
+
+class _Reader:
+    def __init__(self, columns: Sequence[Sequence[Line]], body_size: float, typed: bool) -> None:
+        self.blocks: list[Block] = []
+        self._body_size, self._typed = body_size, typed
+        lines = [line for column in columns for line in column]
+        self._joiner = Joiner([line.text for line in lines])
+        self._levels = sorted({round(line.main.size) for line in lines if self._is_large(line)}, reverse=True)
+        self._leading = _usual_leading(columns)
+        self._indents: list[float] = []
+        """Where the marker of each open list stands."""
+
+    def read(self, column: Sequence[Line], page: int) -> None:
+        margin, start = max(line.right for line in column), 0
+        while start < len(column):
+            rest = column[start:]
+            if grid := self._grid_at(rest):
+                made, height = list(self._table(grid, continues=not start)), grid.height
+            else:
+                height = self._paragraph_height(rest, margin)
+                made = list(self._paragraph(rest[:height]))
+                made = made if start or not made else list(self._after_break(made[0], page))
+            self.blocks += blocks.at(made, page=page)
+            start += height
+
+    def _grid_at(self, lines: Sequence[Line]) -> grids.Grid | None:
+        return None if self._is_code(lines[0]) or self._is_large(lines[0]) else grids.grid_at(lines)
+
+    def _is_code(self, line: Line) -> bool:
+        return not self._typed and all(span.monospaced for span in line.spans)
+
+    def _is_large(self, line: Line) -> bool:
+        return line.main.size >= self._body_size * _HEADING_SIZE
+
+    def _paragraph_height(self, lines: Sequence[Line], margin: float) -> int:
+        for height, (above, line) in enumerate(pairwise(lines), 1):
+            if not self._continues(lines[0], above, line, margin) or self._grid_at(lines[height:]):
+                return height
+        return len(lines)
+
+    def _continues(self, first: Line, above: Line, line: Line, margin: float) -> bool:
+        size = above.main.size
+        leading = (line.main.baseline - above.main.baseline) / size
+        if self._is_code(first):
+            return self._is_code(line) and leading < 3
+        if leading > self._leading * 1.2 or abs(line.main.size - size) > size * 0.1:
+            return False
+        if self._is_large(line):
+            return True
+        stopped = _STOP.search(above.text)
+        word = line.text.split(maxsplit=1)[0]
+        room = margin - above.right - (line.right - line.left) * min(len(word), 25) / len(line.text)
+        if _MARKER.match(line.text):
+            return not (stopped or room > size * 2 or word[0] in BULLETS or _MARKER.match(first.text))
+        if word[0].islower() and not stopped and not self._is_code(line):
+            return True
+        if above is first and above.main.bold and not line.main.bold and room > 0:
+            return False
+        is_indented = line.left - above.left > size * 0.8 and not _MARKER.match(first.text)
+        return room < size * (2.5 if stopped else 6 if len(above.text) < 65 else 14) and not (
+            stopped and is_indented
+        )
+
+    def _paragraph(self, lines: Sequence[Line]) -> Iterator[Block]:
+        first = lines[0]
+        if self._is_code(first):
+            return blocks.code(_as_typed(lines))
+        text = self._joiner.join(line.text for line in lines)
+        if level := self._heading_level(lines, text):
+            self._indents = []
+            return blocks.prose(BlockKind.HEADING, text, depth=level)
+        self._indents = [left for left in self._indents if left < first.left - first.main.size / 2]
+        if marker := _MARKER.match(text):
+            self._indents.append(first.left)
+            kind = BlockKind.STEP if marker[1] else BlockKind.ITEM
+            return blocks.prose(kind, text[marker.end() :], depth=len(self._indents) - 1)
+        return blocks.prose(BlockKind.PARAGRAPH, text, depth=len(self._indents))
+
+    def _heading_level(self, lines: Sequence[Line], text: str) -> int:
+        if len(text) > _HEADING_CHARACTERS or text[0] in BULLETS or (text[-1] in ".,;" and len(text) > 50):
+            return 0
+        if self._is_large(lines[0]):
+            return self._levels.index(round(lines[0].main.size)) + 1
+        is_bold = all(span.bold for line in lines for span in line.spans)
+        is_label = text[-1] not in ".,;:!" and len(text) < 80 and not text[0].islower()
+        return len(self._levels) + 1 if is_bold and is_label else 0
+
+    def _after_break(self, block: Block, page: int) -> Iterator[Block]:
+        """Finish the sentence that a column or page broke. It is cited on the page where it starts."""
+        last = self.blocks[-1] if self.blocks else None
+        is_open = last and last.kind in (BlockKind.PARAGRAPH, BlockKind.ITEM, BlockKind.STEP)
+        if not (last and is_open and block.kind is BlockKind.PARAGRAPH and _is_broken(last.text, block.text)):
+            yield block
+            return
+        stop = _SENTENCE_END.search(block.text) if last.page != page else None
+        end = stop.end() if stop else len(block.text)
+        self.blocks[-1] = replace(last, text=self._joiner.join([last.text, block.text[:end]]))
+        yield from blocks.prose(block.kind, block.text[end:], depth=block.depth)
+
+    def _table(self, grid: grids.Grid, continues: bool) -> Iterator[Block]:
+        rows = [[self._cell(cell) for cell in row] for row in grid.rows]
+        bold = [all(span.bold for cell in row for span in cell) for row in grid.rows]
+        last = self.blocks[-1] if self.blocks else None
+        if continues and last and len(last.headers) == len(rows[0]) and not bold[0]:
+            repeated = tuple(rows[0]) == last.headers
+            return (block for row in rows[repeated:] for block in blocks.row(row, last.headers))
+        has_header = (bold[0] and not all(bold)) or (len(rows[0]) > 2 and blocks.is_header(rows[0]))
+        return blocks.table(rows, has_header)
+
+    def _cell(self, spans: Sequence[Span]) -> str:
+        text = self._joiner.join(span.text for span in spans)
+        return re.sub(rf"(?<=[.;:]) [{BULLETS}]|^[{BULLETS}]", "", text)
+
+
+def _is_broken(above: str, below: str) -> bool:
+    return not _STOP.search(above) and (below[0].islower() or len(above) > 70)
+
+
+def _usual_leading(columns: Sequence[Sequence[Line]]) -> float:
+    """The distance between a paragraph's lines, in font sizes, measured where a sentence runs on."""
+    seen = Counter(
+        round((below.main.baseline - above.main.baseline) / above.main.size, 1)
+        for column in columns
+        for above, below in pairwise(column)
+        if len(above.text) > 30 and not _STOP.search(above.text) and not below.text[0].isupper()
+    )
+    return min(max(seen.most_common(1)[0][0], 1.2), 2.5) if seen else 1.3
+
+
+def _as_typed(lines: Sequence[Line]) -> str:
+    """Monospaced lines, with the spaces that their positions imply."""
+    origin = min(line.left for line in lines)
+    typed = []
+    for line in lines:
+        width, text = max((line.main.right - line.main.left) / len(line.main.text), 1), ""
+        for span in line.spans:
+            text = text.ljust(max(round((span.left - origin) / width), len(text) + bool(text))) + span.text
+        typed.append(text)
+    return "\n".join(typed)

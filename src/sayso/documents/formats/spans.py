@@ -1,0 +1,104 @@
+"""Words with a position on a page, as a PDF or the OCR gives them, and the order to read them in."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby, pairwise
+
+# A column of prose has at least this many lines, of this many characters; a table's cells have fewer.
+_COLUMN_LINES = 3
+_COLUMN_CHARACTERS = 22
+
+
+@dataclass(frozen=True)
+class Span:
+    """Words that stand together on one line. Distances are in points, from the top left."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    order: int
+    """When it was drawn. Most programs draw a column, or a table's cell, before the next."""
+    bold: bool = False
+    monospaced: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    spans: tuple[Span, ...]
+    main: Span
+    """The longest span, whose font and baseline stand for the line's."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(span.text for span in self.spans)
+
+    @property
+    def left(self) -> float:
+        return self.spans[0].left
+
+    @property
+    def right(self) -> float:
+        return self.spans[-1].right
+
+
+def lines_of(spans: Iterable[Span]) -> list[Line]:
+    """Spans that share a baseline, from the top down."""
+    rows: list[list[Span]] = []
+    for span in sorted(spans, key=lambda span: span.baseline):
+        if rows and span.baseline - rows[-1][0].baseline < 0.5 * max(span.size, rows[-1][0].size):
+            rows[-1].append(span)
+        else:
+            rows.append([span])
+    return [
+        Line(tuple(sorted(row, key=lambda span: span.left)), max(row, key=lambda span: len(span.text)))
+        for row in rows
+    ]
+
+
+def columns_of(lines: Sequence[Line]) -> list[Sequence[Line]]:
+    """Cut the page at its tallest gutter: what is above, left, right and below, each cut again."""
+    for start, end, gutter in sorted(_gutters(lines), key=lambda found: found[0] - found[1]):
+        spans = [span for line in lines[start:end] for span in line.spans]
+        left = [span for span in spans if span.left < gutter]
+        right = [span for span in spans if span.left >= gutter]
+        if _are_columns(left, right):
+            parts = (lines[:start], lines_of(left), lines_of(right), lines[end:])
+            return [column for part in parts for column in columns_of(part)]
+    return [lines] if lines else []
+
+
+def _gutters(lines: Sequence[Line]) -> Iterable[tuple[int, int, float]]:
+    """Each run of lines that leaves one vertical strip clear, just left of where several spans start."""
+    starts = sorted(round(span.left) for line in lines for span in line.spans)
+    for x, alike in groupby(starts):
+        if len(list(alike)) < 2 or x < starts[0] + 50:
+            continue
+        gutter, start = x - 3, 0
+        for crossed, run in groupby(any(s.left < gutter < s.right for s in line.spans) for line in lines):
+            end = start + len(list(run))
+            if not crossed and end - start >= _COLUMN_LINES:
+                yield start, end, gutter
+            start = end
+
+
+def _are_columns(left: Sequence[Span], right: Sequence[Span]) -> bool:
+    """As against two sides of a table, which are drawn a cell at a time or are not both prose."""
+    if min(len(left), len(right)) < 2:
+        return False
+    drawn = sorted([(span.order, False) for span in left] + [(span.order, True) for span in right])
+    crossings = sum(a[1] != b[1] for a, b in pairwise(drawn))
+    if crossings <= 2:
+        return _is_prose(left) or _is_prose(right)
+    return crossings >= min(len(left), len(right)) and _is_prose(left) and _is_prose(right) and _runs_on(left)
+
+
+def _is_prose(spans: Sequence[Span]) -> bool:
+    long = sum(len(span.text) >= _COLUMN_CHARACTERS or len(span.text.encode()) >= 36 for span in spans)
+    return long >= max(_COLUMN_LINES, len(spans) / 2)
+
+
+def _runs_on(spans: Sequence[Span]) -> bool:
+    """Whether the lines continue one another, as a table's first cells do not."""
+    return sum(not span.text[0].isupper() and not span.text[0].isdigit() for span in spans) > len(spans) / 3
