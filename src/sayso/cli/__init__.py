@@ -12,6 +12,7 @@ from sayso.core.text import printable
 COMMANDS: dict[str, str] = {
     "search": "search",
     "index": "index",
+    "collections": "collections",
 }
 
 EXIT_USAGE = 2
