@@ -125,24 +125,19 @@ def say_report(title: str, report: "IndexReport") -> None:
         f"{count:,} {what}" for what, count in (counts | {"skipped": len(report.skipped)}).items() if count
     )
     say(f"{title}: {changes or 'up to date'}")
-    say_contents(report)
-
-
-def say_contents(report: "IndexReport") -> None:
     restricted = f", {report.restricted:,} restricted to groups" if report.restricted else ""
-    say(
-        f"documents: {report.documents:,}{restricted}; passages: {report.passages:,}; vectors: {report.embedded:,}"
-    )
-    _say_faults("skipped", report.skipped)
-    _say_faults("read in part", report.partly_read)
+    sizes = f"passages: {report.passages:,}; vectors: {report.embedded:,}"
+    say(f"documents: {report.documents:,}{restricted}; {sizes}")
+    say_faults(report.skipped, report.partly_read)
 
 
-def _say_faults(verdict: str, faults: Sequence["Skip"]) -> None:
+def say_faults(skipped: Sequence["Skip"], partly_read: Sequence["Skip"]) -> None:
     by_reason = defaultdict(list)
-    for path, reason in faults:
-        by_reason[reason].append(path)
+    for verdict, faults in (("skipped", skipped), ("read in part", partly_read)):
+        for path, reason in faults:
+            by_reason[f"{verdict}, {reason}"].append(path)
     for reason, paths in by_reason.items():
         for path in paths[:_NAMED_PER_REASON]:
-            say(f"{shown_path(path)}: {verdict}, {reason}")
+            say(f"{shown_path(path)}: {reason}")
         if len(paths) > _NAMED_PER_REASON:
             say(f"...and {len(paths) - _NAMED_PER_REASON:,} more like it; --json lists them all")

@@ -3,33 +3,24 @@
 import hashlib
 import os
 import re
-import shutil
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 
 from sayso import settings
 from sayso.core.errors import NotFoundError, SaysoError
+from sayso.core.text import storable
+from sayso.documents.layout import Layout, Root
+from sayso.documents.scanning import existing
 
 FORMAT = 1
 _NAME = re.compile(r"\w[\w.-]{0,63}")
 
 Target = str | os.PathLike[str]
 """A collection's name, a file or a folder."""
-
-
-@dataclass(frozen=True)
-class Root:
-    """A file or folder, with patterns in `.gitignore` syntax that are relative to it."""
-
-    path: str
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    access: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """Pattern -> the groups that may read what it matches."""
 
 
 @dataclass(frozen=True)
@@ -49,11 +40,23 @@ class Catalog:
 
     def identify(self, target: Target) -> str:
         """A collection's name, or else an absolute path. A name wins, or its rules could be sidestepped."""
-        if isinstance(target, str) and _NAME.fullmatch(target) and self._file(target).is_file():
+        if isinstance(target, str) and _NAME.fullmatch(target) and self.is_defined(target):
             return target
         if not os.fspath(target).strip() or "\0" in os.fspath(target):
             raise SaysoError(f"{os.fspath(target)!r} is not a path; name a file, a folder or a collection")
         return os.path.realpath(os.path.expanduser(target))  # noqa: PTH111 - pathlib raises on `~nobody`
+
+    def resolve(self, targets: Sequence[Target]) -> dict[str, str]:
+        """Each target's name or absolute path, and the title under which it is shown."""
+        if not targets:
+            raise SaysoError("there is nothing to search; name a file, a folder or a collection")
+        titles = {}
+        for target in targets:
+            definition = self.definition(self.identify(target))
+            for root in definition.roots:
+                existing(root.path)
+            titles[definition.name] = definition.title or storable(os.fspath(target))
+        return titles
 
     def definition(self, name: str) -> Definition:
         try:
@@ -91,10 +94,7 @@ class Catalog:
         )
 
     def save(self, definition: Definition) -> None:
-        from sayso.documents.scanning import Selection
-
-        for root in definition.roots:
-            Selection(root)  # Refuses a bad pattern now, not at the first question.
+        Layout(definition.roots)  # Refuses a bad pattern now, not at the first question.
         self.prepare()
         draft = self._folder / f"{uuid.uuid4().hex}.draft"
         try:
@@ -106,15 +106,11 @@ class Catalog:
         finally:
             draft.unlink(missing_ok=True)
 
-    def remove(self, names: Sequence[str]) -> None:
-        """Delete an index, and a single collection's definition with it. The documents stay."""
-        folder, definition = self.index_folder(names), self._file(names[0]) if len(names) == 1 else None
-        if not folder.exists() and not (definition and definition.exists()):
-            raise NotFoundError(f"{', '.join(names)}: no such collection; `sayso collections` lists them")
-        if folder.exists():
-            shutil.rmtree(folder)
-        if definition:
-            definition.unlink(missing_ok=True)
+    def is_defined(self, name: str) -> bool:
+        return self._file(name).is_file()
+
+    def forget(self, name: str) -> None:
+        self._file(name).unlink(missing_ok=True)
 
     def prepare(self) -> None:
         """Make the tenant's folder. It holds documents' text, so it is for its owner's eyes only."""
@@ -122,7 +118,7 @@ class Catalog:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         except OSError as error:
             raise SaysoError(
-                f"{self._folder}: cannot be created ({error.strerror}); set SAYSO_HOME to a folder you can write to"
+                f"{self._folder}: cannot be made ({error.strerror}); set SAYSO_HOME to a writable folder"
             ) from error
 
     def index_folder(self, names: Sequence[str]) -> Path:
@@ -134,17 +130,6 @@ class Catalog:
 
     def _file(self, name: str) -> Path:
         return self._folder / f"{_file_name(name)}.json"
-
-
-def existing(path: str) -> str:
-    """The path, if something readable is there."""
-    if not os.path.exists(path):  # noqa: PTH110 - pathlib raises on a name that is too long
-        raise NotFoundError(f"{path}: no such file, folder or collection; check the spelling")
-    if not os.access(path, os.R_OK):
-        raise SaysoError(f"{path}: cannot be read; check its permissions")
-    if path.encode(errors="ignore").decode() != path:
-        raise SaysoError(f"{path}: the name is not valid Unicode; rename it")
-    return path
 
 
 def _groups(pattern: str, groups: Sequence[str]) -> tuple[str, ...]:

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from sayso.documents import languages, terms
+from sayso import languages
+from sayso.documents import terms
 from sayso.documents.index import View
 from sayso.documents.index.types import Clauses
 from sayso.documents.results import Term
@@ -47,10 +48,10 @@ class Vocabulary:
 
     def correct(self, text: str) -> str:
         """The text with each word that the documents lack respelled as they have it, where they do."""
-        unknown = [word for word in self._content_words(text) if self._may_be_typo(word)]
-        for word in dict.fromkeys(unknown):
-            if mended := self._respelled(word.lower()) or self._divided(word.lower()):
-                text = re.sub(rf"(?<![\w.-]){re.escape(word)}(?![\w-])", mended, text)
+        for word in filter(self._may_be_typo, self._content_words(text)):
+            mended = self._respelled(word.lower()) or self._divided(word.lower())
+            if mended and not self._is_known(word.lower()):
+                text = re.sub(rf"(?<![\w-]){re.escape(word)}(?![\w-])", mended, text)
         return text
 
     def clauses(self, text: str) -> Clauses:
@@ -86,8 +87,9 @@ class Vocabulary:
         """Other ways to write what was typed: `PDB` spelled out, `time to live` as TTL, `time out` joined."""
         for word in content:
             initials = word.removesuffix("s") if word[:-1].isupper() else word
-            if 2 <= len(initials) <= 6 and (initials.isupper() or not self._is_known(word.lower())):
-                yield from self._view.meanings(initials.lower())[:2]
+            meanings = self._view.meanings(initials.lower())[:2]
+            if meanings and (initials.isupper() or not self._is_known(word.lower())):
+                yield from meanings
         written = [word.lower() for word in terms.words(text)[:_MOST_WORDS] if not terms.is_unspaced(word)]
         yield from (first + second for first, second in pairwise(written) if first in map(str.lower, content))
         for run in (
@@ -102,7 +104,7 @@ class Vocabulary:
 
     def _may_be_typo(self, word: str) -> bool:
         plain = word.isalpha() and len(word) >= _SHORTEST_TYPO and not terms.is_unspaced(word)
-        return plain and not self._count(word) and not self._is_known(word.lower())
+        return plain and not self._count(word)
 
     def _respelled(self, word: str) -> str | None:
         """The nearest word, and of those the commonest. A slip in the first letter is rare, and left."""

@@ -1,62 +1,29 @@
 """Bringing an index's record in line with the files, at the cost of what changed."""
 
 import hashlib
-import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
-import msgspec
-
-from sayso.core.progress import Progress
-from sayso.documents import formats, scanning
-from sayso.documents.catalog import Root
+from sayso.core.progress import SILENT, Progress
+from sayso.documents import access, formats, scanning
 from sayso.documents.index import Index, Writer
 from sayso.documents.index.types import File
+from sayso.documents.layout import Layout
+from sayso.documents.results import Skip
 
 # A kill costs at most the work since the last save; questions see the work up to the last publishing.
 _SAVE_SECONDS = 1.0
 _PUBLISH_SECONDS = 8.0
 # A second write this soon after the first may leave the same times behind: FAT keeps even seconds.
 _CLOCK_TICK_SECONDS = 2.0
-_WORTH_A_BAR = 5
-
-
-class Layout:
-    """A collection's roots, as they are defined at this moment."""
-
-    def __init__(self, roots: Sequence[Root]) -> None:
-        self.selections = [scanning.Selection(root) for root in roots]
-        self.fingerprint = hashlib.sha256(b"".join(sorted(map(msgspec.json.encode, roots)))).hexdigest()
-
-    def audience(self, path: str) -> str:
-        return scanning.audience_of(path, self.selections)
-
-    def signatures(self, stamps: dict[str, str]) -> dict[str, str]:
-        """All that decides how a file is indexed, short of its bytes."""
-        if any(selection.rules for selection in self.selections):
-            return {
-                path: f"{stamp} {formats.VERSION} {self.audience(path)}" for path, stamp in stamps.items()
-            }
-        ending = f" {formats.VERSION} {self.audience('')}"
-        return {path: stamp + ending for path, stamp in stamps.items()}
-
-    def relative(self, path: str) -> str:
-        return path[len(self._common) :].lstrip(os.sep).replace(os.sep, "/")
-
-    def overlaps(self, other: "Layout") -> bool:
-        return any(a.holds(b.path) or b.holds(a.path) for a in self.selections for b in other.selections)
-
-    @cached_property
-    def _common(self) -> str:
-        try:
-            return os.path.commonpath([selection.base for selection in self.selections])
-        except ValueError:  # They are on different drives.
-            return ""
+_WORTH_A_BAR = 20
+# Signatures that no file has.
+_RETRY, _UNSETTLED = "retry", "unsettled"
 
 
 @dataclass(frozen=True)
@@ -64,19 +31,27 @@ class Plan:
     known: dict[str, str]
     stale: list[str]
     gone: set[str]
-    refused: dict[str, str]
+    refused: list[Skip]
 
 
 def plan(layout: Layout, index: Index, *, retry: bool) -> Plan:
     """With `retry`, files that could not be read in full get another try."""
     found, known = scanning.scan(layout.selections), index.signatures()
-    wanted = layout.signatures(found.files)
+    wanted, refused = _signatures(layout, found.files), [*map(Skip._make, found.refused.items())]
     if retry:
-        known |= {skip.path: "" for skip, _ in index.faults() if formats.can_read(skip.path)}
+        known |= {path: _RETRY for path, _ in chain(*index.faults()) if formats.can_read(path)}
     if wanted == known:
-        return Plan(known, [], set(), found.refused)
+        return Plan(known, [], set(), refused)
     stale = sorted(path for path, signature in wanted.items() if known.get(path) != signature)
-    return Plan(known, stale, known.keys() - wanted.keys(), found.refused)
+    return Plan(known, stale, known.keys() - wanted.keys(), refused)
+
+
+def _signatures(layout: Layout, stamps: dict[str, str]) -> dict[str, str]:
+    """All that decides how each file is indexed, short of its bytes."""
+    if layout.has_rules:
+        return {path: f"{stamp} {formats.VERSION} {layout.audience(path)}" for path, stamp in stamps.items()}
+    ending = f" {formats.VERSION} {access.EVERYONE}"
+    return {path: stamp + ending for path, stamp in stamps.items()}
 
 
 class Refresh:
@@ -84,14 +59,15 @@ class Refresh:
 
     def __init__(self, layout: Layout, index: Index, writer: Writer, work: Plan) -> None:
         self._layout, self._index, self._writer, self._plan = layout, index, writer, work
-        self._unread = {skip.path for skip, skipped in index.faults() if skipped}
+        self._unread = {skip.path for skip in index.faults().skipped}
         self._gone, self._moved_from = set(work.gone), set[str]()
         self._saved = self._published = time.monotonic()
         self.counts: Counter[str] = Counter()
 
     def run(self, progress: Progress) -> Counter[str]:
         stale = self._plan.stale
-        with (progress if len(stale) >= _WORTH_A_BAR else Progress()).task(
+        self._writer.begin(self._layout.fingerprint)
+        with (progress if len(stale) >= _WORTH_A_BAR else SILENT).task(
             "Reading files", len(stale)
         ) as advance:
             new = {file.path: file for file in self._settle_without_parsing(advance)}
@@ -112,7 +88,7 @@ class Refresh:
                 self._gone |= {path} & self._plan.known.keys()
             elif file.problem:
                 self._put_unread(file)
-            elif self._plan.known.get(path) == "" or not self._reuse(file):
+            elif self._plan.known.get(path) == _RETRY or not self._reuse(file):
                 yield file
                 continue
             advance(1)
@@ -173,15 +149,21 @@ class Refresh:
         except OSError:
             return None
         stamp = scanning.stamp(status)
-        signature = self._layout.signatures({path: stamp})[path]
-        # With a coarse clock, a file written just now gets a signature that makes the next refresh look again.
-        coarse = status.st_mtime_ns % 10**7 == 0 and abs(time.time() - status.st_ctime) < _CLOCK_TICK_SECONDS
+        # A coarse clock may hide a second write, so a file written just now is looked at again next time.
+        unsettled = (
+            status.st_mtime_ns % 10**7 == 0 and abs(time.time() - status.st_mtime) < _CLOCK_TICK_SECONDS
+        )
         digest, problem = _digest(path)
-        layout = self._layout
         return File(
-            path, layout.relative(path), "unsettled" if coarse else signature, stamp, digest,
-            _iso(status.st_mtime), layout.audience(path), problem,
-        )  # fmt: skip
+            path=path,
+            relative=self._layout.relative(path),
+            signature=_UNSETTLED if unsettled else _signatures(self._layout, {path: stamp})[path],
+            stamp=stamp,
+            digest=digest,
+            modified=_iso(status.st_mtime),
+            audience=self._layout.audience(path),
+            problem=problem,
+        )
 
 
 def _digest(path: str) -> tuple[str | None, str | None]:

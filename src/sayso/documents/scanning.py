@@ -1,19 +1,19 @@
 """Finding a collection's files, and telling from `stat` alone whether one may have changed."""
 
 # Paths are plain strings here: a Path for each file would cost more than its `stat`.
-# ruff: noqa: PTH116, PTH118, PTH119, PTH120
+# ruff: noqa: PTH110, PTH116, PTH118, PTH119
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sayso import settings
-from sayso.core.errors import SaysoError
-from sayso.documents import access
-from sayso.documents.catalog import Root, existing
+from sayso.core.errors import NotFoundError, SaysoError
+from sayso.core.text import storable
+from sayso.documents.layout import Selection, patterns
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -65,33 +65,15 @@ def is_secret(path: str) -> bool:
     return len(start) <= _KEY_FILE_BYTES and bool(_PRIVATE_KEY.search(start))
 
 
-class Selection:
-    """A root's patterns, compiled."""
-
-    def __init__(self, root: Root) -> None:
-        self.path = root.path
-        self.base = os.path.join(root.path if Path(root.path).is_dir() else os.path.dirname(root.path), "")
-        self.include = _patterns(root.include) if root.include else None
-        self.exclude = _patterns(root.exclude) if root.exclude else None
-        # Without regard to case, or renaming `HR` to `hr` would lift a restriction.
-        self.rules = [(_patterns([pattern.casefold()]), groups) for pattern, groups in root.access.items()]
-
-    def holds(self, path: str) -> bool:
-        return path == self.path or path.startswith(os.path.join(self.path, ""))
-
-    def relative(self, path: str) -> str:
-        return path[len(self.base) :].replace(os.sep, "/")
-
-
-def audience_of(path: str, selections: Iterable[Selection]) -> access.Audience:
-    """Who the path rules allow to read a file. Every rule that matches must hold."""
-    audience = access.EVERYONE
-    for selection in selections:
-        for pattern, groups in selection.rules if selection.holds(path) else ():
-            relative = selection.relative(path).casefold()
-            if pattern.match_file(relative) or pattern.match_file(relative + "/"):
-                audience = access.narrowed(audience, groups)
-    return audience
+def existing(path: str) -> str:
+    """The path, if something readable is there."""
+    if not os.path.exists(path):
+        raise NotFoundError(f"{path}: no such file, folder or collection; check the spelling")
+    if not os.access(path, os.R_OK):
+        raise SaysoError(f"{path}: cannot be read; check its permissions")
+    if storable(path) != path:
+        raise SaysoError(f"{path}: the name is not valid Unicode; rename it")
+    return path
 
 
 def scan(selections: Sequence[Selection]) -> Scan:
@@ -160,7 +142,7 @@ class _Walk:
     def _admit(self, entry: os.DirEntry[str], ignores: _Ignores) -> bool:
         """Deal with anything but a plainly named file. True if it is a file to read after all."""
         path = entry.path
-        if (legible := path.encode(errors="replace").decode()) != path:
+        if (legible := storable(path)) != path:
             self._found.refused[legible] = "its name is not valid Unicode; rename it"
         elif entry.is_symlink() or getattr(entry, "is_junction", bool)():
             self._links.append(path)
@@ -182,8 +164,8 @@ class _Walk:
             include and not is_folder and not include.match_file(relative)
         ):
             return True
-        for start, patterns in ignores:
-            if (ignored := patterns.check_file(path[start:]).include) is not None:
+        for start, ignore in ignores:
+            if (ignored := ignore.check_file(path[start:]).include) is not None:
                 return ignored
         return False
 
@@ -196,22 +178,13 @@ def _ignore_files(folder: str, entries: dict[str, os.DirEntry[str]]) -> _Ignores
         for line in Path(folder, name).read_text("utf-8-sig", "replace").splitlines()
         if _is_pattern(line)
     ]
-    return ((len(os.path.join(folder, "")), _patterns(lines)),) if lines else ()
+    return ((len(os.path.join(folder, "")), patterns(tuple(lines))),) if lines else ()
 
 
 def _is_pattern(line: str) -> bool:
     """Git passes over a line that it cannot parse."""
     try:
-        _patterns([line])
+        patterns((line,))
     except SaysoError:
         return False
     return True
-
-
-def _patterns(lines: Sequence[str]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(line.removeprefix("./") for line in lines)
-    except (ValueError, re.error) as error:
-        raise SaysoError(f"{error}; write patterns as in .gitignore, such as drafts/ or *.log") from error

@@ -1,50 +1,22 @@
 """One search, from the words typed to ranked passages, with whichever models can be had."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Sequence
 
-from sayso.documents import embedding, languages, ranking
+from sayso import languages
+from sayso.documents import embedding, ranking
 from sayso.documents.index import View
 from sayso.documents.index.types import Stored, Vectors
+from sayso.documents.models import Models, is_multilingual
 from sayso.documents.queries import Vocabulary
-
-if TYPE_CHECKING:
-    from sayso.encoders import Embedder, LocalModels, Reranker
-
-_Model = TypeVar("_Model")
 
 # A foreign passage this near the top calls for the multilingual reranker, even in an English collection.
 _LEADING = 3
 
 
-class Models:
-    """The local models. One that cannot be had is None, and the person is told what that costs."""
-
-    def __init__(self, local: "LocalModels", note: Callable[[str, str | None], None]) -> None:
-        self._local, self._note = local, note
-
-    def embedder(self, multilingual: bool) -> "Embedder | None":
-        return self._load("embedder", lambda: self._local.embedder(multilingual), "searching by words alone")
-
-    def reranker(self, multilingual: bool) -> "Reranker | None":
-        return self._load("reranker", lambda: self._local.reranker(multilingual), "results are not reranked")
-
-    def _load(self, job: str, load: Callable[[], _Model], consequence: str) -> _Model | None:
-        from sayso.encoders import ModelUnavailableError
-
-        try:
-            model = load()
-        except ModelUnavailableError as error:
-            self._note(job, f"{consequence}: {error}")
-            return None
-        self._note(job, None)
-        return model
-
-
 class Search:
     def __init__(self, view: View, models: Models) -> None:
         self._view, self._models = view, models
-        self._multilingual = embedding.is_multilingual(view.summary)
+        self._multilingual = is_multilingual(view.summary)
         self.vocabulary = Vocabulary(view, self._is_known)
 
     def run(self, queries: Sequence[str], top: int, rerank: int) -> list[Stored]:
@@ -76,7 +48,9 @@ class Search:
         return {stored.hit.id: logit for stored, logit in zip(judged, logits, strict=True)}
 
     def _is_known(self, word: str) -> bool:
-        return False
+        """The embedder's vocabulary serves as a dictionary. Without one, no word is known."""
+        embedder = self._models.embedder(self._multilingual)
+        return bool(embedder and embedder.knows(word))
 
 
 def _titled(stored: Stored) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from sayso.documents import languages
+from sayso import languages
 
 VERSION = 1
 """Changes whenever the same text would give other terms, so that indexes are rebuilt."""
@@ -108,7 +108,7 @@ def excerpt(text: str, query: str, language: str, length: int) -> str:
 
 
 def acronyms(text: str) -> Iterator[tuple[str, str]]:
-    """Initials and what they stand for, in lower case, from `Pod Disruption Budget` or `time to live (TTL)`."""
+    """Initials and what they stand for, from `Pod Disruption Budget` or `time to live (TTL)`."""
     for run in _CAPITALISED_RUN.findall(text):
         spelled = re.findall("[A-Z][a-z]+", run)
         yield "".join(word[0] for word in spelled).lower(), " ".join(spelled).lower()

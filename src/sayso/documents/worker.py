@@ -63,7 +63,8 @@ def _send_documents(path: Path, replies: IO[bytes]) -> str:
 
 
 def prepare(document: Document) -> contents.Content:
-    from sayso.documents import languages, splitting
+    from sayso import languages
+    from sayso.documents import splitting
 
     passages = [contents.pack(document.title, passage) for passage in splitting.split(document)]
     language = languages.detect(" ".join(_prose(document)))

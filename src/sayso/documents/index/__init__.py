@@ -13,14 +13,11 @@ from filelock import FileLock, Timeout
 from sayso.core.errors import SaysoError
 from sayso.documents import contents
 from sayso.documents.index import database, vectors, view, words
-from sayso.documents.index.types import Scope, Summary, Vectors
+from sayso.documents.index.types import Faults, Scope, Summary, Vectors
 from sayso.documents.index.view import View
 from sayso.documents.index.writer import Writer
-from sayso.documents.results import Skip
 
 __all__ = ["Index", "IndexBusyError", "View", "Writer"]
-
-_UNEMBEDDED = "NOT EXISTS (SELECT 1 FROM vectors WHERE passage = passages.id)"
 
 
 class IndexBusyError(SaysoError):
@@ -78,22 +75,25 @@ class Index:
         with database.connect(self.folder) as db:
             return list(json.loads(db.state("targets") or "[]"))
 
-    def holds(self, source: str) -> bool:
-        with database.connect(self.folder) as db:
-            query = "SELECT 1 FROM documents WHERE name = ? COLLATE NOCASE OR address = ?"
-            return bool(db.value(query, source, source))
-
     def is_published(self, definition: str) -> bool:
         with database.connect(self.folder) as db:
             return db.state("definition") == definition and not words.is_behind(db, self.folder)
+
+    def size(self) -> int:
+        """Bytes on disk."""
+        total = 0
+        for path in self.folder.rglob("*"):
+            with suppress(FileNotFoundError):  # A writer may be tidying up.
+                total += path.stat().st_size
+        return total
 
     def summary(self) -> Summary:
         with database.connect(self.folder) as db:
             return view.summary(db)
 
-    def faults(self) -> list[tuple[Skip, bool]]:
+    def faults(self) -> Faults:
         with database.connect(self.folder) as db:
-            return view.faults(db)
+            return view.faults(db.execute(f"SELECT path, problem, warning FROM files WHERE {view.FAULTY}"))
 
     def use_embedder(self, name: str) -> None:
         """Two models' vectors cannot be compared, so those of any other model are dropped."""
@@ -101,7 +101,7 @@ class Index:
             if db.state("embedder") != name:
                 db.execute("DELETE FROM vectors")
                 db.set_state(embedder=name)
-                vectors.drop_sketch(db, self.folder)
+                vectors.drop_sketch(self.folder)
                 db.revise()
                 db.commit()
 
@@ -109,8 +109,8 @@ class Index:
         """Passage -> its digest and the text to embed, for the next passages that lack a vector."""
         with database.connect(self.folder) as db:
             rows = db.execute(
-                f"""SELECT passages.id, digest, title, body FROM passages CROSS JOIN documents ON first = document
-                WHERE passages.id > ? AND {_UNEMBEDDED} ORDER BY passages.id LIMIT ?""",
+                f"""SELECT id, digest, title, body FROM passages CROSS JOIN documents ON first = document
+                WHERE id > ? AND {vectors.MISSING} ORDER BY id LIMIT ?""",
                 (after, limit),
             )
             return {
@@ -125,9 +125,11 @@ class Index:
             db.executemany("INSERT OR IGNORE INTO vectors SELECT id, ? FROM passages WHERE id = ?", rows)
             db.revise()
             db.commit()
+            if db.state("vectors") % vectors.EXACT_UP_TO < len(found):
+                vectors.update_sketch(db, self.folder)
 
     def borrow_vectors(self, lender: "Index") -> None:
-        """Copy the vectors that another index, or this one, holds for the same texts and model."""
+        """Copy the vectors that another index holds for the same texts and model."""
         with suppress(SaysoError), database.connect(self.folder) as db:
             if lender.summary().embedder != db.state("embedder"):
                 return
@@ -136,14 +138,14 @@ class Index:
             db.execute(
                 f"""INSERT OR IGNORE INTO main.vectors SELECT * FROM (
                     SELECT id, (
-                        SELECT vector FROM lender.passages AS old CROSS JOIN lender.vectors ON passage = old.id
-                        WHERE old.digest = passages.digest
-                    ) AS vector FROM main.passages WHERE {_UNEMBEDDED}
+                        SELECT vector FROM lender.passages AS old CROSS JOIN lender.vectors
+                        WHERE passage = old.id AND old.digest = passages.digest
+                    ) AS vector FROM main.passages WHERE {vectors.MISSING}
                 ) WHERE vector IS NOT NULL"""
             )
             db.revise()
             db.commit()
 
-    def finish_vectors(self) -> None:
+    def settle_vectors(self) -> None:
         with database.connect(self.folder) as db:
             vectors.update_sketch(db, self.folder)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sayso.documents.access import Audience
 from sayso.documents.filters import Filters
-from sayso.documents.results import Hit
+from sayso.documents.results import Hit, Skip
 
 Vectors = NDArray[np.float32]
 
@@ -51,6 +51,11 @@ class Stored(NamedTuple):
     """The passage as models see it."""
 
 
+class Faults(NamedTuple):
+    skipped: tuple[Skip, ...]
+    partly_read: tuple[Skip, ...]
+
+
 @dataclass(frozen=True)
 class Summary:
     """A whole index, regardless of who may read what."""
@@ -62,7 +67,7 @@ class Summary:
     vectors: int
     embedder: str | None
     definition: str | None
-    """The fingerprint of the roots and rules as of the last refresh that finished."""
+    """The fingerprint of the roots and rules that every stored file complies with, if there is one."""
 
     @property
     def passages(self) -> int:

@@ -7,22 +7,21 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from sayso.documents import access, contents
 from sayso.documents.filters import Filters
 from sayso.documents.index import vectors, words
 from sayso.documents.index.database import Database, listed
-from sayso.documents.index.types import Clauses, Scope, Stored, Summary, Vectors
+from sayso.documents.index.types import Clauses, Faults, Scope, Stored, Summary, Vectors
 from sayso.documents.results import Hit, Skip
 
 _MASKS_KEPT = 16
+FAULTY = "(problem IS NOT NULL OR warning IS NOT NULL)"
 _JOINED = "documents JOIN files ON files.id = documents.file"
 _AMONG = "IN (SELECT value FROM json_each({}))"
 _READABLE = "documents.audience " + _AMONG.format(":audiences")
 _IN_FILTERS = """(:types = '[]' OR type IN (SELECT value FROM json_each(:types)))
     AND (:folders = '[]' OR EXISTS (
-        SELECT 1 FROM json_each(:folders) AS wanted WHERE instr(files.path || :separator, wanted.value) = 1))"""
+        SELECT 1 FROM json_each(:folders) WHERE instr(files.path || :separator, value) = 1))"""
 _IN_SCOPE = f"{_READABLE} AND day BETWEEN :since AND :until AND {_IN_FILTERS}"
 # A short name is used only if it is unique among what the caller may read, so it betrays no other.
 _SOURCE = f"""iif(EXISTS (
@@ -59,12 +58,13 @@ def summary(db: Database) -> Summary:
     )
 
 
-def faults(db: Database) -> list[tuple[Skip, bool]]:
-    """Each file that was not read in full, and whether it was skipped altogether."""
-    rows = db.execute(
-        "SELECT path, problem, warning FROM files WHERE problem IS NOT NULL OR warning IS NOT NULL ORDER BY path"
+def faults(rows: Iterable[tuple[str, str | None, str | None]]) -> Faults:
+    """From rows of path, problem and warning."""
+    rows = sorted(rows)
+    return Faults(
+        tuple(Skip(path, problem) for path, problem, _ in rows if problem),
+        tuple(Skip(path, warning) for path, _, warning in rows if warning),
     )
-    return [(Skip(path, problem or warning), bool(problem)) for path, problem, warning in rows]
 
 
 class View:
@@ -93,18 +93,13 @@ class View:
         documents, passages = self._rows(query).fetchone()
         return int(documents), int(passages)
 
-    def faults(self) -> list[tuple[Skip, bool]]:
-        """As `faults`, for files in scope. One with any document that the caller may not read is left out."""
+    def faults(self) -> Faults:
+        """A file with any document that the caller may not read is left out."""
         rows = self._rows(
-            f"""SELECT path, audience, problem, warning FROM files
-            WHERE (problem IS NOT NULL OR warning IS NOT NULL) AND {_IN_FILTERS}
-            AND NOT EXISTS (SELECT 1 FROM documents WHERE file = files.id AND NOT {_READABLE}) ORDER BY path"""
+            f"""SELECT audience, path, problem, warning FROM files WHERE {FAULTY} AND {_IN_FILTERS}
+            AND NOT EXISTS (SELECT 1 FROM documents WHERE file = files.id AND NOT {_READABLE})"""
         )
-        return [
-            (Skip(path, problem or warning), bool(problem))
-            for path, audience, problem, warning in rows
-            if access.admits(audience, self._scope.groups)
-        ]
+        return faults(row[1:] for row in rows if access.admits(row[0], self._scope.groups))
 
     def match(self, clauses: Clauses, limit: int) -> dict[int, float]:
         return self._snapshot.words.best(clauses, self._within, limit) if clauses else {}
@@ -154,6 +149,12 @@ class View:
         ).fetchone()
         return list(self._load("document = :first", first=first[0]).values()) if first else []
 
+    def withholds(self, source: str) -> bool:
+        """Whether a source names nothing that the caller may read, and something else."""
+        named = "SELECT 1 FROM documents WHERE (name = :source COLLATE NOCASE OR address = :source)"
+        hidden = self._rows(f"{named} AND NOT {_READABLE}", source=source).fetchone()
+        return bool(hidden) and not self.document(source)
+
     def sources(self) -> list[tuple[str, str, str | None]]:
         """The source, path and title of each document."""
         return self._rows(
@@ -162,8 +163,8 @@ class View:
 
     def _load(self, condition: str, **parameters: object) -> dict[int, Stored]:
         rows = self._rows(
-            f"""SELECT passages.id, first, body, passages.digest, {_SOURCE} AS source, path, title, date, language,
-                documents.audience, files.digest AS version, modified, stamp
+            f"""SELECT passages.id, first, body, passages.digest, {_SOURCE} AS source, path, title, date,
+                language, documents.audience, files.digest AS version, modified, stamp
             FROM passages CROSS JOIN documents ON first = document CROSS JOIN files ON files.id = file
             WHERE {condition} AND {_IN_SCOPE} ORDER BY passages.id""",
             **parameters,
@@ -174,9 +175,8 @@ class View:
     def _mask(self) -> vectors.Mask:
         masks = self._snapshot.masks
         if (mask := masks.get(self._scope)) is None:
-            mask = np.zeros(self._db.state("next_passage"), np.bool_)
-            for first, count in self._rows(f"SELECT first, passages FROM {_JOINED} WHERE {_IN_SCOPE}"):
-                mask[first : first + count] = True
+            in_scope = self._rows(f"SELECT first, passages FROM {_JOINED} WHERE {_IN_SCOPE}")
+            mask = vectors.mask_of(self._db, in_scope)
             if len(masks) >= _MASKS_KEPT:
                 masks.clear()
             masks[self._scope] = mask

@@ -24,6 +24,12 @@ class Writer:
     def __init__(self, db: Database, folder: Path) -> None:
         self._db, self._folder = db, folder
 
+    def begin(self, definition: str) -> None:
+        """An empty index complies with a new definition at once; any other, only when the work is done."""
+        if self._db.state("definition") != definition:
+            self._db.set_state(definition=None if self._db.value("SELECT 1 FROM files") else definition)
+            self.save()
+
     def restamp(self, file: File) -> bool:
         """Note a new stamp, if that is all that has changed."""
         updated = self._db.execute(
@@ -75,7 +81,7 @@ class Writer:
             self._db.commit()
 
     def publish(self, definition: str | None = None) -> None:
-        """Make the work so far searchable. With a definition, record that it is complete."""
+        """Make the work so far searchable. With a definition, record that all complies with it."""
         self.save()
         if words.is_behind(self._db, self._folder):
             words.catch_up(self._db, self._folder)
@@ -142,8 +148,8 @@ class Writer:
         )
 
     def _contents(self, file: int) -> Iterator[Content]:
-        query = "SELECT first, own_id, title, date, own_groups, language FROM documents WHERE file = ? ORDER BY first"
-        for first, own_id, title, date, groups, language in self._db.execute(query, (file,)).fetchall():
+        query = "SELECT first, own_id, title, date, own_groups, language FROM documents WHERE file = ?"
+        for first, own_id, title, date, groups, language in sorted(self._db.execute(query, (file,))):
             passages = self._db.execute(
                 "SELECT digest, body FROM passages WHERE document = ? ORDER BY id", (first,)
             )

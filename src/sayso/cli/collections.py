@@ -1,0 +1,134 @@
+"""`sayso collections`: give folders a name, a title and access rules; list, inspect and remove them."""
+
+from collections import defaultdict
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from sayso import settings
+from sayso.cli.index import pattern_options, say_faults
+from sayso.cli.terminal import json_option, say, say_json
+from sayso.core.errors import SaysoError
+
+if TYPE_CHECKING:
+    from sayso.documents.catalog import Catalog
+    from sayso.documents.inventory import Entry
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def collections(context: click.Context, as_json: bool) -> None:
+    """List named collections and indexed folders, or manage them."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_, as_json=as_json)
+
+
+@collections.command("list")
+@json_option
+def list_(as_json: bool) -> None:
+    """List named collections and indexed folders."""
+    from sayso.documents import inventory
+
+    entries = inventory.entries(_catalog())
+    if as_json:
+        say_json({"collections": [_as_json(entry) for entry in entries]})
+    else:
+        say(
+            "\n".join(map(_line, entries))
+            or "No collections yet; `sayso collections add NAME PATH` makes one."
+        )
+
+
+@collections.command()
+@click.argument("name")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--title", help="What answers call the collection.")
+@pattern_options
+@click.option(
+    "--access", multiple=True, metavar="PATTERN=GROUPS", help="Restrict matches, as in hr/=hr,legal."
+)
+@click.option("--replace", is_flag=True, help="Replace the whole definition of a collection of that name.")
+def add(
+    name: str,
+    paths: tuple[str, ...],
+    title: str | None,
+    include: tuple[str, ...],
+    exclude: tuple[str, ...],
+    access: tuple[str, ...],
+    replace: bool,
+) -> None:
+    """Define a collection, whose NAME then works wherever a PATH does."""
+    catalog = _catalog()
+    if not replace and name in (definition.name for definition in catalog.named()):
+        raise SaysoError(f"{name}: that collection exists; add --replace to define it anew, rules included")
+    catalog.define(name, paths, title=title, include=include, exclude=exclude, access=_rules(access))
+    say(f"Defined {name}. Next: sayso index {name}")
+
+
+@collections.command()
+@click.argument("targets", nargs=-1, required=True, metavar="NAME_OR_PATH...")
+@json_option
+def show(targets: tuple[str, ...], as_json: bool) -> None:
+    """Show a collection's paths, rules, index and skipped files."""
+    from sayso.documents import inventory
+
+    catalog = _catalog()
+    entry = inventory.entry(catalog, [catalog.identify(target) for target in targets])
+    if as_json:
+        say_json(_as_json(entry))
+        return
+    say(_line(entry))
+    for root in entry.roots:
+        say(f"path: {root.path}")
+        for pattern in root.include:
+            say(f"  include: {pattern}")
+        for pattern in root.exclude:
+            say(f"  exclude: {pattern}")
+        for pattern, groups in root.access.items():
+            say(f"  access: {pattern} for {', '.join(groups)}")
+    say(f"languages: {', '.join(entry.languages) or 'none'}")
+    say(f"embedder: {entry.embedder or 'none'}")
+    say(f"index: {entry.folder}")
+    say_faults(entry.skipped, entry.partly_read)
+
+
+@collections.command()
+@click.argument("targets", nargs=-1, required=True, metavar="NAME_OR_PATH...")
+def remove(targets: tuple[str, ...]) -> None:
+    """Delete the definitions and every index that covers them. The documents stay."""
+    from sayso.documents import inventory
+
+    catalog = _catalog()
+    inventory.remove(catalog, [catalog.identify(target) for target in targets])
+    say(f"Removed {', '.join(targets)}; the documents are untouched.")
+
+
+def _catalog() -> "Catalog":
+    from sayso.documents.catalog import Catalog
+
+    return Catalog(settings.local_principal().tenant)
+
+
+def _rules(given: tuple[str, ...]) -> dict[str, list[str]]:
+    rules = defaultdict(list)
+    for rule in given:
+        pattern, equals, groups = rule.rpartition("=")
+        if not equals:
+            raise SaysoError(f"--access {rule}: it names no group; write {rule}=GROUP")
+        rules[pattern] += [group.strip() for group in groups.split(",")]
+    return rules
+
+
+def _line(entry: "Entry") -> str:
+    title = f" ({entry.title})" if entry.title else ""
+    sizes = f"documents: {entry.documents:,}; passages: {entry.passages:,}; vectors: {entry.embedded:,}"
+    return f"{' '.join(entry.targets)}{title}  {entry.problem or f'{sizes}; {entry.size / 1e6:,.1f} MB'}"
+
+
+def _as_json(entry: "Entry") -> dict[str, Any]:
+    return asdict(entry) | {
+        "skipped": [skip._asdict() for skip in entry.skipped],
+        "partly_read": [skip._asdict() for skip in entry.partly_read],
+    }

@@ -1,0 +1,121 @@
+"""Keeping a collection's index true to its files and its definition, beside other processes that do too."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Literal
+
+from sayso.core.errors import SaysoError
+from sayso.core.progress import Progress
+from sayso.documents import refreshing, scanning
+from sayso.documents.catalog import Catalog
+from sayso.documents.embedding import Embedding, has_vectors
+from sayso.documents.index import Index, IndexBusyError
+from sayso.documents.layout import Layout
+from sayso.documents.models import Models
+from sayso.documents.notes import Notes
+from sayso.documents.results import IndexReport, Skip
+
+Embed = Literal["all", "if_quick", "none"]
+
+# Long enough for another process to read a thousand files, so that two first questions agree.
+_PATIENCE_SECONDS = 15.0
+
+
+class Upkeep:
+    def __init__(
+        self, catalog: Catalog, targets: Sequence[str], models: Models, notes: Notes, progress: Progress
+    ) -> None:
+        self._catalog, self._targets, self._notes, self._progress = catalog, targets, notes, progress
+        self.index = Index(catalog.index_folder(targets))
+        self.refused: list[Skip] = []
+        """What the last scan would not open, such as a link out of the folder."""
+        self._embedding = Embedding(self.index, self._overlapping, models, progress)
+        self._has_followed = False
+
+    def layout(self) -> Layout:
+        return self._layout_of(self._targets)
+
+    def refresh(self, embed: Embed, *, retry: bool = False) -> IndexReport:
+        counts = self._follow_files(None if embed == "all" else _PATIENCE_SECONDS, retry=retry)
+        if embed == "all":
+            self._embedding.complete()
+        self._note_vectors(usable=embed != "if_quick" or self._embedding.complete_if_quick())
+        summary, (skipped, partly_read) = self.index.summary(), self.index.faults()
+        return IndexReport(
+            added=counts["added"],
+            changed=counts["changed"],
+            moved=counts["moved"],
+            removed=counts["removed"],
+            skipped=tuple(sorted([*skipped, *self.refused])),
+            partly_read=partly_read,
+            documents=summary.documents,
+            restricted=summary.restricted,
+            passages=summary.passages,
+            embedded=summary.vectors,
+            notes=self._notes.all(),
+        )
+
+    def prepare_for_reading(self) -> Layout:
+        """Changed access rules are in force before anything is read, however long that takes."""
+        if not self._has_followed:
+            self.refresh("if_quick")
+        layout = self.layout()
+        if self.index.summary().definition != layout.fingerprint:
+            self._follow_files(None)
+        return layout
+
+    def purge(self) -> None:
+        self._follow_files(None)
+        for index in (self.index, *self._overlapping()):
+            with index.writing(index.targets(), None) as writer:
+                for path, stamp in index.stamps().items():
+                    if scanning.current_stamp(path) != stamp:
+                        writer.remove(path)
+                writer.purge()
+
+    def _follow_files(self, patience: float | None, *, retry: bool = False) -> Counter[str]:
+        """With nothing to do, it takes no lock and writes nothing."""
+        layout = self.layout()
+        work = refreshing.plan(layout, self.index, retry=retry)
+        self.refused, counts = work.refused, Counter[str]()
+        try:
+            if work.stale or work.gone or not self.index.is_published(layout.fingerprint):
+                # Whoever has waited in vain before does not wait again.
+                counts = self._write(0 if patience and "busy" in self._notes else patience, retry)
+            self._notes.clear("busy")
+        except IndexBusyError:
+            self._notes.add("busy", "another process is indexing, so new and changed files may be missing")
+        self._has_followed = True
+        return counts
+
+    def _write(self, patience: float | None, retry: bool) -> Counter[str]:
+        with self.index.writing(self._targets, patience) as writer:
+            layout = self.layout()  # Planned again, since the wait may have been long.
+            work = refreshing.plan(layout, self.index, retry=retry)
+            return refreshing.Refresh(layout, self.index, writer, work).run(self._progress)
+
+    def _note_vectors(self, *, usable: bool) -> None:
+        summary = self.index.summary()
+        remedy = f"run `sayso index {shlex.join(self._targets)}` to search by meaning too"
+        if not usable:
+            self._notes.add("vectors", f"searching by words alone: the embedding model has changed; {remedy}")
+        elif summary.vectors == summary.passages or "embedder" in self._notes:
+            self._notes.clear("vectors")
+        elif has_vectors(summary):
+            self._notes.add("vectors", f"some passages have no vector yet; {remedy}")
+        else:
+            self._notes.add("vectors", f"searching by words alone: the vectors are not made yet; {remedy}")
+
+    def _overlapping(self) -> list[Index]:
+        """The tenant's other indexes that may hold some of the same files."""
+        layout, found = self.layout(), []
+        for other in map(Index, set(self._catalog.index_folders()) - {self.index.folder}):
+            with suppress(SaysoError):  # Another collection's trouble is not this one's.
+                if layout.overlaps(self._layout_of(other.targets())):
+                    found.append(other)
+        return found
+
+    def _layout_of(self, targets: Sequence[str]) -> Layout:
+        return Layout([root for name in targets for root in self._catalog.definition(name).roots])
