@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 from sayso.core.errors import SaysoError
 
@@ -97,7 +98,7 @@ class BudgetLimits:
 
     def within(self, outer: "BudgetLimits", spent: Spent) -> "BudgetLimits":
         """These limits, cut to what `outer` has left."""
-        cut = {}
+        cut: dict[str, Any] = {}
         for budget in Budget:
             if (theirs := outer._of(budget)) is not None:
                 left, ours = max(0, theirs - getattr(spent, budget)), self._of(budget)

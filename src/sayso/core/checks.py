@@ -48,7 +48,7 @@ class Accept:
             raise ValueError(f"a check cannot end a run as {self.status}; use {', '.join(_ACCEPTABLE)}")
 
 
-Check: TypeAlias = Callable[[Draft], Accept | Revise | None | Awaitable[Accept | Revise | None]]
+Check: TypeAlias = Callable[[Draft], Accept | Revise | Awaitable[Accept | Revise | None] | None]
 
 
 def require_evidence(*tools: str) -> Check:

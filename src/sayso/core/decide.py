@@ -109,9 +109,9 @@ def _settle(state: State, now: float) -> Command | None:
 
 def _work_on_calls(state: State, now: float) -> Command | None:
     if not (calls := state.open):
-        return _exhausted(state) if state.overdrawn else None
+        return exhausted(state) if state.overdrawn else None
     if state.started.limits.forbid_an_attempt(state.spent):
-        return _exhausted(state)
+        return exhausted(state)
     if proposed := [call for call in calls if call.phase is Phase.PROPOSED]:
         return Screen(proposed)
     if expired := [call for call in calls if call.request and now >= call.request.expires_at]:
@@ -158,7 +158,7 @@ def _honest_end(state: State, status: RunStatus, reason: str) -> Stop:
 
 def _ask(state: State, now: float) -> Command:
     if state.started.limits.forbid_a_step(state.spent):
-        return _exhausted(state)
+        return exhausted(state)
     return _wait(state.model_tries.retry_at, now) or AskModel()
 
 
@@ -166,6 +166,6 @@ def _wait(until: float | None, now: float) -> Wait | None:
     return Wait(until) if until is not None and until > now else None
 
 
-def _exhausted(state: State) -> Stop:
-    budget = state.started.limits.first_spent(state.spent)
+def exhausted(state: State, budget: Budget | None = None) -> Stop:
+    budget = budget or state.started.limits.first_spent(state.spent)
     return Stop(RunStatus.BUDGET_EXHAUSTED, state.started.limits.explain(budget), budget)

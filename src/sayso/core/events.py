@@ -110,6 +110,8 @@ class RunStarted(Event):
     prompt_revision: str = ""
     parent: str | None = None
     conversation: str | None = None
+    undoes: str | None = None
+    """The run whose write this one compensates for."""
     continue_after_denial: bool = False
     reflect: bool = False
     input: str = private("")
@@ -208,7 +210,6 @@ class ToolAuthorized(Event):
     tool: str
     access: Access
     required: bool = False
-    repeatable: bool = False
     arguments: Json = private()
 
 
@@ -217,6 +218,7 @@ class ToolDenied(_Failed):
 
     call: int
     tool: str
+    key: str | None = None
 
 
 class ToolStarted(Event):
@@ -289,6 +291,11 @@ class ApprovalVoided(Event):
     call: int
     approval_id: str
     changes: tuple[str, ...] = private(())
+
+
+class EditRefused(Event):
+    call: int
+    message: str = private("")
 
 
 class ApprovalExpired(Event):

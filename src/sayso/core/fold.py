@@ -73,8 +73,9 @@ def _resumed(state: State, event: e.RunResumed) -> None:
     state.paused = state.asking = None
     for call in state.open:
         call.unreconciled = call.child_paused = None
-        if call.phase is Phase.STARTED and call.access is e.Access.READ:
-            call.phase = Phase.CLEARED
+        lost_read = call.phase is Phase.STARTED and call.access is e.Access.READ
+        if lost_read or (call.phase is Phase.CLEARED and not call.decision):
+            call.phase = Phase.PROPOSED  # The tools may have changed since, so the gate looks again.
         elif call.phase in (Phase.STARTED, Phase.UNKNOWN) and call.access is e.Access.WRITE:
             call.phase, call.tries.retry_at = Phase.UNKNOWN, call.tries.retry_at or event.at
 
@@ -181,6 +182,8 @@ def _tool_completed(state: State, event: e.ToolCompleted) -> None:
     call = state.call(event.call)
     if event.key:
         _land(state, call)
+    if call.child_asked:  # A child that asked a person completes only if it was approved.
+        state.approved_step = call.step
     state.bad_arguments.pop(event.tool, None)
     _close(state, call, event.value)
 
@@ -206,7 +209,9 @@ def _child_charged(state: State, event: e.ChildCharged) -> None:
 
 @_on
 def _child_paused(state: State, event: e.ChildPaused) -> None:
-    state.call(event.call).child_paused = event
+    call = state.call(event.call)
+    call.child_paused = event
+    call.child_asked |= event.status is RunStatus.AWAITING_APPROVAL
 
 
 # Approvals and writes.
@@ -226,9 +231,10 @@ def _decided(state: State, event: e.ApprovalDecided) -> None:
         call.phase, call.decision = Phase.CLEARED, event
         state.approved_step = call.step
     elif event.verdict is e.Verdict.EDITED:
-        call.phase, call.edit, call.changes = Phase.PROPOSED, event, (f"{who} edited the arguments",)
+        call.phase, call.changes = Phase.PROPOSED, (f"{who} edited {', '.join(event.arguments)}",)
+        call.edits.append(event)
     else:
-        state.rejected = state.settled[exactly(call.call)] = call
+        state.settled[exactly(call.call)] = call
         _fail(state, call, Failure(FailureClass.REJECTED, f"{who} rejected this call: {event.reason}"))
 
 
@@ -236,6 +242,13 @@ def _decided(state: State, event: e.ApprovalDecided) -> None:
 def _voided(state: State, event: e.ApprovalVoided) -> None:
     call = state.call(event.call)
     call.phase, call.decision, call.changes = Phase.PROPOSED, None, event.changes
+
+
+@_on
+def _edit_refused(state: State, event: e.EditRefused) -> None:
+    call = state.call(event.call)
+    call.edits.pop()
+    call.changes = (f"the edit was not applied: {event.message}",)
 
 
 @_on
@@ -247,7 +260,7 @@ def _expired(state: State, event: e.ApprovalExpired) -> None:
 @_on
 def _unknown(state: State, event: e.OutcomeUnknown) -> None:
     call = state.call(event.call)
-    call.phase, call.tries.retry_at = Phase.UNKNOWN, event.retry_at
+    call.phase, call.doubt, call.tries.retry_at = Phase.UNKNOWN, event.message, event.retry_at
 
 
 @_on
@@ -297,6 +310,7 @@ def _propose(state: State, proposals: Sequence[Call]) -> None:
     allowed = proposals[: max(0, state.started.limits.max_tool_calls - state.spent.tool_calls)]
     state.turn = [CallState(len(state.calls) + n, state.step, call) for n, call in enumerate(allowed, 1)]
     state.calls += state.turn
+    state.call_ids.update(call.id for call in allowed)
     state.spent.tool_calls += len(allowed)
     state.overdrawn = len(allowed) < len(proposals)
 
@@ -320,7 +334,9 @@ def _fail(state: State, call: CallState, failure: Failure) -> None:
     if response is Response.ADJUST:
         state.bad_arguments.setdefault(tool, set()).add(call.step)
         gone = len(state.bad_arguments[tool]) > 1
-    if response is Response.REPAIR:
+    if failure.kind is FailureClass.REJECTED:
+        state.rejected = call
+    elif response is Response.REPAIR:
         _repair(state, failure.message)
     elif failure.kind is FailureClass.BUDGET:
         pass  # `decide` names the budget, if it is this run's and not only its child's.
@@ -338,6 +354,6 @@ def _close(state: State, call: CallState, value: Json = None, failure: Failure |
     if state.open:
         return
     _say(state, *(replace(c.result, call=c.proposal) for c in state.turn if c.result))
-    if edited := [f"A person changed your call, to {c.call}." for c in state.turn if c.edit]:
+    if edited := [f"A person changed your call, to {c.call}." for c in state.turn if c.edits]:
         _say(state, Feedback(tuple(edited)))
     state.turn, state.reflection_due = [], state.started.reflect

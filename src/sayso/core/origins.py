@@ -7,6 +7,8 @@ from sayso.core.values import Json, leaves
 
 USER = "the user's request"
 DEFAULT = "the tool's default"
+APPLICATION = "the application"
+EDIT = "an edit by"
 NOWHERE = "nowhere; the model made it"
 
 _NUMBER = re.compile(r"(?<![\w.,-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\w]|[.,]\d)")
@@ -20,6 +22,11 @@ def origin_of(value: Json, sources: Iterable[tuple[str, Json]]) -> str:
         if parts and all(_appears(part, text) for part in parts):
             return name
     return NOWHERE
+
+
+def is_trusted(origin: str) -> bool:
+    """Whether a person or the application's own code chose the value."""
+    return origin in (USER, DEFAULT, APPLICATION) or origin.startswith(EDIT)
 
 
 def _appears(part: Json, text: str) -> bool:

@@ -8,7 +8,31 @@ from sayso.core.model import Call, ToolResult
 from sayso.core.values import Json
 
 _FILLER = frozenset(
-    "a about again an any are do does for how i in is it me more now of on please some the what".split()
+    [
+        "a",
+        "about",
+        "again",
+        "an",
+        "any",
+        "are",
+        "do",
+        "does",
+        "for",
+        "how",
+        "i",
+        "in",
+        "is",
+        "it",
+        "me",
+        "more",
+        "now",
+        "of",
+        "on",
+        "please",
+        "some",
+        "the",
+        "what",
+    ]
 )
 _EDGES = re.compile(r"^[\"'(]+|[\"'),.:;!?]+$")
 

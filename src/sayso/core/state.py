@@ -8,6 +8,7 @@ from sayso.core.budgets import Spent
 from sayso.core.model import Call, Message, Reply, ToolResult
 from sayso.core.repeats import Repeats
 from sayso.core.statuses import RunStatus
+from sayso.core.values import Arguments
 
 
 class Phase(Enum):
@@ -48,17 +49,20 @@ class CallState:
     request: e.ApprovalRequested | None = None
     """The latest time that it was put to a person."""
     decision: e.ApprovalDecided | None = None
-    edit: e.ApprovalDecided | None = None
+    edits: list[e.ApprovalDecided] = field(default_factory=list)
     changes: tuple[str, ...] = ()
 
     key: str | None = None
     """The key that it was sent under, unless that has been closed since."""
     landed: bool = False
+    doubt: str = "its process stopped before it answered"
+    """Why its outcome became unknown."""
     unreconciled: str | None = None
     """Why its outcome stayed unknown when the run last looked."""
 
     child_spent: Spent | None = None
     child_paused: e.ChildPaused | None = None
+    child_asked: bool = False
 
     @property
     def call(self) -> Call:
@@ -68,6 +72,11 @@ class CallState:
             if self.cleared
             else self.proposal
         )
+
+    @property
+    def edited(self) -> Arguments:
+        """The arguments that people have changed."""
+        return {name: value for edit in self.edits for name, value in edit.arguments.items()}
 
     @property
     def access(self) -> e.Access | None:
@@ -92,6 +101,7 @@ class State:
     reflection_due: bool = False
 
     calls: list[CallState] = field(default_factory=list)
+    call_ids: set[str] = field(default_factory=set)
     turn: list[CallState] = field(default_factory=list)
     """The calls of the latest reply, until all are done."""
     overdrawn: bool = False

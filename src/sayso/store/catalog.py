@@ -1,0 +1,97 @@
+"""Finding runs in a store, and letting go of them."""
+
+from collections.abc import Iterator, Sequence
+
+from sayso.core.statuses import RunStatus
+from sayso.store.records import COLUMNS, Kept, Record
+from sayso.store.sqlite import Database
+
+_PAGE = 50
+_FINAL = ", ".join(f"'{status}'" for status in RunStatus if status.is_final)
+
+
+def newest_first(
+    db: Database, tenant: str, owner: str | None, conversation: str | None = None
+) -> Iterator[Record]:
+    """A tenant's runs, less children and tombstones, fetched a page at a time."""
+    wanted = {"tenant": tenant, "owner": owner, "conversation": conversation}
+    given = {column: value for column, value in wanted.items() if value is not None}
+    # Without a conversation no index helps, and `+` keeps SQLite from sorting a whole tenant.
+    where = " AND ".join(f"{'' if conversation else '+'}{column} = ?" for column in given)
+    where += f" AND no < ? AND root IS NULL AND kept != 'pruned' ORDER BY no DESC LIMIT {_PAGE}"
+    before = 2**63 - 1
+    while page := _records(db, where, *given.values(), before):
+        yield from page
+        before = page[-1].no
+
+
+def with_status(db: Database, tenant: str, status: RunStatus) -> list[Record]:
+    return _records(db, "tenant = ? AND status = ? ORDER BY no", tenant, status.value)
+
+
+def awaiting_a_decision(db: Database, tenant: str) -> list[Record]:
+    pending = "SELECT run FROM approvals WHERE state IN ('pending', 'decided') AND state = 'pending'"
+    return _records(db, f"no IN ({pending}) AND +tenant = ? ORDER BY no", tenant)
+
+
+def asking_for(db: Database, tenant: str, approval_id: str) -> Record | None:
+    found = _records(db, "no = (SELECT run FROM approvals WHERE id = ?) AND tenant = ?", approval_id, tenant)
+    return found[0] if found else None
+
+
+def with_approvals(db: Database, tenant: str) -> list[tuple[Record, dict[str, str]]]:
+    """Every run that ever asked a person, with the state of each of its approvals."""
+    states: dict[int, dict[str, str]] = {}
+    for run, approval_id, state in db.rows("SELECT run, id, state FROM approvals"):
+        states.setdefault(run, {})[approval_id] = state
+    asked = "SELECT run FROM approvals UNION SELECT run FROM events WHERE kind = 'approval_requested'"
+    return [
+        (run, states.get(run.no, {}))
+        for run in _records(db, f"no IN ({asked}) AND tenant = ? ORDER BY no", tenant)
+    ]
+
+
+def switch(db: Database, tenant: str, tool: str, by: str, *, on: bool) -> None:
+    with db.transaction(flush=True):
+        db.change("DELETE FROM switches WHERE tenant = ? AND tool = ?", tenant, tool)
+        if not on:
+            db.change("INSERT INTO switches VALUES (?, ?, ?, ?)", tenant, tool, by, db.now())
+
+
+def erase(db: Database, roots: Sequence[Record]) -> None:
+    """Remove the text of ended runs and their children. Their audit chains stay whole."""
+    with db.transaction(flush=True):
+        for run in _families(db, roots):
+            _let_go(db, run, Kept.ERASED)
+    db.scrub()
+
+
+def prune(db: Database, tenant: str, ended_before: float) -> dict[Kept, int]:
+    """Leave a tombstone of each old, ended run; a family with approvals or writes is only erased."""
+    counts = {Kept.PRUNED: 0, Kept.ERASED: 0}
+    with db.transaction(flush=True):
+        old = f"tenant = ? AND root IS NULL AND kept != 'pruned' AND status IN ({_FINAL}) AND updated_at < ?"
+        family = _families(db, _records(db, old, tenant, ended_before))
+        acted = {run for (run,) in db.rows("SELECT run FROM approvals UNION SELECT run FROM effects")}
+        audited = {run.family for run in family if run.no in acted}
+        for run in family:
+            kept = Kept.ERASED if run.family in audited else Kept.PRUNED
+            counts[kept] += run.root is None and run.kept != kept
+            _let_go(db, run, kept)
+    db.scrub()
+    return counts
+
+
+def _families(db: Database, roots: Sequence[Record]) -> list[Record]:
+    numbers = {root.no for root in roots}
+    return [*roots, *(child for child in _records(db, "root IS NOT NULL") if child.root in numbers)]
+
+
+def _let_go(db: Database, run: Record, kept: Kept) -> None:
+    removal = "DELETE FROM events" if kept is Kept.PRUNED else "UPDATE events SET payload = NULL"
+    db.change(f"{removal} WHERE run = ?", run.no)
+    db.change("UPDATE runs SET kept = ?, conversation = NULL WHERE no = ?", kept.value, run.no)
+
+
+def _records(db: Database, where: str, *values: object) -> list[Record]:
+    return [Record(*row) for row in db.rows(f"SELECT {COLUMNS} FROM runs WHERE {where}", *values)]

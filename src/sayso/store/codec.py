@@ -1,0 +1,97 @@
+"""Events as stored: metadata apart from erasable text, each row chained to the one before."""
+
+import hmac
+from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
+from functools import cache
+from typing import NamedTuple
+
+import msgspec
+
+from sayso.core.errors import IntegrityError
+from sayso.core.events import KINDS, Event, Signature, Signed
+from sayso.core.values import canonical
+from sayso.store.keys import Key, Keyring
+
+_to_json = msgspec.json.Encoder().encode
+
+
+class Row(NamedTuple):
+    kind: str
+    meta: str
+    digest: bytes
+    link: bytes
+    payload: str | None
+
+
+def encode(event: Event) -> tuple[str, str]:
+    """The metadata and the payload. None is left out, so a new optional field breaks no signature."""
+    meta, payload = (
+        _to_json({name: value for name in names if (value := getattr(event, name)) is not None}).decode()
+        for names in _fields(event.kind)
+    )
+    return meta, payload
+
+
+def decode(run_id: str, kind: str, meta: str, payload: str | None) -> Event:
+    values = msgspec.json.decode(meta) | msgspec.json.decode(payload or "{}")
+    return msgspec.convert(values | {"run_id": run_id}, KINDS[kind])
+
+
+def first_link(key: Key, tenant: str, run_id: str) -> bytes:
+    return key.sign(b"run", canonical([tenant, run_id]).encode())
+
+
+def chain(key: Key, before: bytes, event: Event) -> Row:
+    meta, payload = encode(event)
+    digest = _digest(key, before, payload)
+    return Row(event.kind, meta, digest, _link(key, before, event.kind, meta, digest), payload)
+
+
+def unchain(key: Key, tenant: str, run_id: str, rows: Sequence[Row], *, erased: bool) -> Iterator[Event]:
+    """The events of a run, each only after it is shown to be as it was written."""
+    before = first_link(key, tenant, run_id)
+    for number, row in enumerate(rows, 1):
+        whole = erased if row.payload is None else _digest(key, before, row.payload) == row.digest
+        if (
+            not (whole and isinstance(row.digest, bytes))
+            or _link(key, before, row.kind, row.meta, row.digest) != row.link
+        ):
+            raise altered(run_id, f"event {number} does not match its signature")
+        before = row.link
+        yield decode(run_id, row.kind, row.meta, row.payload)
+
+
+def altered(run_id: str, how: str) -> IntegrityError:
+    remedy = "nothing more will run from it, so start a new run or restore a backup"
+    return IntegrityError(f"the journal of run {run_id} was altered ({how}); {remedy}")
+
+
+def sign(key: Key, epoch: str, tenant: str, event: Signed) -> Signed:
+    return replace(event, signature=Signature(key.id, epoch, _signature(key, epoch, tenant, event)))
+
+
+def is_authentic(keys: Keyring, tenant: str, event: Event) -> bool:
+    if not isinstance(event, Signed) or (claimed := event.signature) is None:
+        return False
+    expected = _signature(keys[claimed.key_id], claimed.epoch, tenant, event)
+    return hmac.compare_digest(expected.encode(), claimed.value.encode())
+
+
+def _signature(key: Key, epoch: str, tenant: str, event: Signed) -> str:
+    content = [epoch, tenant, event.run_id, event.kind, *encode(replace(event, signature=None, at=0.0))]
+    return key.sign(b"message", canonical(content).encode()).hex()
+
+
+def _digest(key: Key, before: bytes, payload: str) -> bytes:
+    return key.sign(b"payload", before + str(payload).encode())
+
+
+def _link(key: Key, before: bytes, kind: str, meta: str, digest: bytes) -> bytes:
+    return key.sign(b"link", before + f"{kind} {meta} {digest.hex()}".encode())
+
+
+@cache
+def _fields(kind: str) -> tuple[list[str], list[str]]:
+    stored = [field for field in fields(KINDS[kind]) if field.name != "run_id"]
+    return [f.name for f in stored if not f.metadata], [f.name for f in stored if f.metadata]

@@ -1,0 +1,71 @@
+"""How a person's decision reaches a run that some other process may hold."""
+
+import msgspec
+
+from sayso.core import events as e
+from sayso.core.errors import SaysoError
+from sayso.core.statuses import RunStatus
+from sayso.store import codec
+from sayso.store.keys import Keyring
+from sayso.store.records import Record
+from sayso.store.sqlite import Database
+
+
+class Inbox:
+    def __init__(self, db: Database, keys: Keyring) -> None:
+        self._db, self._keys = db, keys
+
+    @property
+    def epoch(self) -> str:
+        """Decisions made in another epoch are void."""
+        return str(self._db.rows("SELECT value FROM meta WHERE name = 'epoch'")[0][0])
+
+    def post(self, run: Record, message: e.Signed) -> None:
+        """Sign a message and store it, flushed. Of two on one subject, the first stands."""
+        with self._db.transaction(flush=True):
+            if RunStatus(self._db.rows("SELECT status FROM runs WHERE no = ?", run.no)[0][0]).is_final:
+                if isinstance(message, e.CancelRequested):
+                    return
+                raise SaysoError(f"run {run.id} has ended, so nothing about it can be decided any more")
+            subject = self._claim(run, message)
+            signed = codec.sign(self._keys.current, self.epoch, run.tenant, message)
+            self.remove(run, subject)
+            self._db.change(
+                "INSERT INTO inbox VALUES (?, ?, ?, ?, ?)",
+                run.no,
+                subject,
+                signed.kind,
+                *codec.encode(signed),
+            )
+
+    def read(self, run: Record) -> dict[str, e.Event | None]:
+        """What waits for a run, by subject. A forged message is None."""
+        rows = self._db.rows("SELECT subject, kind, meta, payload FROM inbox WHERE run = ?", run.no)
+        return {subject: self._open(run, *stored) for subject, *stored in rows}
+
+    def remove(self, run: Record, subject: str) -> None:
+        self._db.change("DELETE FROM inbox WHERE run = ? AND subject = ?", run.no, subject)
+
+    def _claim(self, run: Record, message: e.Signed) -> str:
+        match message:
+            case e.ApprovalDecided(approval_id=subject):
+                if not self._db.change(
+                    "UPDATE approvals SET state = 'decided' WHERE id = ? AND state = 'pending'", subject
+                ):
+                    raise SaysoError(
+                        f"approval {subject} was already decided, or is void; see `sayso approvals`"
+                    )
+            case e.WriteSettled(key=subject):
+                if self.read(run).get(subject):
+                    raise SaysoError(f"that write of run {run.id} was already settled; resume the run")
+            case _:
+                subject = "cancel"
+                self._db.change("UPDATE runs SET cancelled = 1 WHERE no = ?", run.no)
+        return subject
+
+    def _open(self, run: Record, kind: str, meta: str, payload: str) -> e.Event | None:
+        try:
+            event = codec.decode(run.id, kind, meta, payload)
+            return event if codec.is_authentic(self._keys, run.tenant, event) else None
+        except (KeyError, TypeError, msgspec.MsgspecError, SaysoError):
+            return None

@@ -1,0 +1,80 @@
+"""Keeping this process's leases alive, from a thread that no busy run can hold up."""
+
+import threading
+import time
+from contextlib import suppress
+
+from sayso import settings
+from sayso.core.errors import SaysoError
+from sayso.store.records import Lease, Record
+from sayso.store.sqlite import Database
+
+DEFAULT_SECONDS = 30.0
+_LOOK_EVERY = 0.1  # How long a cancellation can go unnoticed during a call.
+
+
+class Leases:
+    def __init__(self, db: Database) -> None:
+        self.seconds = _lease_seconds()
+        self._db = db
+        self._held: set[Lease] = set()
+        self._lock = threading.Lock()
+        self._beating = False
+
+    def is_held(self, run: Record) -> bool:
+        return (
+            run.holder is not None
+            and (run.lease_until or 0) > self._db.now()
+            and self._db.is_alive(run.holder)
+        )
+
+    def keep(self, lease: Lease) -> Lease:
+        with self._lock:
+            self._held.add(lease)
+            if not self._beating:
+                self._beating = True
+                threading.Thread(target=self._beat, name="sayso-leases", daemon=True).start()
+        return lease
+
+    def release(self, lease: Lease) -> None:
+        with self._lock:
+            self._held.discard(lease)
+        with suppress(SaysoError):  # If the disk is full, the lease runs out instead.
+            sql = "UPDATE runs SET holder = NULL, lease_until = NULL WHERE no = ? AND fence = ?"
+            self._db.change(sql, lease.record.no, lease.record.fence)
+
+    def _beat(self) -> None:
+        renewed = time.monotonic()
+        while held := self._after_a_pause():
+            with suppress(SaysoError):  # A store that stays broken fails the run's next append.
+                if time.monotonic() - renewed >= self.seconds / 4:
+                    self._renew(held)
+                    renewed = time.monotonic()
+                self._announce_mail(held)
+
+    def _after_a_pause(self) -> list[Lease]:
+        time.sleep(min(_LOOK_EVERY, self.seconds / 8))
+        with self._lock:
+            self._beating = bool(self._held)
+            return list(self._held)
+
+    def _renew(self, held: list[Lease]) -> None:
+        sql = "UPDATE runs SET lease_until = ? WHERE no = ? AND fence = ? AND holder IS NOT NULL"
+        with self._db.transaction():
+            until = self._db.now() + self.seconds
+            self._db.change_many(sql, [(until, lease.record.no, lease.record.fence) for lease in held])
+
+    def _announce_mail(self, held: list[Lease]) -> None:
+        waiting = {run for (run,) in self._db.rows("SELECT DISTINCT run FROM inbox")}
+        for lease in held:
+            if lease.record.no in waiting:
+                with suppress(RuntimeError):  # Its event loop has just closed.
+                    lease.on_mail()
+
+
+def _lease_seconds() -> float:
+    given = settings.setting("lease_seconds") or DEFAULT_SECONDS
+    with suppress(ValueError):
+        if 0 < float(given) <= 24 * 3600:
+            return float(given)
+    raise SaysoError(f"lease_seconds is {given!r}; give a positive number of seconds, up to a day")

@@ -1,0 +1,60 @@
+"""A run's row in the store, and the lease on it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from sayso.core.errors import SaysoError
+from sayso.core.failures import Failure, FailureClass
+from sayso.store.keys import Key
+
+
+class Kept(StrEnum):
+    WHOLE = "whole"
+    ERASED = "erased"
+    PRUNED = "pruned"
+
+
+class Record(NamedTuple):
+    no: int
+    tenant: str
+    id: str
+    root: int | None
+    key_id: str
+    status: str
+    length: int
+    kept: str
+    holder: str | None
+    lease_until: float | None
+    fence: int
+
+    @property
+    def family(self) -> int:
+        return self.root or self.no
+
+
+COLUMNS = ", ".join(Record._fields)
+
+
+@dataclass(eq=False)
+class Lease:
+    """The right to append to one run, and where its journal ends."""
+
+    record: Record
+    key: Key
+    link: bytes
+    length: int
+    on_mail: Callable[[], object] = lambda: None
+    """Called from another thread while the run's inbox holds something."""
+
+
+class LeaseLostError(SaysoError):
+    """Another process has taken the run over, so this one may append nothing more."""
+
+
+class WriteRefusedError(Exception):
+    """The store would not let a write start. Nothing was recorded, so nothing may be sent."""
+
+    def __init__(self, kind: FailureClass, message: str) -> None:
+        self.failure = Failure(kind, message)

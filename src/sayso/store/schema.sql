@@ -1,0 +1,74 @@
+-- Store format 1. The events are the record. The other tables are what must be found quickly,
+-- and what the database itself must refuse to let happen twice.
+
+CREATE TABLE meta (
+    name  TEXT PRIMARY KEY,  -- format, key_id, epoch
+    value TEXT NOT NULL
+) WITHOUT ROWID;
+
+CREATE TABLE runs (
+    no           INTEGER PRIMARY KEY,
+    tenant       TEXT NOT NULL,
+    id           TEXT NOT NULL,
+    root         INTEGER,            -- the top of its family; null if that is itself
+    owner        TEXT NOT NULL,
+    agent        TEXT NOT NULL,
+    conversation TEXT,
+    key_id       TEXT NOT NULL,
+    status       TEXT NOT NULL,
+    started_at   REAL NOT NULL,
+    updated_at   REAL NOT NULL,
+    length       INTEGER NOT NULL DEFAULT 0,
+    cancelled    INTEGER NOT NULL DEFAULT 0,
+    kept         TEXT NOT NULL DEFAULT 'whole',  -- whole, erased (no text) or pruned (a tombstone)
+    -- The lease. Each taking raises the fence, and an append must name the current one.
+    holder       TEXT,
+    lease_until  REAL,
+    fence        INTEGER NOT NULL DEFAULT 1,
+    UNIQUE (tenant, id)
+);
+CREATE INDEX runs_by_conversation ON runs (tenant, owner, conversation) WHERE conversation IS NOT NULL;
+
+CREATE TABLE events (
+    run     INTEGER NOT NULL,
+    seq     INTEGER NOT NULL,
+    kind    TEXT NOT NULL,
+    meta    TEXT NOT NULL,
+    digest  BLOB NOT NULL,  -- keyed, of the payload
+    link    BLOB NOT NULL,  -- keyed, of the link before, kind, meta and digest
+    payload TEXT,           -- null once erased
+    PRIMARY KEY (run, seq)
+);
+
+-- Signed events from people, until the lease holder journals them.
+CREATE TABLE inbox (
+    run     INTEGER NOT NULL,
+    subject TEXT NOT NULL,  -- one message a subject
+    kind    TEXT NOT NULL,
+    meta    TEXT NOT NULL,
+    payload TEXT NOT NULL,
+    PRIMARY KEY (run, subject)
+) WITHOUT ROWID;
+
+CREATE TABLE approvals (
+    id         TEXT PRIMARY KEY,
+    run        INTEGER NOT NULL,
+    expires_at REAL NOT NULL,
+    state      TEXT NOT NULL CHECK (state IN ('pending', 'decided', 'used', 'void'))
+) WITHOUT ROWID;
+CREATE INDEX approvals_open ON approvals (run) WHERE state IN ('pending', 'decided');
+
+CREATE TABLE effects (
+    key   TEXT PRIMARY KEY,
+    run   INTEGER NOT NULL,
+    state TEXT NOT NULL CHECK (state IN ('reserved', 'applied', 'closed'))
+) WITHOUT ROWID;
+
+-- A row turns a tool off for a tenant.
+CREATE TABLE switches (
+    tenant TEXT NOT NULL,
+    tool   TEXT NOT NULL,
+    actor  TEXT NOT NULL,
+    at     REAL NOT NULL,
+    PRIMARY KEY (tenant, tool)
+) WITHOUT ROWID;

@@ -1,0 +1,146 @@
+"""The embedded database: one SQLite file that any number of processes share."""
+
+import secrets
+import sqlite3
+import threading
+import time
+import weakref
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from sayso.core.errors import SaysoError
+
+FILE_NAME = "runs.sqlite"
+_BUSY_SECONDS = 30.0
+_REMEDIES = {
+    "FULL": "free some disk space",
+    "BUSY": "another process holds its lock, so end that process or try again",
+    "CORRUPT": "restore it from a backup",
+    "NOTADB": "restore it from a backup",
+}
+_OTHER_REMEDY = "make that folder writable, free some disk space, or set SAYSO_HOME to another"
+
+
+class Database:
+    """A connection that threads take turns on, and the proof that this process is alive."""
+
+    def __init__(self, home: Path) -> None:
+        self.path = home / FILE_NAME
+        self.holder = secrets.token_hex(8)
+        self._lock = threading.RLock()
+        try:
+            home.mkdir(mode=0o700, parents=True, exist_ok=True)
+            (home / "holders").mkdir(exist_ok=True)
+            if not self.path.exists():  # Opening and closing the file would drop this process's locks.
+                self.path.touch(mode=0o600)
+            self._connection = _connect(self.path)
+            alive = _hold(self._holder_file(self.holder), "rwc")
+        except (OSError, sqlite3.Error) as error:
+            raise self._explain(error) from error
+        weakref.finalize(self, _close, self._connection, alive, self._holder_file(self.holder))
+
+    def now(self) -> float:
+        """The clock that leases run on."""
+        return time.time()
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        with self._lock:
+            try:
+                return self._connection.execute(sql, values).fetchall()
+            except sqlite3.Error as error:
+                raise self._explain(error) from error
+
+    def change(self, sql: str, *values: object) -> int:
+        """Run a statement, and say how many rows it changed."""
+        return self.change_many(sql, [values])
+
+    def change_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
+        with self._lock:
+            try:
+                return self._connection.executemany(sql, rows).rowcount
+            except sqlite3.Error as error:
+                raise self._explain(error) from error
+
+    @contextmanager
+    def transaction(self, *, flush: bool = False, write: bool = True) -> Iterator[None]:
+        """Any commit survives a killed process; a flushed one survives a power cut too."""
+        with self._lock:
+            try:
+                if flush:
+                    self.rows("PRAGMA synchronous=FULL")
+                self.rows("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield
+                self.rows("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self._connection.rollback()
+                if flush:
+                    self.rows("PRAGMA synchronous=NORMAL")
+
+    def is_empty(self) -> bool:
+        return not self.rows("SELECT 1 FROM sqlite_master WHERE name = 'meta'")
+
+    def create_tables(self) -> None:
+        for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";\n"):
+            self.rows(statement)
+
+    def scrub(self) -> None:
+        """Empty the write-ahead log, where erased text lingers."""
+        self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def is_alive(self, holder: str) -> bool:
+        """The system frees a dead process's file lock, so its leases need not be waited out."""
+        if holder == self.holder:
+            return True
+        path = self._holder_file(holder)
+        try:
+            with closing(_hold(path, "rw")):
+                pass
+        except sqlite3.Error:
+            return path.exists()
+        with suppress(OSError):
+            path.unlink()
+        return False
+
+    def _holder_file(self, holder: str) -> Path:
+        return self.path.parent / "holders" / holder.encode().hex()
+
+    def _explain(self, error: Exception) -> SaysoError:
+        code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").split("_")[0]
+        return SaysoError(f"{self.path}: cannot be used ({error}); {_REMEDIES.get(code, _OTHER_REMEDY)}")
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode=WAL")
+            break
+        except sqlite3.OperationalError as error:  # SQLite does not wait its turn for this one.
+            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+    connection.executescript("PRAGMA synchronous=NORMAL; PRAGMA fullfsync=ON; PRAGMA secure_delete=ON")
+    return connection
+
+
+def _hold(path: Path, mode: str) -> sqlite3.Connection:
+    """Lock a file, through SQLite because it does so on every platform."""
+    uri = f"{path.as_uri()}?mode={mode}"
+    connection = sqlite3.connect(uri, 0, isolation_level=None, check_same_thread=False, uri=True)
+    try:
+        connection.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
+def _close(connection: sqlite3.Connection, alive: sqlite3.Connection, holder_file: Path) -> None:
+    connection.close()
+    alive.close()
+    with suppress(OSError):
+        holder_file.unlink()
