@@ -1,0 +1,133 @@
+"""Putting a call to a person, and making sure, later, that their yes still holds."""
+
+import secrets
+from dataclasses import asdict, replace
+
+from sayso.core import events as e
+from sayso.core.approvals import Effect, Preview
+from sayso.core.failures import Failure, FailureClass
+from sayso.core.text import clip
+from sayso.core.values import canonical
+from sayso.runtime.tickets import Ticket
+from sayso.runtime.values import jsonable
+from sayso.store import codec
+
+_EVIDENCE_SHOWN = 10
+
+
+async def ask_if_needed(ticket: Ticket) -> Failure | None:
+    """Once a call has been put to a person, no edit or deploy lets it run without one."""
+    if not (ticket.state.request or await _needs_approval(ticket)):
+        return None
+    effect = await _describe(ticket)
+    if isinstance(effect, Failure):
+        return effect
+    preview = _preview(ticket, effect)
+    ticket.run.record(
+        e.ApprovalRequested(
+            call=ticket.state.number,
+            approval_id=preview.id,
+            tool=preview.tool,
+            definition=ticket.tool._definition,
+            fingerprint=preview.fingerprint,
+            expires_at=preview.expires_at,
+            preview=preview,
+        )
+    )
+    return None
+
+
+async def what_changed(ticket: Ticket) -> list[str] | Failure:
+    """Every reason why what the person saw, or decided, no longer stands."""
+    effect = await _describe(ticket)
+    if isinstance(effect, Failure):
+        return effect
+    return _check_the_approver(ticket) + _match_the_fingerprint(ticket, effect)
+
+
+def still_stands(ticket: Ticket) -> bool:
+    """For a call that was sent once already, and so may have changed its own preconditions."""
+    request = ticket.state.request
+    if request is None or request.preview is None:
+        return True
+    return not (_check_the_approver(ticket) or _match_the_fingerprint(ticket, request.preview.effect))
+
+
+def _check_the_approver(ticket: Ticket) -> list[str]:
+    run, decision = ticket.run, ticket.state.decision
+    if decision is None:
+        return []
+    store, requester = run.journal.store, run.state.started.principal
+    if not (
+        decision.by and decision.signature and codec.is_authentic(store.keys, requester.tenant, decision)
+    ):
+        return ["the decision is not authentic"]
+    if decision.signature.epoch != store.inbox.epoch:
+        return ["the store was restored from a backup after the decision"]
+    approver = run.as_now(decision.by)
+    if not (approver and ticket.tool.approval.role_of(approver, requester)):
+        return [f"{decision.by.name} may no longer approve this call"]
+    return []
+
+
+def _match_the_fingerprint(ticket: Ticket, effect: Effect) -> list[str]:
+    request = ticket.state.request
+    assert request and request.preview
+    signed = (ticket.state.decision or request).fingerprint
+    if _fingerprint(ticket, request.approval_id, effect) == signed:
+        return []
+    redefined = ["the tool's definition or policy changed"] * (ticket.tool._definition != request.definition)
+    return redefined + effect.changes_since(request.preview.effect) or [
+        "the call is not the one that was shown"
+    ]
+
+
+async def _needs_approval(ticket: Ticket) -> bool:
+    """Only a rule that plainly answers False waives approval; one that fails does not."""
+    rule = ticket.tool.needs_approval
+    return (
+        rule if isinstance(rule, bool) else (await ticket.run.consult(ticket.hook(rule))).value is not False
+    )
+
+
+async def _describe(ticket: Ticket) -> Effect | Failure:
+    tool = ticket.tool
+    if tool.describe is None:
+        return Effect(clip(tool.description.partition("\n\n")[0], 300) or f"Call {tool.name}.")
+    outcome = await ticket.run.consult(ticket.hook(tool.describe))
+    if not isinstance(outcome.value, Effect):
+        return outcome.failure or Failure(FailureClass.BUG, f"{tool.name}: describe must return an Effect")
+    stated = {
+        name: jsonable(str(value)) for name, value in asdict(outcome.value).items() if value is not None
+    }
+    reversible = outcome.value.reversible
+    return replace(Effect(**stated), reversible=reversible if isinstance(reversible, bool) else None)
+
+
+def _preview(ticket: Ticket, effect: Effect) -> Preview:
+    run, tool, approval_id = ticket.run, ticket.tool, f"ap-{secrets.token_hex(5)}"
+    read = [str(r.call) for session in run.lineage for r in session.state.results if r.failure is None]
+    earlier = [f"{len(read) - _EVIDENCE_SHOWN} earlier calls"] * (len(read) > _EVIDENCE_SHOWN)
+    return Preview(
+        id=approval_id,
+        run_id=run.lineage[0].state.started.run_id,
+        actor=run.state.started.principal,
+        tool=tool.name,
+        arguments=ticket.arguments,
+        effect=effect,
+        policy=replace(tool.approval, expires_after=float(tool.approval.expires_after)),
+        fingerprint=_fingerprint(ticket, approval_id, effect),
+        expires_at=run.now() + tool.approval.expires_after,
+        origins={name: ticket.origin(name) for name in ticket.arguments},
+        evidence=(*earlier, *read[-_EVIDENCE_SHOWN:]),
+        compensation=tool.compensation.name if tool.compensation else None,
+        changes=ticket.state.changes,
+    )
+
+
+def _fingerprint(ticket: Ticket, approval_id: str, effect: Effect) -> str:
+    """Keyed, so that it cannot be made anew, nor erased arguments guessed from it."""
+    lease = ticket.run.journal.lease
+    call = [lease.record.tenant, lease.record.id, ticket.state.number, approval_id]
+    content = [call, ticket.tool._definition, ticket.arguments, asdict(effect)]
+    return lease.key.sign(b"fingerprint", canonical(content).encode()).hex()

@@ -1,0 +1,168 @@
+"""One step of the model: build the request, charge it, send it, record what came."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from sayso.core import events as e
+from sayso.core import history
+from sayso.core.budgets import Budget, Price, Usage
+from sayso.core.decide import AskModel, Stop, exhausted
+from sayso.core.failures import Failure, FailureClass
+from sayso.core.fold import REFLECT
+from sayso.core.model import Call, Message, Model, ModelRequest, Reply
+from sayso.core.state import State
+from sayso.core.statuses import RunStatus
+from sayso.core.text import storable
+from sayso.core.values import as_text
+from sayso.runtime.deadlines import Outcome
+from sayso.runtime.session import Session
+from sayso.runtime.values import jsonable, tidy
+
+_HISTORY_SHARE = 0.75  # Of a model's context. The rest is for its reply and our estimate's error.
+_FREE = Price(0, 0)
+
+
+async def ask(run: Session, command: AskModel) -> Stop | None:
+    state, setup, model = run.state, run.setup, run.setup.model
+    if model is None:
+        return Stop(RunStatus.INTERRUPTED, "this process has no model for the run; resume it with its agent")
+    source, price = (state.started.principal.tenant, None), model.price or _FREE
+    messages, tokens = _history(run, model)
+    estimate = Usage(setup.preamble_tokens + tokens)
+    budget, room = _room_to_reply(state, estimate, price)
+    if room < 1:
+        return exhausted(state, budget)
+    if shed := setup.shedding.refusal(source, run.now()):
+        _record_failure(run, shed, Usage(), price, None)
+        return None
+    requested = e.ModelRequested(
+        model=setup.model_name,
+        prompt_revision=setup.prompt_revision,
+        attempt=state.model_tries.count + 1,
+        reflecting=state.reflection_due,
+        estimate=estimate,
+        cost=price.of(estimate),
+    )
+    run.record(requested)
+    request = _request(run, messages, room, _streamer(run, requested))
+    outcome = await run.attempt(setup.config.model_timeout, partial(model.respond, request))
+    answer = _answer(state, outcome)
+    setup.shedding.note(source, answer if isinstance(answer, Failure) else None, run.now())
+    if isinstance(answer, Failure):
+        _record_failure(run, answer, answer.usage or estimate, price, outcome.cutoff)
+    else:
+        usage = answer.usage or replace(estimate, output_tokens=history.size_of(answer))
+        run.record(e.ModelReplied(reply=answer, usage=usage, cost=price.of(usage)))
+    return None
+
+
+def _history(run: Session, model: Model) -> tuple[tuple[Message, ...], int]:
+    state = run.state
+    messages = (*state.messages, REFLECT) if state.reflection_due else tuple(state.messages)
+    declared = model.context_tokens and int(model.context_tokens * _HISTORY_SHARE)
+    window = min(filter(None, (declared, state.context_tokens)), default=None)
+    if window is None or state.history_tokens <= window - run.setup.preamble_tokens:
+        return messages, state.history_tokens
+    fitted = history.fit(messages, 2 * len(state.started.earlier), window - run.setup.preamble_tokens)
+    return fitted, sum(map(history.size_of, fitted))
+
+
+def _room_to_reply(state: State, estimate: Usage, price: Price) -> tuple[Budget, int]:
+    """The tighter of the token and cost budgets, and how many output tokens it leaves."""
+    limits, spent = state.started.limits, state.spent
+    tokens = limits.max_tokens - spent.tokens - estimate.tokens
+    if limits.max_cost is not None and tokens > 0:
+        money = limits.max_cost - spent.cost - price.of(estimate)
+        affordable = 0 if money < 0 else int(money * 1e6 / price.output) if price.output else tokens
+        if affordable < tokens:
+            return Budget.COST, affordable
+    return Budget.TOKENS, tokens
+
+
+def _request(
+    run: Session, messages: tuple[Message, ...], room: int, on_text: Callable[[str], None] | None
+) -> ModelRequest:
+    setup, reflecting = run.setup, run.state.reflection_due
+    typed = setup.output and not setup.config.output_from_checks and not reflecting
+    return ModelRequest(
+        messages=messages,
+        system_prompt=setup.config.system_prompt,
+        tools=setup.specs,
+        output_schema=setup.output.schema if typed and setup.output else None,
+        step=run.state.step,
+        max_output_tokens=room,
+        on_text=on_text,
+    )
+
+
+def _streamer(run: Session, requested: e.ModelRequested) -> Callable[[str], None] | None:
+    """Text that a check or guardrail has yet to pass is not streamed, nor is a child's or a reflection."""
+    config, loop = run.setup.config, asyncio.get_running_loop()
+    if not run.streaming or config.checks or config.output_guardrails or requested.reflecting:
+        return None
+
+    def deliver(text: str) -> None:
+        if run.state.asking is requested:
+            run.journal.listener(e.TextDelta(run_id=requested.run_id, at=run.now(), text=text))
+
+    def on_text(text: str) -> None:
+        loop.call_soon_threadsafe(deliver, text)
+
+    return on_text
+
+
+def _answer(state: State, outcome: Outcome) -> Reply | Failure:
+    answer = outcome.failure or outcome.value
+    if isinstance(answer, Failure):
+        return tidy(answer)
+    if not isinstance(answer, Reply):
+        return Failure(
+            FailureClass.BUG, f"respond returned a {type(answer).__name__}, not a Reply or Failure"
+        )
+    try:
+        reply = _storable(state, answer)
+    except (AttributeError, TypeError, ValueError) as error:
+        return Failure(FailureClass.BUG, f"respond returned a Reply with a field of the wrong type ({error})")
+    if reply.calls or reply.text.strip() or reply.output is not None:
+        return reply
+    return Failure(FailureClass.TRANSIENT, "the reply was empty", "empty", usage=reply.usage)
+
+
+def _storable(state: State, reply: Reply) -> Reply:
+    calls: dict[str, Call] = {}
+    for number, call in enumerate(reply.calls, len(state.calls) + 1):
+        call_id = storable(call.id or f"call_{number}")
+        while call_id in calls or call_id in state.call_ids:
+            call_id += f"_{number}"
+        arguments = jsonable(call.arguments)
+        calls[call_id] = Call(
+            storable(call.tool), arguments if isinstance(arguments, dict) else as_text(arguments), call_id
+        )
+    usage = reply.usage and Usage(
+        max(0, int(reply.usage.input_tokens)), max(0, int(reply.usage.output_tokens))
+    )
+    return Reply(
+        storable(reply.text or ""),
+        tuple(calls.values()),
+        usage,
+        jsonable(reply.output),
+        jsonable(reply.opaque),
+    )
+
+
+def _record_failure(
+    run: Session, failure: Failure, usage: Usage, price: Price, cutoff: e.Cutoff | None
+) -> None:
+    run.record(
+        e.ModelFailed(
+            failure_class=failure.kind,
+            code=failure.code,
+            message=failure.message,
+            retry_at=run.retry_at(failure, run.state.model_tries),
+            cutoff=cutoff,
+            usage=usage,
+            cost=price.of(usage),
+        )
+    )

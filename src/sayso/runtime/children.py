@@ -1,0 +1,115 @@
+"""A second agent as a tool: a child run on its parent's budget, under its parent's rules."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from sayso.core import events as e
+from sayso.core.budgets import Spent
+from sayso.core.decide import Delegate, Stop
+from sayso.core.errors import IntegrityError
+from sayso.core.failures import Failure, FailureClass
+from sayso.core.fold import fold
+from sayso.core.result import result_of
+from sayso.core.state import CallState, Phase, State
+from sayso.core.statuses import RunStatus
+from sayso.runtime import gate
+from sayso.runtime.journal import Journal
+from sayso.runtime.results import record_failure, record_result
+from sayso.runtime.session import Session
+from sayso.runtime.setup import NO_AGENT, Setup
+from sayso.runtime.tickets import Ticket
+
+# How a child's end reaches its parent. Any other status reads as `unavailable`.
+_AS_FAILURE = {
+    RunStatus.NO_EVIDENCE: FailureClass.NOT_FOUND,
+    RunStatus.BUDGET_EXHAUSTED: FailureClass.BUDGET,
+    RunStatus.DENIED: FailureClass.DENIED,
+    RunStatus.BLOCKED: FailureClass.BLOCKED,
+    RunStatus.REJECTED: FailureClass.REJECTED,
+    RunStatus.APPROVAL_EXPIRED: FailureClass.EXPIRED,
+    RunStatus.CANCELLED: FailureClass.CANCELLED,
+}
+
+
+def child_id(parent_id: str, call: int) -> str:
+    """No id that a caller chooses can hold a `#`."""
+    return f"{parent_id}#{call}"
+
+
+async def delegate(
+    drive: Callable[[Session], Awaitable[None]], run: Session, command: Delegate
+) -> Stop | None:
+    """A child runs alone, so what its parent has left when it starts is all its own to spend."""
+    call, starting = command.call, command.call.phase is Phase.CLEARED
+    ticket = await gate.recheck(run, call) if starting else gate.reissue(run, call)
+    if starting and isinstance(ticket, Failure):
+        record_failure(run, call, ticket)
+        return None
+    if starting:
+        run.record(e.ToolStarted(call=call.number, tool=call.call.tool, attempt=1))
+    run.journal.commit()
+    setup = (isinstance(ticket, Ticket) and ticket.tool._child) or NO_AGENT
+    child = await _advance(drive, run, call, setup)
+    if child and child.paused and not child.final:
+        name, paused = child.started.run_id, child.paused
+        run.record(e.ChildPaused(call=call.number, child=name, status=paused.status, reason=paused.reason))
+    elif (
+        child
+        and child.answer
+        and child.final
+        and child.final.status is RunStatus.COMPLETED
+        and isinstance(ticket, Ticket)
+    ):
+        await record_result(ticket, child.answer.output if setup.output else child.answer.text)
+    elif (
+        setup is NO_AGENT
+        and not run.state.ending
+        and not (child and child.final and child.final.status is not RunStatus.COMPLETED)
+    ):
+        return Stop(
+            RunStatus.INTERRUPTED, f"this process has no tool {call.call.tool}; resume it with its agent"
+        )
+    else:
+        record_failure(run, call, _failure_of(child))
+    return None
+
+
+async def _advance(
+    drive: Callable[[Session], Awaitable[None]], run: Session, call: CallState, setup: Setup
+) -> State | None:
+    """The child's state after as much work as can be done. None if it cannot start."""
+    store, clock, listener = run.journal.store, run.journal.clock, run.journal.listener
+    parent, started = run.journal.lease.record, run.state.started
+    name = child_id(parent.id, call.number)
+    if stored := store.find(parent.tenant, name):
+        journal = Journal.resume(store, clock, stored, listener)
+        if journal is None:
+            return fold(store.read(stored)[1])
+    elif call.child_spent:
+        raise IntegrityError(f"run {name} is missing from the store; restore a backup")
+    elif setup is NO_AGENT or run.state.ending or not call.cleared:
+        return None
+    else:
+        limits = setup.limits.within(started.limits, run.state.spent)
+        opening = setup.opening(
+            name, call.cleared.arguments["request"], started.principal, limits=limits, parent=parent.id
+        )
+        journal = Journal.start(store, clock, opening, listener, parent.family)
+        assert journal, "only the holder of the root starts its children"
+    journal.before_commit = lambda: _charge(run, call, name, journal.state.spent)
+    await drive(Session(journal, setup, run.directory, run.interrupt, parent=run))
+    return journal.state
+
+
+def _charge(run: Session, call: CallState, child: str, spent: Spent) -> None:
+    """The parent, and so the root, is charged before the child sends anything."""
+    if (spent := replace(spent, seconds=0.0)) != call.child_spent:
+        run.record(e.ChildCharged(call=call.number, child=child, spent=spent))
+    run.journal.commit()
+
+
+def _failure_of(child: State | None) -> Failure:
+    if child is None:
+        return Failure(FailureClass.CANCELLED, "the run stopped before this agent started")
+    result = result_of(child, (), held=False, children=())
+    return Failure(_AS_FAILURE.get(result.status, FailureClass.UNAVAILABLE), result.text, result.status.value)

@@ -1,0 +1,37 @@
+"""Undoing a run's writes, through the compensations that their tools name."""
+
+from dataclasses import replace
+
+from sayso.core.errors import SaysoError
+from sayso.core.model import Call
+from sayso.runtime.setup import Setup
+from sayso.runtime.tools import ToolRegistry
+from sayso.runtime.views import View
+from sayso.store.records import Kept
+
+
+def setup_for(setup: Setup) -> Setup:
+    """The agent with only its compensations, each gated whatever its own card says."""
+    named = {tool.compensation for member in setup.family() for tool in member.tools if tool.compensation}
+    return replace(setup, tools=ToolRegistry(replace(tool, needs_approval=True) for tool in named))
+
+
+def plan(setup: Setup, view: View) -> list[tuple[str, Call]]:
+    """A run id and a call for each write to undo. The ids are fixed, so none is undone twice."""
+    if view.record.kept != Kept.WHOLE or not view.state.final:
+        raise SaysoError(
+            f"run {view.record.id} has not ended, or was erased; only a whole, ended run can be undone"
+        )
+    undo = {tool.name: tool.compensation for member in setup.family() for tool in member.tools}
+    writes = [call for member in view.family for call in member.state.calls if call.landed]
+    steps = []
+    for call in reversed(writes):
+        if (tool := undo.get(call.call.tool)) and call.cleared and call.result:
+            offered = call.cleared.arguments | {"receipt": call.result.value}
+            arguments = {name: offered[name] for name in tool._parameters.names if name in offered}
+            steps.append((f"undo-{call.key}", Call(tool.name, arguments)))
+    if not steps:
+        raise SaysoError(
+            f"run {view.record.id} made no write whose tool names a compensation; undo it by hand"
+        )
+    return steps

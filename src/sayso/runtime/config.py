@@ -1,0 +1,43 @@
+"""How an agent behaves, apart from its model, tools and limits."""
+
+import math
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sayso.core.checks import Check
+from sayso.core.errors import SaysoError
+from sayso.core.failures import RetryPolicy
+from sayso.core.model import Call, ToolResult
+from sayso.runtime.context import Context
+from sayso.runtime.tools import Guardrail
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentConfig:
+    system_prompt: str = ""
+    prompt_revision: str = ""
+    """Names the prompt in traces. A digest of it if empty."""
+    checks: Sequence[Check] = ()
+    """Completion checks, in order. Each sees the draft as the one before left it."""
+    output_from_checks: bool = False
+    """The model writes prose, and a check supplies the value of the agent's `output_type`."""
+
+    authorize: Callable[[Call, Context[Any]], bool | str | Awaitable[bool | str]] | None = None
+    """Asked about every call. Only True allows it; a string is the reason for denying it."""
+    continue_after_denial: bool = False
+    input_guardrails: Sequence[Guardrail[str]] = ()
+    output_guardrails: Sequence[Guardrail[str]] = ()
+    tool_guardrails: Sequence[Guardrail[Call]] = ()
+    result_guardrails: Sequence[Guardrail[ToolResult]] = ()
+
+    retry: RetryPolicy = field(default_factory=RetryPolicy)
+    model_timeout: float = 120.0
+    hook_timeout: float = 30.0
+    """For each guardrail, rule and other hook."""
+    reflect: bool = False
+    """Have the model weigh each turn's results, at the cost of a step, before it goes on."""
+
+    def __post_init__(self) -> None:
+        if not (0 < self.model_timeout < math.inf and 0 < self.hook_timeout < math.inf):
+            raise SaysoError("model_timeout and hook_timeout must be positive, finite numbers of seconds")

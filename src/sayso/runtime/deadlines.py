@@ -1,0 +1,103 @@
+"""Running user code, sync or async, under a deadline that it cannot ignore."""
+
+import asyncio
+import inspect
+import time
+from collections import defaultdict
+from collections.abc import Hashable
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from sayso.core.events import Cutoff
+from sayso.core.failures import Failure, FailureClass
+from sayso.runtime.threads import in_thread
+from sayso.runtime.values import classify
+
+MAX_ABANDONED = 8
+"""How many calls of one function may be left running before it is not called again."""
+_GRACE_SECONDS = 0.5  # For a cancelled call to clean up, or a killed process to be reaped.
+
+_abandoned: defaultdict[Hashable, set[object]] = defaultdict(set)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    value: Any = None
+    failure: Failure | None = None
+    cutoff: Cutoff | None = None
+    error: Exception | None = None
+    """What it raised, if that is how it failed."""
+
+
+async def within(
+    seconds: float, work: partial[Any], interrupt: asyncio.Future[None] | None = None
+) -> Outcome:
+    """Call `work`, and stop waiting when time is up or `interrupt` is done."""
+    if is_stuck(work):
+        return Outcome(failure=STUCK)
+    call = _Call(work)
+    try:
+        waited_for = (call.task, interrupt) if interrupt else (call.task,)
+        await asyncio.wait(waited_for, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    except BaseException:
+        await call.stop()
+        raise
+    if call.task.done():
+        return _outcome_of(call.task)
+    if interrupt and interrupt.done():
+        return Outcome(None, Failure(FailureClass.CANCELLED, "the run was cancelled"), await call.stop())
+    return Outcome(None, Failure(FailureClass.TIMEOUT, f"no answer in {seconds:.3g} s"), await call.stop())
+
+
+STUCK = Failure(
+    FailureClass.UNAVAILABLE, f"{MAX_ABANDONED} earlier calls have not returned, so this one was not made"
+)
+
+
+def is_stuck(work: partial[Any]) -> bool:
+    return bool(_abandoned) and len(_abandoned.get(_identity(work), ())) >= MAX_ABANDONED
+
+
+class _Call:
+    def __init__(self, work: partial[Any]) -> None:
+        self._work = work
+        self._thread: Future[Any] | None = None
+        self.task = asyncio.ensure_future(self._run())
+
+    async def _run(self) -> Any:
+        if inspect.iscoroutinefunction(self._work.func):
+            return await self._work()
+        self._thread = in_thread(self._work)
+        value = await asyncio.wrap_future(self._thread)
+        return await value if inspect.isawaitable(value) else value
+
+    async def stop(self) -> Cutoff:
+        began = time.perf_counter()
+        self.task.cancel()
+        self.task.add_done_callback(lambda task: task.cancelled() or task.exception())
+        await asyncio.wait([self.task], timeout=_GRACE_SECONDS)
+        running = [part for part in (self.task, self._thread) if part and not part.done()]
+        for part in running:
+            stuck = _abandoned[_identity(self._work)]
+            stuck.add(part)
+            part.add_done_callback(stuck.discard)
+        return Cutoff(round(time.perf_counter() - began, 6), reclaimed=not running)
+
+
+def _outcome_of(task: asyncio.Future[Any]) -> Outcome:
+    if task.cancelled():
+        return Outcome(failure=Failure(FailureClass.BUG, "it cancelled itself"))
+    try:
+        return Outcome(task.result())
+    except Exception as error:
+        return Outcome(failure=classify(error), error=error)
+
+
+def _identity(work: partial[Any]) -> Hashable:
+    with suppress(TypeError):
+        hash(work.func)
+        return work.func
+    return id(work.func)

@@ -1,0 +1,112 @@
+"""The one loop: decide, perform, append, until the run ends or pauses."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from sayso.core import decide as commands
+from sayso.core import events as e
+from sayso.core.budgets import Budget
+from sayso.core.decide import Command, Stop, decide, exhausted
+from sayso.core.errors import SaysoError
+from sayso.core.statuses import RunStatus
+from sayso.runtime import asking, checking, children, gate, reads, writes
+from sayso.runtime.journal import Journal
+from sayso.runtime.session import Directory, OvertakenError, Session
+from sayso.runtime.setup import NO_AGENT, Setup
+
+
+async def advance(journal: Journal, setup: Setup, directory: Directory | None, *, streaming: bool) -> None:
+    """Take a run, whose lease `journal` holds, as far as it can go. The lease is then let go."""
+    loop = asyncio.get_running_loop()
+    run = Session(journal, setup, directory, loop.create_future(), streaming=streaming)
+    journal.lease.on_mail = lambda: loop.call_soon_threadsafe(_look_for_cancellation, run)
+    await _drive(run)
+
+
+async def _drive(run: Session) -> None:
+    try:
+        await _open(run)
+        while not (stop := await _step(run)):
+            pass
+        _close(run, stop)
+    except asyncio.CancelledError:  # Ctrl-C, or the caller's own cancellation.
+        with suppress(SaysoError):
+            _close(run, Stop(RunStatus.INTERRUPTED, "it was interrupted; resume it to go on"))
+        raise
+    finally:
+        run.journal.release()
+
+
+async def _step(run: Session) -> Stop | None:
+    run.take_mail()
+    command = decide(run.state, run.now())
+    if isinstance(command, Stop):
+        return command
+    if run.setup is NO_AGENT and _needs_the_agent(command):
+        return Stop(
+            RunStatus.INTERRUPTED, "it can go on only in a process that holds its agent; resume it there"
+        )
+    if not isinstance(command, commands.Read):
+        run.tickets.clear()
+    try:
+        return await _PERFORM[type(command)](run, command)
+    except OvertakenError:
+        return None if run.state.ending else exhausted(run.state, Budget.SECONDS)
+
+
+async def _open(run: Session) -> None:
+    if run.journal.is_new:
+        run.journal.listener(run.state.started)
+    run.take_mail()
+    if not run.state.ending:
+        with suppress(OvertakenError):
+            await writes.refresh_previews(run)
+
+
+def _close(run: Session, stop: Stop) -> None:
+    if stop.status.is_final:
+        spent = replace(run.state.spent, seconds=run.state.started.limits.max_seconds - run.seconds_left)
+        run.record(e.RunCompleted(status=stop.status, reason=stop.reason, budget=stop.budget, spent=spent))
+    else:
+        run.record(e.RunPaused(status=stop.status, reason=stop.reason))
+    run.journal.commit()
+
+
+def _needs_the_agent(command: Command) -> bool:
+    if isinstance(command, commands.Delegate):
+        return command.call.tries.count == 0
+    return not isinstance(command, commands.Expire | commands.Reconcile | commands.Wait)
+
+
+def _look_for_cancellation(run: Session) -> None:
+    with suppress(SaysoError):
+        mail = run.journal.store.inbox.read(run.journal.lease.record).values()
+        if not run.interrupt.done() and any(isinstance(message, e.CancelRequested) for message in mail):
+            run.interrupt.set_result(None)
+
+
+async def _wait(run: Session, command: commands.Wait) -> None:
+    await run.sleep_until(command.until)
+
+
+async def _expire(run: Session, command: commands.Expire) -> None:
+    assert command.call.request
+    run.record(e.ApprovalExpired(call=command.call.number, approval_id=command.call.request.approval_id))
+
+
+_PERFORM: dict[type[Command], Callable[[Session, Any], Awaitable[Stop | None]]] = {
+    commands.Admit: checking.admit,
+    commands.AskModel: asking.ask,
+    commands.Screen: gate.screen,
+    commands.Read: reads.read,
+    commands.Write: writes.write,
+    commands.Reconcile: writes.reconcile,
+    commands.Delegate: partial(children.delegate, _drive),
+    commands.Expire: _expire,
+    commands.CheckAnswer: checking.check_answer,
+    commands.Wait: _wait,
+}

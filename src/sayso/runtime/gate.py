@@ -1,0 +1,153 @@
+"""The one gate that every tool call passes, whoever proposed it and wherever the tool lives.
+
+known tool → schema → normalise → authorise → guardrails → repeat check    this file
+→ budget                                                                   `core.decide`
+→ approval                                                                 `approvals`
+→ deadline → result guardrails → size cap                                  `reads`, `writes`, `results`
+"""
+
+from copy import deepcopy
+from functools import partial
+from itertools import chain
+
+from sayso.core import events as e
+from sayso.core import origins
+from sayso.core.decide import Screen
+from sayso.core.failures import Failure, FailureClass
+from sayso.core.fold import exactly
+from sayso.core.state import CallState
+from sayso.core.text import clip
+from sayso.core.values import Arguments
+from sayso.runtime import approvals
+from sayso.runtime.guardrails import UNDECIDED, first_objection, refusal
+from sayso.runtime.parameters import MalformedError
+from sayso.runtime.results import record_failure
+from sayso.runtime.session import Session
+from sayso.runtime.tickets import Ticket
+from sayso.runtime.tools import Tool
+from sayso.runtime.values import classify
+from sayso.store import ledger
+
+
+async def screen(run: Session, command: Screen) -> None:
+    """All of a reply's calls are screened before any runs, so one denial stops them all."""
+    for call in command.calls:
+        if run.state.ending:
+            return
+        ticket = await _admit(run, call)
+        if isinstance(ticket, Failure):
+            record_failure(run, call, ticket)
+            continue
+        tool = ticket.tool
+        run.record(
+            e.ToolAuthorized(
+                call=call.number,
+                tool=tool.name,
+                access=tool._access,
+                required=tool.required,
+                arguments=ticket.arguments,
+            )
+        )
+        if not answered_before(ticket) and (failure := await approvals.ask_if_needed(ticket)):
+            record_failure(run, call, failure)
+        elif tool._access is e.Access.READ:
+            run.tickets[call.number] = ticket
+
+
+async def recheck(run: Session, call: CallState) -> Ticket | Failure:
+    """Pass a cleared call through the gate again, with the very arguments that were cleared."""
+    ticket = reissue(run, call)
+    if isinstance(ticket, Failure):
+        return ticket
+    return await _authorise(ticket) or await _guardrails(ticket) or ticket
+
+
+def reissue(run: Session, call: CallState) -> Ticket | Failure:
+    assert call.cleared
+    if (tool := run.setup.tools.get(call.cleared.tool)) is None:
+        return Failure(FailureClass.DENIED, f"this process has no tool {call.cleared.tool}", UNDECIDED)
+    try:
+        values = tool._parameters.restore(deepcopy(call.cleared.arguments), _proposed(tool, call))
+    except MalformedError:
+        values = None
+    except Exception as error:
+        return classify(error)
+    if values is None or tool._access is not call.access:
+        return Failure(FailureClass.STALE, "the tool no longer takes these arguments as they were shown")
+    return Ticket(run, call, tool, call.cleared.arguments, values)
+
+
+def answered_before(ticket: Ticket) -> bool:
+    """A rejected call is not asked again, and an identical write gets the first one's receipt."""
+    run, settled = ticket.run, ticket.run.state.settled
+    first = settled.get(exactly(ticket.call)) if settled else None
+    if first is None or first.result is None or (first.landed and ticket.tool.repeatable):
+        return False
+    if first.result.failure:
+        record_failure(run, ticket.state, first.result.failure)
+    else:
+        number, value = ticket.state.number, first.result.value
+        run.record(e.ToolCompleted(call=number, tool=ticket.tool.name, receipt_of=first.number, value=value))
+    return True
+
+
+async def _admit(run: Session, call: CallState) -> Ticket | Failure:
+    tool = _known_tool(run, call)
+    ticket = tool if isinstance(tool, Failure) else _normalise(run, call, tool)
+    if isinstance(ticket, Failure):
+        return ticket
+    return await _authorise(ticket) or await _guardrails(ticket) or _repeat_check(ticket) or ticket
+
+
+def _known_tool(run: Session, call: CallState) -> Tool | Failure:
+    name, tools = call.proposal.tool, run.setup.tools
+    if (tool := tools.get(name)) is None:
+        known = ", ".join(tool.name for tool in tools) or "none"
+        return Failure(FailureClass.DENIED, f"there is no tool {clip(name, 80)!r}; the tools are: {known}")
+    if len(run.state.bad_arguments.get(name, ())) > 1:
+        return Failure(FailureClass.UNAVAILABLE, f"{name} refused its arguments twice; go on without it")
+    return tool
+
+
+def _normalise(run: Session, call: CallState, tool: Tool) -> Ticket | Failure:
+    try:
+        return Ticket(run, call, tool, *tool._parameters.normalise(_proposed(tool, call)))
+    except MalformedError as error:
+        if call.edits:  # A person's slip is put back to that person, and costs the model nothing.
+            run.record(e.EditRefused(call=call.number, message=str(error)))
+            return _normalise(run, call, tool)
+        return Failure(FailureClass.MALFORMED, f"{tool.name}: {error}")
+    except Exception as error:  # A validator's own bug.
+        return classify(error)
+
+
+def _proposed(tool: Tool, call: CallState) -> Arguments:
+    """What the model gave, under whatever people have edited since."""
+    return tool._parameters.given(tool._parameters.given(call.proposal.arguments) | call.edited)
+
+
+async def _authorise(ticket: Ticket) -> Failure | None:
+    run, tool = ticket.run, ticket.tool
+    if ledger.is_switched_off(run.journal.store.db, run.state.started.principal.tenant, tool.name):
+        return Failure(FailureClass.DENIED, "an operator has switched this tool off")
+    if run.directory and ticket.principal is None:
+        return Failure(FailureClass.DENIED, "the requester no longer has access")
+    for name in tool.from_user:
+        if not origins.is_trusted(origin := ticket.origin(name)):
+            return Failure(FailureClass.DENIED, f"`{name}` must come from the user; its origin is {origin}")
+    rules = [partial(rule, deepcopy(ticket.call), ticket.context) for rule in run.rules("authorize") if rule]
+    for rule in [*rules, ticket.hook(tool.authorize)] if tool.authorize else rules:
+        if (outcome := await run.consult(rule)).value is not True:
+            return refusal(FailureClass.DENIED, "authorisation", outcome)
+    return None
+
+
+async def _guardrails(ticket: Ticket) -> Failure | None:
+    guardrails = chain(*ticket.run.rules("tool_guardrails"), ticket.tool.guardrails)
+    return await first_objection(guardrails, ticket.call, ticket.run.consult)
+
+
+def _repeat_check(ticket: Ticket) -> Failure | None:
+    if not ticket.tool.repeatable and ticket.run.state.repeats.is_stuck_on(ticket.call):
+        return Failure(FailureClass.REPEATED, "nearly this call gave the same result twice already")
+    return None

@@ -1,0 +1,67 @@
+"""Reads: together where they were proposed together, and safe to try again."""
+
+import asyncio
+
+from sayso.core import events as e
+from sayso.core.decide import Read
+from sayso.core.failures import Failure
+from sayso.core.model import ToolResult
+from sayso.core.state import CallState
+from sayso.runtime import gate
+from sayso.runtime.results import by_its_card, objection_to, record_failure, record_result
+from sayso.runtime.session import Session
+from sayso.runtime.tickets import Ticket
+
+
+async def read(run: Session, command: Read) -> None:
+    tickets = [ticket for call in command.calls if (ticket := await _clear(run, call))]
+    if run.state.ending:
+        return
+    for ticket in tickets:
+        call = ticket.state
+        run.record(e.ToolStarted(call=call.number, tool=ticket.tool.name, attempt=call.tries.count + 1))
+    if len(tickets) == 1:
+        await _attempt(tickets[0])
+    elif tickets:
+        await _attempt_together(run, tickets)
+
+
+async def _clear(run: Session, call: CallState) -> Ticket | None:
+    ticket = run.tickets.pop(call.number, None) or await gate.recheck(run, call)
+    failure = (
+        ticket if isinstance(ticket, Failure) else run.setup.shedding.refusal(_source(ticket), run.now())
+    )
+    if failure:
+        record_failure(run, call, failure)
+    return None if failure or isinstance(ticket, Failure) else ticket
+
+
+async def _attempt(ticket: Ticket) -> None:
+    run, call = ticket.run, ticket.state
+    outcome = await run.attempt(ticket.tool.timeout, ticket.work())
+    ticket.record_notes()
+    failure = outcome.failure and by_its_card(ticket, outcome.failure)
+    run.setup.shedding.note(_source(ticket), failure, run.now())
+    if failure is None:
+        await record_result(ticket, outcome.value)
+        return
+    if outcome.error:  # An error's text is the tool's output too.
+        failure = await objection_to(ticket, ToolResult(ticket.call, failure=failure)) or failure
+    record_failure(run, call, failure, run.retry_at(failure, call.tries), outcome.cutoff)
+
+
+async def _attempt_together(run: Session, tickets: list[Ticket]) -> None:
+    tasks = [asyncio.ensure_future(_attempt(ticket)) for ticket in tickets]
+    try:
+        for finished in asyncio.as_completed(tasks):
+            await finished
+            run.journal.commit()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _source(ticket: Ticket) -> tuple[str, str]:
+    """One tenant's outage does not shed another's calls."""
+    return ticket.run.state.started.principal.tenant, ticket.tool.name

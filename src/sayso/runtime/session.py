@@ -1,0 +1,111 @@
+"""One stretch of work on a run: its journal, its agent's code, and its way of calling that code."""
+
+import asyncio
+import random
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from sayso import settings
+from sayso.core import events as e
+from sayso.core.failures import Failure, FailureClass
+from sayso.core.principal import Principal
+from sayso.core.state import State, Tries
+from sayso.runtime.deadlines import Outcome, within
+from sayso.runtime.journal import Journal
+from sayso.runtime.setup import Setup
+
+if TYPE_CHECKING:
+    from sayso.runtime.tickets import Ticket
+
+Directory = Callable[[Principal], Principal | None]
+"""Gives a principal's groups and roles as they are now, or None if it has lost all access."""
+
+_TIMER_SLACK = 0.002  # The loop's timers may fire a hair before the clock agrees that time is up.
+_jitter = random.Random().random
+
+
+class OvertakenError(Exception):
+    """A cancellation or the time budget cut a hook short, so it gave no answer either way."""
+
+
+@dataclass
+class Session:
+    journal: Journal
+    setup: Setup
+    directory: Directory | None
+    interrupt: asyncio.Future[None]
+    """Done once the run's family is cancelled."""
+    parent: "Session | None" = None
+    streaming: bool = False
+    tickets: "dict[int, Ticket]" = field(default_factory=dict)
+    """Reads that have only just passed the gate, and so need not pass it again."""
+
+    def __post_init__(self) -> None:
+        self.state: State = self.journal.state
+        self.record = self.journal.record
+        self.now = self.journal.clock.now
+
+    @property
+    def lineage(self) -> list["Session"]:
+        """The root's session first, and this one last."""
+        return [*self.parent.lineage, self] if self.parent else [self]
+
+    def rules(self, name: str) -> Iterator[Any]:
+        """A setting of this agent and of each above it, so a child has no more authority than they."""
+        return (getattr(session.setup.config, name) for session in self.lineage)
+
+    def as_now(self, principal: Principal) -> Principal | None:
+        if self.directory:
+            return self.directory(principal)
+        if principal.issuer == settings.OPERATING_SYSTEM:
+            return replace(settings.local_principal(principal.name), tenant=principal.tenant)
+        return principal
+
+    def take_mail(self) -> None:
+        self.journal.take_mail()
+        if self.parent:
+            self.parent.take_mail()
+            if self.parent.state.ending and not self.state.ending:
+                self.record(e.CancelRequested(reason="its parent run stopped"))
+
+    @property
+    def seconds_left(self) -> float:
+        spent = self.state.spent.seconds + max(0.0, self.now() - self.state.last_at)
+        return self.state.started.limits.max_seconds - spent
+
+    async def attempt(self, seconds: float, work: partial[Any]) -> Outcome:
+        """Call user code until its deadline, the end of the time budget or a cancellation."""
+        self.journal.commit()
+        left = max(0.0, self.seconds_left) + _TIMER_SLACK
+        outcome = await within(min(seconds, left), work, self.interrupt)
+        if outcome.cutoff and self.interrupt.done():
+            self.take_mail()
+        elif outcome.cutoff and left <= seconds:
+            return replace(outcome, failure=Failure(FailureClass.BUDGET, "the run's time ran out"))
+        return outcome
+
+    async def finish(self, seconds: float, work: partial[Any]) -> Outcome:
+        """Call user code that only its own deadline may cut short: a write, and what settles one."""
+        self.journal.commit()
+        return await within(seconds, work)
+
+    async def consult(self, work: partial[Any], seconds: float | None = None) -> Outcome:
+        """Ask a guardrail, rule or check."""
+        outcome = await self.attempt(seconds or self.setup.config.hook_timeout, work)
+        if outcome.cutoff and outcome.failure and outcome.failure.kind is not FailureClass.TIMEOUT:
+            raise OvertakenError
+        return outcome
+
+    async def sleep_until(self, moment: float) -> None:
+        seconds = max(0.0, moment - self.now())
+        self.journal.commit()
+        await within(seconds + 1, partial(self.journal.clock.sleep, seconds), self.interrupt)
+
+    def retry_at(self, failure: Failure, tries: Tries) -> float | None:
+        """When to try again, or None to give up. Every retry is decided here."""
+        left = self.seconds_left
+        elapsed = self.state.started.limits.max_seconds - left - tries.since
+        delay = self.setup.config.retry.delay(failure, tries.count, elapsed, _jitter())
+        return None if delay is None or delay >= left else self.now() + delay

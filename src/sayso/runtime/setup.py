@@ -1,0 +1,74 @@
+"""What a process brings to a run: the code that its journal can only name."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from sayso.core.budgets import BudgetLimits
+from sayso.core.events import RunStarted
+from sayso.core.history import tokens_in
+from sayso.core.model import Model, ToolSpec
+from sayso.core.principal import Principal
+from sayso.core.values import canonical
+from sayso.runtime.config import AgentConfig
+from sayso.runtime.output import OutputType
+from sayso.runtime.shedding import Shedding
+from sayso.runtime.tools import ToolRegistry
+
+
+@dataclass(frozen=True)
+class Setup:
+    name: str
+    model: Model | None = None
+    tools: ToolRegistry = field(default_factory=ToolRegistry)
+    limits: BudgetLimits = field(default_factory=BudgetLimits)
+    config: AgentConfig = field(default_factory=AgentConfig)
+    output: OutputType | None = None
+    deps: Any = None
+    shedding: Shedding = field(default_factory=Shedding)
+
+    @property
+    def model_name(self) -> str:
+        return "" if self.model is None else self.model.name or type(self.model).__name__
+
+    @cached_property
+    def prompt_revision(self) -> str:
+        prompt = canonical(self.config.system_prompt).encode()
+        return self.config.prompt_revision or hashlib.sha256(prompt).hexdigest()[:8]
+
+    @cached_property
+    def specs(self) -> tuple[ToolSpec, ...]:
+        return tuple(tool.spec for tool in self.tools)
+
+    @cached_property
+    def preamble_tokens(self) -> int:
+        return tokens_in(
+            self.config.system_prompt + canonical([[s.description, s.parameters] for s in self.specs])
+        )
+
+    def family(self) -> Iterator["Setup"]:
+        yield self
+        for tool in self.tools:
+            if tool._child:
+                yield from tool._child.family()
+
+    def opening(self, run_id: str, text: str, principal: Principal, **more: Any) -> RunStarted:
+        """The first event of a run of this agent."""
+        more.setdefault("limits", self.limits)
+        return RunStarted(
+            run_id=run_id,
+            agent=self.name,
+            principal=principal,
+            model=self.model_name,
+            prompt_revision=self.prompt_revision,
+            continue_after_denial=self.config.continue_after_denial,
+            reflect=self.config.reflect,
+            input=text,
+            **more,
+        )
+
+
+NO_AGENT = Setup("")
+"""Enough to bring a cancelled or expired run to its end, and no more."""

@@ -1,0 +1,32 @@
+"""A dependency that keeps failing is left alone for a while, by all of an agent's runs."""
+
+from collections.abc import Hashable
+
+from sayso.core.failures import Failure, FailureClass
+
+FAILURES_IN_A_ROW = 6  # Two calls' worth of default retries.
+REST_SECONDS = 30.0
+_SIGNS_OF_OUTAGE = (FailureClass.TRANSIENT, FailureClass.TIMEOUT, FailureClass.RATE_LIMITED)
+
+
+class Shedding:
+    def __init__(self) -> None:
+        self._failing: dict[Hashable, tuple[int, float]] = {}
+
+    def refusal(self, dependency: Hashable, now: float) -> Failure | None:
+        """After each rest one call goes through, to see whether it is back."""
+        count, last = self._failing.get(dependency, (0, 0.0))
+        if count < FAILURES_IN_A_ROW:
+            return None
+        if now - last >= REST_SECONDS:
+            self._failing[dependency] = (count, now)
+            return None
+        wait = last + REST_SECONDS - now
+        message = f"it failed {count} times in a row, and is left alone for {wait:.0f} s more"
+        return Failure(FailureClass.UNAVAILABLE, message, "shed")
+
+    def note(self, dependency: Hashable, failure: Failure | None, now: float) -> None:
+        if failure and failure.kind in _SIGNS_OF_OUTAGE:
+            self._failing[dependency] = (self._failing.get(dependency, (0, 0.0))[0] + 1, now)
+        else:
+            self._failing.pop(dependency, None)

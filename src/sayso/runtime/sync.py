@@ -1,0 +1,67 @@
+"""The thin sync entry to async code. It works in a notebook, where a loop is already running."""
+
+import asyncio
+import concurrent.futures
+import os
+import threading
+import weakref
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from sayso.runtime.threads import in_thread
+
+T = TypeVar("T")
+
+
+class _ThreadLoop:
+    """A thread keeps its loop between calls, so a tool's or model's open connections stay usable."""
+
+    def __init__(self) -> None:
+        self.runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
+        self.pid = os.getpid()
+        weakref.finalize(self, self.runner.get_loop().close)
+
+
+_local = threading.local()
+
+
+def wait_for(work: Coroutine[Any, Any, T]) -> T:
+    """Run `work` to its end. Ctrl-C cancels it, lets it clean up, and is raised again."""
+    tasks: list[asyncio.Task[Any]] = []
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        return _run_elsewhere(work, tasks)
+    return _run_here(work, tasks)
+
+
+def _run_here(work: Coroutine[Any, Any, T], tasks: list[asyncio.Task[Any]]) -> T:
+    async def main() -> T:
+        tasks.extend(filter(None, [asyncio.current_task()]))
+        return await work
+
+    if getattr(_local, "loop", None) is None or _local.loop.pid != os.getpid():
+        _local.loop = _ThreadLoop()
+    runner: asyncio.Runner = _local.loop.runner
+    try:
+        return runner.run(main())
+    finally:
+        # A KeyboardInterrupt or SystemExit inside a tool leaves the loop with `work` unfinished.
+        for task in tasks:
+            while task.cancel():
+                with suppress(BaseException):
+                    runner.get_loop().run_until_complete(task)
+
+
+def _run_elsewhere(work: Coroutine[Any, Any, T], tasks: list[asyncio.Task[Any]]) -> T:
+    future = in_thread(lambda: _run_here(work, tasks))
+    try:
+        return future.result()
+    except KeyboardInterrupt:
+        for task in tasks:
+            task.get_loop().call_soon_threadsafe(task.cancel)
+        concurrent.futures.wait([future])
+        raise

@@ -1,0 +1,65 @@
+"""Turning whatever user code returns or raises into what a journal can hold."""
+
+import json
+import socket
+from dataclasses import replace
+
+from sayso.core.errors import SaysoError
+from sayso.core.failures import Failure, FailureClass, ToolError
+from sayso.core.redaction import redact
+from sayso.core.text import clip, storable
+from sayso.core.values import Json
+
+_LONGEST_MESSAGE = 2000
+_OUTAGES = (
+    ((TimeoutError,), FailureClass.TIMEOUT),
+    ((ConnectionError, socket.gaierror), FailureClass.TRANSIENT),
+)
+_OTHER_FAULTS = (
+    ((PermissionError,), FailureClass.DENIED),
+    ((OSError, SaysoError), FailureClass.UNAVAILABLE),
+    ((Exception,), FailureClass.BUG),
+)
+
+
+def jsonable(value: object) -> Json:
+    """A copy as plain JSON. It never fails, as a write's receipt must not be lost to its type."""
+    if value is None or type(value) is str:
+        return value and storable(value)
+    try:
+        return json.loads(storable(_ENCODER.encode(value)), parse_constant=str)
+    except (TypeError, ValueError, RecursionError):
+        return f"<a {type(value).__name__} that cannot be written as JSON>"
+
+
+def classify(error: Exception) -> Failure:
+    """An outage is told from a bug by what caused it, as HTTP clients wrap the system's errors."""
+    if isinstance(error, ToolError):
+        return tidy(error.failure)
+    message = redact(storable(clip(f"{type(error).__name__}: {error}", _LONGEST_MESSAGE)))
+    kinds = [kind for types, kind in _OUTAGES if any(isinstance(cause, types) for cause in _causes(error))]
+    kinds += [kind for types, kind in _OTHER_FAULTS if isinstance(error, types)]
+    return Failure(kinds[0], message)
+
+
+def tidy(failure: Failure) -> Failure:
+    code = None if failure.code is None else storable(clip(str(failure.code), 80))
+    message = storable(str(failure.message)[:_LONGEST_MESSAGE])
+    return replace(failure, kind=FailureClass(failure.kind), message=message, code=code)
+
+
+def _causes(error: BaseException | None) -> list[BaseException]:
+    chain: list[BaseException] = []
+    while error is not None and error not in chain:
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    return chain
+
+
+def _convert(value: object) -> Json:
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value, fallback=repr, bytes_mode="base64")
+
+
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=_convert)

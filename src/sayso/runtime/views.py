@@ -1,0 +1,77 @@
+"""Reading a stored run, with its children, for one viewer."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sayso.core import access
+from sayso.core import events as e
+from sayso.core.errors import NotFoundError
+from sayso.core.fold import fold
+from sayso.core.principal import Principal
+from sayso.core.result import Run, erased_result, result_of
+from sayso.core.state import State
+from sayso.store.journals import Store
+from sayso.store.records import Kept, Record
+
+
+@dataclass
+class View:
+    store: Store
+    record: Record
+    events: list[e.Event]
+
+    @classmethod
+    def of(cls, store: Store, record: Record) -> "View":
+        return cls(store, *store.read(record))
+
+    @classmethod
+    def find(cls, store: Store, run_id: str, viewer: Principal) -> "View":
+        """A run that the viewer may not see is a missing one."""
+        record = store.find(viewer.tenant, run_id) if run_id.isprintable() else None
+        if record and (view := cls.of(store, record)).is_open_to(viewer):
+            return view
+        raise NotFoundError(
+            f"{viewer.name} has no run {run_id!r} in tenant {viewer.tenant}; `sayso runs` lists them"
+        )
+
+    @property
+    def started(self) -> e.RunStarted:
+        assert isinstance(self.events[0], e.RunStarted)
+        return self.events[0]
+
+    @cached_property
+    def state(self) -> State:
+        return fold(self.events)
+
+    @cached_property
+    def children(self) -> list["View"]:
+        names = dict.fromkeys(event.child for event in self.events if isinstance(event, e.ChildCharged))
+        records = (self.store.find(self.record.tenant, name) for name in names)
+        return [View.of(self.store, record) for record in records if record]
+
+    @property
+    def family(self) -> list["View"]:
+        return [self, *(view for child in self.children for view in child.family)]
+
+    @property
+    def root(self) -> "View":
+        return View.of(self.store, self.store.record(self.record.root)) if self.record.root else self
+
+    @property
+    def has_mail(self) -> bool:
+        return any(self.store.inbox.read(view.record) for view in self.family)
+
+    def is_open_to(self, viewer: Principal) -> bool:
+        events = (event for view in self.family for event in view.events)
+        return access.may_view(viewer, self.started.principal, events)
+
+    def result(self, viewer: Principal) -> Run:
+        events = [event for event in self.events if access.shown_to(viewer, event)]
+        if self.record.kept == Kept.ERASED:
+            return erased_result(events)
+        children = [child.result(viewer) for child in self.children]
+        run = result_of(self.state, events, self.store.leases.is_held(self.record), children)
+        if not run.interruptions:
+            return run
+        decided = {subject for subject, message in self.store.inbox.read(self.record).items() if message}
+        return replace(run, interruptions=tuple(p for p in run.interruptions if p.id not in decided))
