@@ -33,6 +33,12 @@ class Format:
     largest: int = 100 * _MB
 
 
+_SOURCE = """
+    .bash .bat .c .cc .cfg .clj .cmake .conf .cpp .cs .css .dart .erl .ex .exs .go .gradle .graphql .h .hcl
+    .hpp .hs .ini .java .jl .js .jsonc .jsonnet .jsx .kt .lua .m .mjs .nix .php .pl .properties .proto .ps1
+    .py .pyi .r .rb .rs .scala .scss .service .sh .sql .svelte .swift .tf .toml .ts .tsx .vue .xml .yaml
+    .yml .zig .zsh containerfile dockerfile gemfile jenkinsfile justfile makefile
+"""
 FORMATS = (
     Format("Markdown", "markdown.read", ".md .markdown .mdx .mdown .mkd .qmd .rmd"),
     Format("text", "text.read", ".txt .text .log .adoc .org .tex readme license notice changelog todo"),
@@ -55,15 +61,7 @@ FORMATS = (
         "another document", "unsupported.read", ".doc .ppt .msg .pst .one .pages .numbers .mobi", 50_000 * _MB
     ),
     Format("HTML", "html.read", ".html .htm .xhtml"),
-    Format(
-        "source code or configuration",
-        "source.read",
-        ".bash .bat .c .cc .cfg .clj .cmake .conf .cpp .cs .css .dart .erl .ex .exs .go .gradle .graphql .h .hcl"
-        " .hpp .hs .ini .java .jl .js .jsonc .jsonnet .jsx .kt .lua .m .mjs .nix .php .pl .properties .proto .ps1"
-        " .py .pyi .r .rb .rs .scala .scss .service .sh .sql .svelte .swift .tf .toml .ts .tsx .vue .xml .yaml"
-        " .yml .zig .zsh containerfile dockerfile gemfile jenkinsfile justfile makefile",
-        20 * _MB,
-    ),
+    Format("source code or configuration", "source.read", _SOURCE, 20 * _MB),
 )
 _BY_ENDING = {ending: known for known in FORMATS for ending in known.endings.split()}
 

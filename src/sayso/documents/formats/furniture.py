@@ -8,27 +8,28 @@ from sayso.documents.formats.spans import Line
 
 _NUMBER = re.compile(r"\d+")
 _PAGE_NUMBER = re.compile(
-    r"\W*(?:(?:page|seite|p\.) ?)?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:/|of|von) ?\d+)?\W*", re.I
+    r"\W*(?:(?:page|seite|p\.) ?)?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:/|of|von) ?\d+)?\W*", re.IGNORECASE
 )
 _MOST_LINES = 3
 # In font sizes: furniture stands further from the body than the body's lines do from each other.
 _APART = 1.9
 
+_Pattern = tuple[int, str]
+
 
 def without_furniture(pages: Sequence[Sequence[Line]], body_size: float) -> list[list[Line]]:
-    edges = [list(_edge_lines(lines, body_size)) for lines in pages]
-    alike: defaultdict[tuple[int, str], list[Line]] = defaultdict(list)
-    for line in (line for edge in edges for line in edge):
-        alike[_slot(line), _NUMBER.sub("0", line.text)].append(line)
+    edges = [line for lines in pages for line in _edge_lines(lines, body_size)]
+    alike: defaultdict[_Pattern, list[Line]] = defaultdict(list)
+    for line in edges:
+        alike[_pattern(line)].append(line)
     enough = 2 if len(pages) < 6 else 3
-    running = {
-        id(line) for lines in alike.values() if len(lines) >= enough and _same(lines) for line in lines
-    }
+    running = {pattern for pattern, lines in alike.items() if len(lines) >= enough and _repeats(lines)}
     # A header that names the current chapter changes, but stands where the repeated ones stand.
-    slots = Counter(_slot(line) for edge in edges for line in edge if id(line) in running)
-    running |= {id(line) for edge in edges for line in edge if slots[_slot(line)] > max(2, len(pages) / 3)}
-    running |= {id(line) for edge in edges for line in edge if _is_page_number(line)}
-    return [[line for line in lines if id(line) not in running] for lines in pages]
+    heights = Counter(pattern[0] for pattern in running for _ in alike[pattern])
+    running |= {pattern for pattern in alike if heights[pattern[0]] > max(2, len(pages) / 3)}
+    running |= {_pattern(line) for line in edges if _PAGE_NUMBER.fullmatch(line.text)}
+    running |= {_pattern(lines[0]) for lines in pages if lines and _is_numbered_title(lines, body_size)}
+    return [[line for line in lines if _pattern(line) not in running] for lines in pages]
 
 
 def _edge_lines(lines: Sequence[Line], body_size: float) -> Iterator[Line]:
@@ -42,24 +43,24 @@ def _edge_lines(lines: Sequence[Line], body_size: float) -> Iterator[Line]:
                 break
 
 
-def _is_page_number(line: Line) -> bool:
-    """Alone on its line, or in a corner far from a running title."""
-    if len(line.spans) != 2:
-        return bool(_PAGE_NUMBER.fullmatch(line.text))
-    left, right = line.spans
-    is_far = right.left - left.right > 2 * left.size and len(line.main.text) > 25
-    return is_far and any(span.text.isdecimal() and len(span.text) < 4 for span in line.spans)
+def _pattern(line: Line) -> _Pattern:
+    """The line's height on the page, and its text whatever its numbers."""
+    return round(line.main.baseline / 3), _NUMBER.sub("0", line.text)
 
 
-def _slot(line: Line) -> int:
-    return round(line.main.baseline / 3)
-
-
-def _same(lines: Sequence[Line]) -> bool:
-    """Whether only a page's number varies: a small whole number that never falls. Totals vary otherwise."""
+def _repeats(lines: Sequence[Line]) -> bool:
+    """Whether only a page's number varies: one small number that counts up. A total varies otherwise."""
     columns = zip(*(_NUMBER.findall(line.text) for line in lines), strict=True)
     varying = [column for column in columns if len(set(column)) > 1]
     if len(varying) != 1 or any(len(number) > 4 for number in varying[0]):
         return not varying
     numbers = [int(number) for number in varying[0]]
     return numbers == sorted(numbers) and numbers[-1] - numbers[0] <= 3 * len(numbers)
+
+
+def _is_numbered_title(lines: Sequence[Line], body_size: float) -> bool:
+    """A top line in small type, with a title in one corner and a number in the other, needs no repeat."""
+    top = lines[0]
+    if len(top.spans) != 2 or top.main.size >= body_size or top not in _edge_lines(lines, body_size):
+        return False
+    return len(top.main.text) > 25 and any(span.text.isdecimal() for span in top.spans)

@@ -22,12 +22,14 @@ class Grid:
 
 def grid_at(lines: Sequence[Line]) -> Grid | None:
     """The table that starts on the first of these lines, if one does."""
-    if len(lines[0].spans) < 2:
+    opening = _opening_cells(lines)
+    if len(opening) < 2:
         return None
-    lines = lines[: _height(lines)]
+    lines = lines[: _height(lines, _merged([(span.left, span.right) for span in opening]))]
     spans = [span for line in lines for span in line.spans]
     columns = _merged([(span.left, span.right) for span in spans])
-    if len(columns) < 2 or sum(len(line.spans) > 1 for line in lines) < 2:
+    is_headed = len(lines) > 1 and all(span.bold for span in opening)
+    if len(columns) < 2 or (sum(len(line.spans) > 1 for line in lines) < 2 and not is_headed):
         return None
     rows = _rows(sorted(spans, key=lambda span: span.order), columns)
     if any(_top(below) <= _top(above) for above, below in pairwise(rows)):
@@ -35,16 +37,23 @@ def grid_at(lines: Sequence[Line]) -> Grid | None:
     return Grid(_with_wrapped_cells_joined(rows), len(lines))
 
 
-def _height(lines: Sequence[Line]) -> int:
+def _opening_cells(lines: Sequence[Line]) -> Sequence[Span]:
+    """The first line's spans, and a cell of the same row that starts lower: left of them, yet drawn sooner."""
+    first = lines[0].spans[0]
+    below = (line.spans[0] for line in lines[1:12])
+    beside = [span for span in below if span.right < first.left and span.order < first.order]
+    return [*beside[:1], *lines[0].spans]
+
+
+def _height(lines: Sequence[Line], columns: list[_Extent]) -> int:
     """A table goes on until a line bridges two of its columns, or stands apart."""
-    columns = [(span.left, span.right) for span in lines[0].spans]
     height = 1
     for index, (above, line) in enumerate(pairwise(lines), 1):
         pitch = (line.main.baseline - above.main.baseline) / above.main.size
         bridges = any(sum(s.left < r and s.right > x for x, r in columns) > 1 for s in line.spans)
         if bridges or pitch > _ROW_PITCH or line.main.size > lines[0].main.size * 1.2:
             break
-        if index == 1 and line.right < columns[1][0] and pitch > _WRAP_PITCH:
+        if index == 1 and line.left < columns[0][1] and len(line.spans) == 1 and pitch > _WRAP_PITCH:
             break
         columns = _merged(columns + [(span.left, span.right) for span in line.spans])
         wraps = pitch < _WRAP_PITCH and height == index
@@ -70,7 +79,8 @@ def _rows(spans: Sequence[Span], columns: Sequence[_Extent]) -> list[list[list[S
     for span in spans:
         column = sum(left <= span.left for left, _ in columns) - 1
         drop = (span.baseline - bottom) / span.size
-        if column < previous or drop > (_WRAP_PITCH * 1.4 if column == previous else 0.9):
+        most = 0.9 if column != previous else _ROW_PITCH if column else _WRAP_PITCH
+        if column < previous or drop > most:
             rows.append([[] for _ in columns])
             bottom = span.baseline
         rows[-1][column].append(span)

@@ -11,17 +11,22 @@ from sayso.documents.formats.decoding import read_text
 from sayso.documents.passages import Document
 
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _CODE = {"code", "kbd", "samp", "tt"}
-_INLINE = _CODE | set(
-    ["a", "abbr", "b", "bdi", "bdo", "big", "cite", "data", "del", "dfn", "em", "font", "i", "img", "input", "ins", "label", "mark", "picture", "q", "s", "small", "source", "span", "strike", "strong", "sub", "sup", "time", "u", "var", "wbr"]
-)
-_BLOCKS = set(_HEADINGS) | set(
-    ["address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "html", "legend", "li", "main", "ol", "p", "pre", "section", "summary", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul"]
-)
-_UNREAD = set(
-    ["audio", "button", "canvas", "dialog", "iframe", "nav", "noscript", "script", "select", "style", "svg", "template", "title", "video"]
-)
+_INLINE = _CODE | {
+    *("a", "abbr", "b", "bdi", "bdo", "big", "cite", "del", "dfn", "em", "font", "i", "img", "input", "ins"),
+    *("label", "mark", "picture", "q", "s", "small", "source", "span", "strike", "strong", "sub", "sup"),
+    *("time", "u", "var", "wbr"),
+}
+_BLOCKS = set(_HEADINGS) | {
+    *("address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details", "div"),
+    *("dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hr", "html", "legend"),
+    *("li", "main", "ol", "p", "pre", "section", "summary", "table", "tbody", "td", "tfoot", "th", "thead"),
+    *("tr", "ul"),
+}
+_UNREAD = {
+    *("audio", "button", "canvas", "dialog", "iframe", "nav", "noscript", "script", "select", "style", "svg"),
+    *("template", "title", "video"),
+}
 _AROUND_CONTENT = {"aside", "footer", "header"}
 _UNREAD_ROLES = {"banner", "complementary", "contentinfo", "menu", "menubar", "navigation", "search"}
 _UNREAD_CLASS = re.compile(
@@ -31,7 +36,7 @@ _UNREAD_CLASS = re.compile(
 _HIDDEN = re.compile(r"display\s*:\s*none")
 _EXTERNAL = re.compile(r"[a-z][a-z0-9+.-]*:|//", re.IGNORECASE)
 
-TAGS = _VOID | _INLINE | _BLOCKS | _UNREAD
+TAGS = _INLINE | _BLOCKS | _UNREAD
 
 
 def read(file: BinaryIO) -> Iterator[Document]:

@@ -83,16 +83,17 @@ class _Reader:
         leading = (line.main.baseline - above.main.baseline) / size
         if self._is_code(first):
             return self._is_code(line) and leading < 3
-        if leading > self._leading * 1.2 or abs(line.main.size - size) > size * 0.1:
+        stopped = _STOP.search(above.text)
+        runs_on = line.text[0].islower() and not stopped and not self._is_code(line)
+        if leading > self._leading * (1.5 if runs_on else 1.2) or abs(line.main.size - size) > size * 0.1:
             return False
         if self._is_large(line):
             return True
-        stopped = _STOP.search(above.text)
         word = line.text.split(maxsplit=1)[0]
         room = margin - above.right - (line.right - line.left) * min(len(word), 25) / len(line.text)
         if _MARKER.match(line.text):
             return not (stopped or room > size * 2 or word[0] in BULLETS or _MARKER.match(first.text))
-        if word[0].islower() and not stopped and not self._is_code(line):
+        if runs_on:
             return True
         if above is first and above.main.bold and not line.main.bold and room > 0:
             return False
@@ -140,10 +141,12 @@ class _Reader:
     def _table(self, grid: grids.Grid, continues: bool) -> Iterator[Block]:
         rows = [[self._cell(cell) for cell in row] for row in grid.rows]
         bold = [all(span.bold for cell in row for span in cell) for row in grid.rows]
-        last = self.blocks[-1] if self.blocks else None
-        if continues and last and len(last.headers) == len(rows[0]) and not bold[0]:
-            repeated = tuple(rows[0]) == last.headers
-            return (block for row in rows[repeated:] for block in blocks.row(row, last.headers))
+        # A table goes on after a page break or a remark across its columns.
+        headers = next((block.headers for block in self.blocks[:-3:-1] if block.headers), ())
+        if len(headers) == len(rows[0]) and (not bold[0] or tuple(rows[0]) == headers):
+            repeated = tuple(rows[0]) == headers
+            if repeated or continues or not blocks.is_header(rows[0]):
+                return (block for row in rows[repeated:] for block in blocks.row(row, headers))
         has_header = (bold[0] and not all(bold)) or (len(rows[0]) > 2 and blocks.is_header(rows[0]))
         return blocks.table(rows, has_header)
 

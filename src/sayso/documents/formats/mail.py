@@ -61,12 +61,16 @@ def _body(message: Any) -> Iterator[Block]:
 
 
 def _attachments(message: Any) -> Iterator[Any]:
-    """Attached files and forwarded messages, at any depth, but not the logos set into the body."""
+    """Attached files and forwarded messages, at any depth."""
     for part in message.iter_parts() if message.is_multipart() else [message]:
         if part.get_content_maintype() == "multipart":
             yield from _attachments(part)
-        elif part.get_content_type() == "message/rfc822" or (part.get_filename() and (part.is_attachment() or part.get_content_maintype() != "image")):
+        elif part.get_content_type() == "message/rfc822" or (part.get_filename() and not _is_logo(part)):
             yield part
+
+
+def _is_logo(part: Any) -> bool:
+    return part.get_content_maintype() == "image" and not part.is_attachment()
 
 
 def _content(part: Any) -> bytes:

@@ -25,9 +25,7 @@ _OPTIONS = (
 _TAG = re.compile(r"</?([a-z][a-z0-9]*)[\s/>]|<!", re.IGNORECASE)
 _ANCHOR = re.compile(r'<a name="[^"]*">|</a>')
 _HEADING_ID = re.compile(r"\s*\{ *#[^{}]*\}\s*$")
-_BOLD_LINE = re.compile(
-    rb"\*\*(?!(?:Note|Tip|Important|Warning|Caution)\*)[^*\n]{2,120}(?<![.!?:,;])\*\*(?:<a name=[^>]*></a>)?\s*"
-)
+_BOLD_LINE = re.compile(rb"\*\*[^*\n]{2,120}(?<![.!?:,;])\*\*(?:<a name=[^>]*></a>)?\s*")
 _BOLD_HEADING_LEVEL = 7
 _CALLOUT = re.compile(r"\s*(?:Note|Tip|Important|Warning|Caution|Example)\s*")
 
@@ -115,6 +113,8 @@ class _Reader:
         out = self._out
         match tag:
             case "Paragraph" | "Heading" | "CodeBlock":
+                if out.heading == _BOLD_HEADING_LEVEL and _CALLOUT.fullmatch(out.pending):
+                    out.discard()
                 out.end()
                 out.heading, out.verbatim = 0, False
                 self._html.stop_skipping()

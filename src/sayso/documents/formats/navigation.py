@@ -1,15 +1,15 @@
 """Find tables of contents, indexes and bibliographies, which name a subject and say nothing of it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
 
 from sayso.documents.passages import Block, BlockKind
 
 _CONTENTS = re.compile(
-    r"(?:table of )?contents|index|topics|on this page|in this (?:article|section)|see also|inhalt(?:sverzeichnis)?"
-    r"|sommaire|table des matières|índice|目次|目录",
+    r"(?:table of )?contents|index|topics|on this page|in this (?:article|section)|see also"
+    r"|inhalt(?:sverzeichnis)?|sommaire|table des matières|índice|目次|目录",
     re.IGNORECASE,
 )
 _BIBLIOGRAPHY = re.compile(
@@ -17,41 +17,42 @@ _BIBLIOGRAPHY = re.compile(
     r"|bibliographie|referencias|bibliografía|参考文献)",
     re.IGNORECASE,
 )
-_LEADER = re.compile(r"(?:[.·] ?){5,}\s*[\divx]+\b")
+_LEADER = re.compile(r"(?:\. ?){5}[\divx]{1,4}(?: |$)")
 _ENDS_IN_PAGE = re.compile(r"[\s,]\d{1,4}$")
 _CITES = re.compile(r"\b(?:1[89]|20)\d\d[a-z]?\b|https?://|\bdoi\b|\bet al\b|^\[\d+\]")
 # One or two links in a list are a pointer, which can be an answer. More make a menu.
 _FEWEST_ENTRIES = 3
 
 
-def mark(blocks: Sequence[Block]) -> tuple[Block, ...]:
+def mark(blocks: Iterable[Block]) -> tuple[Block, ...]:
     """Settle `navigation`, which readers set on each item that is only a link within its site."""
-    marked, label = [], ""
+    return tuple(_with_entries(_with_menus(blocks)))
+
+
+def _with_menus(blocks: Iterable[Block]) -> list[Block]:
+    marked: list[Block] = []
     for linked, group in groupby(blocks, key=lambda block: block.navigation):
         run = list(group)
-        if linked:
-            after_label = marked and _CONTENTS.fullmatch(marked[-1].text.rstrip(":"))
-            if after_label:
-                marked[-1] = replace(marked[-1], navigation=True)
-            is_menu = after_label or len(run) >= _FEWEST_ENTRIES
-            marked += run if is_menu else [replace(block, navigation=False) for block in run]
-            continue
-        for block in run:
-            if block.kind is BlockKind.HEADING and block.depth:
-                label = "contents" * bool(_CONTENTS.fullmatch(block.text)) or "bibliography" * bool(
-                    _BIBLIOGRAPHY.fullmatch(block.text)
-                )
-            elif _is_entry(block, label):
-                block = replace(block, navigation=True)
-            marked.append(block)
-    return tuple(marked)
+        if linked and marked and _CONTENTS.fullmatch(marked[-1].text.rstrip(":")):
+            marked[-1] = replace(marked[-1], navigation=True)
+        elif linked and len(run) < _FEWEST_ENTRIES:
+            run = [replace(block, navigation=False) for block in run]
+        marked += run
+    return marked
 
 
-def _is_entry(block: Block, label: str) -> bool:
-    if block.kind is BlockKind.CODE:
-        return False
-    if label == "bibliography":
-        return bool(_CITES.search(block.text))
-    if label == "contents" and not block.lines and _ENDS_IN_PAGE.search(block.text):
-        return True
-    return (".." in block.text or ". . " in block.text) and bool(_LEADER.search(block.text))
+def _with_entries(blocks: Iterable[Block]) -> Iterator[Block]:
+    entry: re.Pattern[str] | None = None
+    for block in blocks:
+        if (".." in block.text or ". . " in block.text) and _has_leader(block):
+            block = replace(block, kind=BlockKind.ITEM, depth=0, navigation=True)
+        elif block.kind is BlockKind.HEADING and block.depth:
+            is_printed_contents = block.page and _CONTENTS.fullmatch(block.text)
+            entry = _ENDS_IN_PAGE if is_printed_contents else _BIBLIOGRAPHY.fullmatch(block.text) and _CITES
+        elif entry and entry.search(block.text):
+            block = replace(block, navigation=True)
+        yield block
+
+
+def _has_leader(block: Block) -> bool:
+    return block.kind is not BlockKind.CODE and _LEADER.search(block.text) is not None

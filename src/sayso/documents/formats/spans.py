@@ -59,13 +59,18 @@ def lines_of(spans: Iterable[Span]) -> list[Line]:
 
 def columns_of(lines: Sequence[Line]) -> list[Sequence[Line]]:
     """Cut the page at its tallest gutter: what is above, left, right and below, each cut again."""
+    tables: list[range] = []
     for start, end, gutter in sorted(_gutters(lines), key=lambda found: found[0] - found[1]):
+        if any(start in table and end - 1 in table for table in tables):
+            continue  # One tall row of a table looks like columns by itself.
         spans = [span for line in lines[start:end] for span in line.spans]
         left = [span for span in spans if span.left < gutter]
         right = [span for span in spans if span.left >= gutter]
         if _are_columns(left, right):
             parts = (lines[:start], lines_of(left), lines_of(right), lines[end:])
             return [column for part in parts for column in columns_of(part)]
+        if _crossings(left, right) > 2:
+            tables.append(range(start, end))
     return [lines] if lines else []
 
 
@@ -87,11 +92,16 @@ def _are_columns(left: Sequence[Span], right: Sequence[Span]) -> bool:
     """As against two sides of a table, which are drawn a cell at a time or are not both prose."""
     if min(len(left), len(right)) < 2:
         return False
-    drawn = sorted([(span.order, False) for span in left] + [(span.order, True) for span in right])
-    crossings = sum(a[1] != b[1] for a, b in pairwise(drawn))
-    if crossings <= 2:
+    crossings = _crossings(left, right)
+    if crossings <= max(2, min(len(left), len(right)) / 8):
         return _is_prose(left) or _is_prose(right)
     return crossings >= min(len(left), len(right)) and _is_prose(left) and _is_prose(right) and _runs_on(left)
+
+
+def _crossings(left: Sequence[Span], right: Sequence[Span]) -> int:
+    """How often drawing moved from one side to the other."""
+    drawn = sorted([(span.order, False) for span in left] + [(span.order, True) for span in right])
+    return sum(a[1] != b[1] for a, b in pairwise(drawn))
 
 
 def _is_prose(spans: Sequence[Span]) -> bool:
