@@ -1,0 +1,100 @@
+"""Numbers, units and dates: each one in a sentence must be in its evidence."""
+
+import re
+from collections.abc import Iterator
+
+from sayso.verify.findings import Objection, Verdict
+from sayso.verify.quantities import Quantity, quantities
+from sayso.verify.words import any_of, stems
+
+_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+_ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?!\d)")
+_ABOVE = (
+    "more than, greater than, higher than, longer than, larger than, at least, over, above, exceeds?, beyond"
+)
+_BELOW = "less than, fewer than, lower than, shorter than, smaller than, at most, under, below, up to, within"
+_ABOUT = any_of("about, around, roughly, approximately, nearly, almost, some, close to, estimated")
+_BOUNDS = {1: any_of(_ABOVE), -1: any_of(_BELOW)}
+_TURNED = any_of("not, no, never, unless, until, without, otherwise")
+# How far "about 40" may be from the figure that it rounds.
+_ROUNDING = 0.1
+
+
+def objections(claim: str, near: str, whole: str) -> Iterator[Objection]:
+    """`near` is the part of the evidence that the claim is about, and `whole` is all of it."""
+    claim, near, whole = (spell_dates(text) for text in (claim, near, whole))
+    claimed, stated = quantities(claim), quantities(whole)
+    rivals = [one for one in quantities(near) if not any(map(one.equals, claimed))]
+    for figure in claimed:
+        if not any(figure.equals(one) or _rounds(claim, figure, one) for one in stated):
+            yield from _missing(claim, figure, near, rivals)
+    yield from _turned_bounds(claim, near)
+    for names in (_MONTHS, _WEEKDAYS):
+        yield from _other_day(claim, whole, names)
+
+
+def spell_dates(text: str) -> str:
+    """2024-03-05 as 5 March 2024, so that its parts compare with a date in words."""
+    return _ISO_DATE.sub(lambda date: f"{int(date[3])} {_MONTHS[int(date[2]) - 1]} {date[1]}", text)
+
+
+def counted(text: str, figure: Quantity) -> list[str]:
+    """The stem of the word that a figure counts."""
+    return stems(" ".join(text[figure.end : figure.end + 40].split()[:1]))[:1]
+
+
+def _missing(claim: str, figure: Quantity, near: str, rivals: list[Quantity]) -> Iterator[Objection]:
+    alike = [
+        one for one in rivals if one.dimension == figure.dimension and not (one.loose and not one.dimension)
+    ]
+    if not figure.dimension:
+        same_thing = [one for one in alike if counted(near, one) == counted(claim, figure)]
+        alike = same_thing or ([] if figure.text.isalpha() else alike)
+    if alike:
+        problem = f'says "{figure.text}", but the source says "{alike[0].text}"'
+        yield Objection(problem, Verdict.CONTRADICTED, firm=not figure.loose)
+    elif not figure.loose:
+        # A count in words may be a count of the things that the source lists.
+        yield Objection(
+            f'says "{figure.text}", a figure that is not in the source', firm=not figure.text.isalpha()
+        )
+
+
+def _rounds(claim: str, figure: Quantity, stated: Quantity) -> bool:
+    gap = stated.value - figure.value
+    if figure.dimension != stated.dimension or not abs(gap) <= _ROUNDING * stated.value:
+        return False
+    is_year = not figure.dimension and re.fullmatch(r"(19|20)\d\d", figure.text)
+    return not is_year and bool(_ABOUT.search(_lead(claim, figure)) or _bound(claim, figure) * gap > 0)
+
+
+def _turned_bounds(claim: str, near: str) -> Iterator[Objection]:
+    if _TURNED.search(claim) or _TURNED.search(near):
+        return
+    for figure in quantities(claim):
+        stated = [one for one in quantities(near) if figure.equals(one)]
+        if stated and all(_bound(claim, figure) * _bound(near, one) < 0 for one in stated):
+            ours, theirs = _lead(claim, figure) + figure.text, _lead(near, stated[0]) + stated[0].text
+            yield Objection(
+                f'says "{ours}", but the source says "{theirs}"', Verdict.CONTRADICTED, firm=False
+            )
+
+
+def _bound(text: str, figure: Quantity) -> int:
+    """1 if the figure is a floor, -1 if it is a ceiling, and otherwise 0."""
+    return sum(side for side, wording in _BOUNDS.items() if wording.search(_lead(text, figure)))
+
+
+def _lead(text: str, figure: Quantity) -> str:
+    return "".join(f"{word} " for word in text[max(0, figure.start - 40) : figure.start].split()[-2:])
+
+
+def _other_day(claim: str, whole: str, names: list[str]) -> Iterator[Objection]:
+    stated = [name for name in names if re.search(rf"\b(?:{name[:3]}|{name}s?|{name.lower()})\b", whole)]
+    for name in names:
+        if name not in stated and re.search(rf"(?<=.)\b{name}s?\b", claim):
+            if rivals := [other for other in stated if other not in claim]:
+                yield Objection(f'says "{name}", but the source says "{rivals[0]}"', Verdict.CONTRADICTED)
+            else:
+                yield Objection(f'says "{name}", a date that is not in the source', firm=False)

@@ -1,0 +1,56 @@
+"""What the verifier is given, and what it answers."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    QUOTED = "quoted"
+    SUPPORTED = "supported"
+    CONTRADICTED = "contradicted"
+    UNSUPPORTED = "unsupported"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A passage that a sentence is checked against."""
+
+    text: str
+    heading: str = ""
+    """The title and headings that it stands under."""
+    source: str = ""
+    date: str | None = None
+
+
+@dataclass(frozen=True)
+class Support:
+    """Characters `start:end` in the text of the evidence at this index."""
+
+    evidence: int
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Finding:
+    verdict: Verdict
+    score: float
+    """From 0 to 1. A sentence passes from 0.5, and a quote scores 1."""
+    problem: str = ""
+    """What is wrong, worded to follow the sentence: `says "100ms", but the source says "10ms"`."""
+    support: tuple[Support, ...] = ()
+    """The stretches of evidence that bear on the sentence, closest first. A failure has them too."""
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict in (Verdict.QUOTED, Verdict.SUPPORTED)
+
+
+@dataclass(frozen=True)
+class Objection:
+    """What an exact check holds against a sentence."""
+
+    problem: str
+    verdict: Verdict = Verdict.UNSUPPORTED
+    firm: bool = True
+    """A firm one fails the sentence. Any other only makes the model's bar higher."""

@@ -1,0 +1,28 @@
+"""The sentences of a passage, whose lines may be wrapped, listed or under headings."""
+
+import re
+from functools import lru_cache
+
+from sayso.verify.sentences import Sentence, split_sentences
+
+# A line break inside a sentence: before a small letter, or after a long line that stops on a small word.
+_WRAP = re.compile(
+    r"(?<=[^\s:`])[ \t]*\r?\n(?=[ \t]*(?:[a-z(\[]|`[^`]|\d+[^\d.)]))"
+    r"|(?:(?<=[a-z],)|(?<= [a-z]{2})|(?<= [a-z]{3})|(?<= a))[ \t]*\r?\n(?=[ \t]*[A-Z])"
+)
+_HEADING = re.compile(r"^#{1,6} .*\n", re.MULTILINE)
+_LINE = re.compile(r"^[ \t>]*(?:#{1,6} |[-*+•] |\d{1,3}[.)] )?(?!```)(.+)$", re.MULTILINE)
+
+
+@lru_cache(maxsize=256)
+def statements(text: str) -> tuple[Sentence, ...]:
+    """Each sentence, item and heading, less its list mark. `text[start:end]` is the sentence as written."""
+    heading_ends = {found.end() for found in _HEADING.finditer(text)}
+    unwrapped = _WRAP.sub(lambda gap: gap[0] if gap.end() in heading_ends else " " * len(gap[0]), text)
+    return tuple(
+        Sentence(text[start:end], start, end)
+        for line in _LINE.finditer(unwrapped)
+        for sentence in split_sentences(line[1])
+        for start, end in [(line.start(1) + sentence.start, line.start(1) + sentence.end)]
+        if any(map(str.isalnum, sentence.text))
+    )
