@@ -10,6 +10,7 @@ from sayso.core.text import printable
 
 # Command name -> the module that defines it, in the order that `--help` lists them.
 COMMANDS: dict[str, str] = {
+    "ask": "ask",
     "search": "search",
     "index": "index",
     "collections": "collections",

@@ -1,0 +1,93 @@
+"""`sayso ask`: a cited brief from a person's documents."""
+
+import secrets
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+import click
+
+from sayso.cli.batch import Row, answer_lines
+from sayso.cli.exits import exit_for
+from sayso.cli.search import filter_options
+from sayso.cli.terminal import Bars, json_option, say, say_json, tell
+from sayso.core.errors import SaysoError
+
+if TYPE_CHECKING:
+    from sayso.core.result import Run
+    from sayso.documents.filters import Filters
+    from sayso.research.agent import Researcher
+
+
+@click.command()
+@click.argument("arguments", nargs=-1, required=True, metavar="QUESTION PATH...")
+@click.option("--words", type=click.IntRange(1), default=120, show_default=True, help="The brief's limit.")
+@click.option("--continue", "follows", is_flag=True, help="Follow up your last question; PATH is optional.")
+@click.option("-i", "--interactive", is_flag=True, help="Take no QUESTION, and prompt for one after another.")
+@click.option("--run-id", help="Name the run. Asking again under that name returns or resumes it.")
+@filter_options
+@json_option
+def ask(
+    arguments: tuple[str, ...],
+    words: int,
+    follows: bool,
+    interactive: bool,
+    run_id: str | None,
+    filters: "Filters",
+    as_json: bool,
+) -> None:
+    """Answer QUESTION from your documents, with a source for every sentence.
+
+    Each PATH is a file, a folder or a collection's name. With - for QUESTION, read JSON Lines of
+    {id, question} from stdin and write one result a line.
+    """
+    from sayso.research.agent import Researcher, last_conversation
+    from sayso.research.question import cleaned
+    from sayso.research.stages import Stages
+
+    question, paths = (None, arguments) if interactive else (cleaned(arguments[0]), arguments[1:])
+    conversation, earlier_paths = last_conversation() if follows else (_new_conversation(run_id), ())
+    if not (paths := paths or earlier_paths):
+        raise SaysoError('say where to look, as in: sayso ask "how do I restore a backup?" ./docs')
+    researcher = Researcher(paths, words=words, filters=filters, progress=Bars())
+    if question is None:
+        _converse(researcher, conversation, as_json)
+    elif question == "-":
+        answer_lines("question", lambda row: run_as_json(researcher.ask(row["question"])))
+    else:
+        run = researcher.ask(question, run_id=run_id, conversation=conversation, on_event=Stages(tell))
+        _show(run, as_json)
+        exit_for(run.status)
+
+
+def run_as_json(run: "Run") -> Row:
+    from sayso.research.brief import Brief
+
+    brief = run.output if isinstance(run.output, Brief) else Brief()
+    outcome = {"text": run.text, "unanswered": run.unanswered, "stop_reason": run.stop_reason}
+    return {"run_id": run.id, "status": run.status} | asdict(brief) | outcome
+
+
+def _new_conversation(run_id: str | None) -> str:
+    """A named run must be the same request when it is asked again, its conversation included."""
+    return f"ask-{run_id or secrets.token_hex(6)}"
+
+
+def _show(run: "Run", as_json: bool) -> None:
+    if as_json:
+        say_json(run_as_json(run))
+    else:
+        say(run.text)
+
+
+def _converse(researcher: "Researcher", conversation: str, as_json: bool) -> None:
+    researcher.prepare()
+    tell("Ask a question, then follow it up. An empty line ends the conversation.")
+    while True:
+        click.echo("\n? ", nl=False, err=True)
+        if not (question := sys.stdin.readline().strip()):
+            return
+        try:
+            _show(researcher.ask(question, conversation=conversation), as_json)
+        except SaysoError as error:
+            tell(f"sayso: {error}")

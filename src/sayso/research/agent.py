@@ -1,0 +1,197 @@
+"""The research agent: the one loop, with two read tools, a planner and the brief's check."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from os import PathLike
+from typing import TypeAlias
+
+import msgspec
+
+from sayso import languages, settings
+from sayso.core.budgets import BudgetLimits
+from sayso.core.errors import SaysoError
+from sayso.core.events import Event, RunStarted
+from sayso.core.model import Model
+from sayso.core.principal import Principal
+from sayso.core.progress import SILENT, Progress
+from sayso.core.result import Run
+from sayso.documents.collection import Collection
+from sayso.documents.filters import Filters
+from sayso.encoders import LocalModels, ModelUnavailableError
+from sayso.research.brief import DEFAULT_WORDS, Brief
+from sayso.research.check import BriefCheck
+from sayso.research.planner import LocalPlanner
+from sayso.research.question import cleaned
+from sayso.research.tools import tools_for
+from sayso.runtime.agent import Agent
+from sayso.runtime.config import AgentConfig
+from sayso.runtime.runs import Runs
+from sayso.runtime.tools import Tool
+
+NAME = "research"
+SETTINGS_FORMAT = 1
+_RUNS_LOOKED_BACK = 100
+# Five searches, a read, a draft and its two revisions fit, with a retry to spare for each call.
+LIMITS = BudgetLimits(max_steps=8, max_tool_calls=6, max_tool_attempts=12)
+
+Paths: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]]
+
+
+@dataclass(frozen=True)
+class _Settings:
+    """Stored with each run, so that another process can build its agent again."""
+
+    format: int
+    paths: tuple[str, ...]
+    words: int
+    filters: Filters | None = None
+    model: str | None = None
+    """None for the local planner."""
+
+
+class Researcher:
+    """A collection and its agent, for any number of questions. The models stay loaded between them."""
+
+    def __init__(
+        self,
+        paths: Paths,
+        *,
+        model: Model | None = None,
+        words: int = DEFAULT_WORDS,
+        limits: BudgetLimits | None = None,
+        filters: Filters | None = None,
+        tenant: str | None = None,
+        progress: Progress = SILENT,
+        runs: Runs | None = None,
+    ) -> None:
+        if type(words) is not int or words < 1:
+            raise SaysoError(f"words is {words!r}; give a whole number, 1 or more")
+        self._models, self._progress = LocalModels(progress), progress
+        tenant = tenant or settings.local_principal().tenant
+        self.collection = Collection(paths, tenant=tenant, models=self._models, progress=progress)
+        named = (
+            None if model is None or isinstance(model, LocalPlanner) else model.name or type(model).__name__
+        )
+        self._settings = _Settings(SETTINGS_FORMAT, self.collection.targets, words, filters, named)
+        self.agent = Agent(
+            model or LocalPlanner(words, self._models),
+            tools_for(self.collection, filters),
+            name=NAME,
+            limits=limits or LIMITS,
+            config=AgentConfig(checks=[BriefCheck(words)], output_from_checks=True),
+            output_type=Brief,
+            runs=runs,
+        )
+
+    def ask(
+        self,
+        question: str,
+        *,
+        run_id: str | None = None,
+        principal: Principal | None = None,
+        conversation: str | None = None,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> Run:
+        question = cleaned(question)
+        self.prepare()
+        return self.agent.run(
+            question,
+            run_id=run_id,
+            principal=principal,
+            conversation=conversation,
+            settings=msgspec.to_builtins(self._settings),
+            on_event=on_event,
+        )
+
+    def prepare(self) -> None:
+        """Follow the files and load the models. Neither may spend a run's budget."""
+        if not self.collection.refresh("if_quick").passages:
+            return
+        english = self.collection.language == languages.ENGLISH
+        wanted: list[Callable[[], object]] = [lambda: self._models.reranker(multilingual=not english)]
+        if english and self._settings.model is None:
+            wanted.append(self._models.reader)
+        with ThreadPoolExecutor() as pool:
+            for loading in [pool.submit(load) for load in wanted]:
+                with suppress(ModelUnavailableError):  # The brief says what it had to do without.
+                    loading.result()
+
+
+def ask(
+    question: str,
+    paths: Paths,
+    *,
+    run_id: str | None = None,
+    limits: BudgetLimits | None = None,
+    model: Model | None = None,
+    words: int = DEFAULT_WORDS,
+    filters: Filters | None = None,
+    principal: Principal | None = None,
+    conversation: str | None = None,
+    on_event: Callable[[Event], None] | None = None,
+) -> Run:
+    """Answer a question from files, folders or named collections. `run.output` is the `Brief`."""
+    question, tenant = cleaned(question), principal.tenant if principal else None
+    researcher = Researcher(paths, model=model, words=words, limits=limits, filters=filters, tenant=tenant)
+    return researcher.ask(
+        question, run_id=run_id, principal=principal, conversation=conversation, on_event=on_event
+    )
+
+
+def research_agent(
+    paths: Paths,
+    *,
+    model: Model | None = None,
+    words: int = DEFAULT_WORDS,
+    limits: BudgetLimits | None = None,
+    filters: Filters | None = None,
+    tenant: str | None = None,
+) -> Agent:
+    """The agent behind `ask`, on an index that is brought up to date now."""
+    researcher = Researcher(paths, model=model, words=words, limits=limits, filters=filters, tenant=tenant)
+    researcher.prepare()
+    return researcher.agent
+
+
+def research_tools(paths: Paths, *, filters: Filters | None = None, tenant: str | None = None) -> list[Tool]:
+    """`search_documents` and `read_document`, for an agent of your own."""
+    return list(research_agent(paths, filters=filters, tenant=tenant).tools)
+
+
+def agent_of(run: Run, progress: Progress = SILENT, runs: Runs | None = None) -> Agent:
+    """The agent that started a research run, built again from the run's stored settings."""
+    started = run.events[0]
+    if not isinstance(run.settings, dict) or not isinstance(started, RunStarted):
+        raise SaysoError(f"run {run.id} was not started by `ask`; resume it from the program that started it")
+    if run.settings.get("format") != SETTINGS_FORMAT:
+        raise SaysoError(f"run {run.id} was started by a newer Sayso; upgrade to resume it")
+    stored = msgspec.convert(run.settings, _Settings)
+    if stored.model:
+        raise SaysoError(
+            f"run {run.id} used the model {stored.model}; resume it from the program that has it"
+        )
+    tenant = started.principal.tenant
+    researcher = Researcher(
+        stored.paths, words=stored.words, filters=stored.filters, tenant=tenant, progress=progress, runs=runs
+    )
+    researcher.prepare()
+    return researcher.agent
+
+
+def last_conversation() -> tuple[str, tuple[str, ...]]:
+    """The conversation of this user's latest question, and where that question looked."""
+    me = settings.local_principal().name
+    for run in Runs().recent(_RUNS_LOOKED_BACK):
+        started = run.events[0]
+        is_mine = isinstance(started, RunStarted) and started.principal.name == me
+        if (
+            run.agent == NAME
+            and is_mine
+            and run.settings
+            and isinstance(started, RunStarted)
+            and started.conversation
+        ):
+            return started.conversation, tuple(run.settings["paths"])
+    raise SaysoError("there is no recent question to follow up; ask one without --continue")

@@ -1,0 +1,160 @@
+"""The brief: a research run's checked answer, and how it is shown."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayso.documents.passages import Block
+from sayso.documents.results import Coverage, Hit
+
+DEFAULT_WORDS = 120
+_LISTED_FILES = 5
+# Chinese and Japanese put no spaces between words, which average two characters.
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff]{1,2}")
+
+
+def count_words(text: str) -> int:
+    return len(text.split() if text.isascii() else _UNSPACED.sub(" w ", text).split())
+
+
+@dataclass(frozen=True)
+class Citation:
+    """An unbroken stretch of a document, less its markup, and where it stands."""
+
+    source: str
+    path: str
+    quote: str
+    page: int | None = None
+    lines: tuple[int, int] | None = None
+    place: str | None = None
+    """The position where it is neither line nor page: `slide 3`."""
+    date: str | None = None
+    """The date that the document gives for itself."""
+    passage: str = ""
+    """The id of the retrieved passage that holds the quote."""
+
+    @classmethod
+    def of(cls, hit: Hit, quoted: Block) -> "Citation":
+        return cls(
+            hit.source, hit.path, quoted.text, quoted.page, quoted.lines, quoted.place, hit.date, hit.id
+        )
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    """Without citation marks."""
+    verdict: str
+    """`quoted` or `supported`."""
+    citations: tuple[Citation, ...]
+    bullet: str = ""
+    """What stands before it in a list: `-` or `2.`."""
+
+    @property
+    def marked(self) -> str:
+        marks = " ".join(f"[{source}]" for source in dict.fromkeys(c.source for c in self.citations))
+        # A mark on the line of a closing fence would break the fence.
+        gap = "\n" if self.text.endswith("\n```") else " "
+        return f"{self.bullet} {self.text}{gap}{marks}".lstrip(" ")
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Two retrieved passages that disagree."""
+
+    reason: str
+    citations: tuple[Citation, ...]
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What `run.output` holds. With no evidence it has no sentences."""
+
+    sentences: tuple[Sentence, ...] = ()
+    answer: str | None = None
+    """A short span of a checked sentence, where one answers the question."""
+    conflicts: tuple[Conflict, ...] = ()
+    unanswered: tuple[str, ...] = ()
+    """The parts of the question that were not answered, in the user's words."""
+    mentions: tuple[Citation, ...] = ()
+    """For "which documents mention X": each document that does."""
+    notes: tuple[str, ...] = ()
+    """What the reader should know about how the brief was made, such as a fallback."""
+
+    @property
+    def citations(self) -> list[Citation]:
+        return [citation for sentence in self.sentences for citation in sentence.citations]
+
+
+def render(brief: Brief) -> str:
+    """The sentences with their marks, then whatever qualifies them, then their sources."""
+    cited = {citation.source for citation in brief.citations}
+    others = [citation for citation in brief.mentions if citation.source not in cited]
+    sections = [
+        [sentence.marked for sentence in brief.sentences],
+        [_flag(conflict) for conflict in brief.conflicts],
+        [f"Unanswered: {part}" for part in brief.unanswered],
+        ["Sources:", *_source_lines(brief.citations)],
+        ["Also mentioned in:", *_source_lines(others)] if others else [],
+        [f"Note: {note}" for note in brief.notes],
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections if lines)
+
+
+def render_nothing(collection: str, coverage: Coverage, nearest: Hit | None, notes: Iterable[str]) -> str:
+    """What was searched in vain. It repeats neither the question nor any document's text."""
+    unread = [*coverage.skipped, *coverage.partly_read]
+    lines = [
+        f"No matching evidence in {collection}",
+        f"Searched {_counted(coverage.passages, 'passage')} in {_counted(coverage.documents, 'document')}.",
+        *(f"Could not read {_shown(path)}: {reason}" for path, reason in unread[:_LISTED_FILES]),
+    ]
+    if (more := len(unread) - _LISTED_FILES) > 0:
+        lines.append(f"Could not read {_counted(more, 'more file')}; `sayso index` lists them.")
+    if nearest:
+        start = Citation.of(nearest, nearest.passage.blocks[0])
+        lines.append(f"Nearest, but not an answer: {_locations([start])}")
+    return "\n".join([*lines, *(f"Note: {note}" for note in notes)])
+
+
+def _flag(conflict: Conflict) -> str:
+    sides = {c.source: f"[{c.source}] ({c.date or 'undated'})" for c in conflict.citations}
+    return f"Conflict: {' and '.join(sides.values())} disagree: {conflict.reason}"
+
+
+def _source_lines(citations: Iterable[Citation]) -> Iterator[str]:
+    by_source: dict[str, list[Citation]] = {}
+    for citation in citations:
+        by_source.setdefault(citation.source, []).append(citation)
+    for source, cited in by_source.items():
+        yield f"  [{source}] {_locations(cited)}"
+
+
+def _locations(citations: list[Citation]) -> str:
+    """`path:3-5, 9` in a text file, and `path, page 2` elsewhere."""
+    path = _shown(citations[0].path)
+    spans: list[list[int]] = []
+    for first, last in sorted(c.lines for c in citations if c.lines):
+        if spans and first <= spans[-1][1] + 1:
+            spans[-1][1] = max(spans[-1][1], last)
+        else:
+            spans.append([first, last])
+    if spans:
+        return f"{path}:" + ", ".join(
+            f"{first}-{last}" if last > first else str(first) for first, last in spans
+        )
+    places = (c.place or (f"page {c.page}" if c.page else "") for c in citations)
+    return ", ".join([path, *filter(None, dict.fromkeys(places))])
+
+
+def _shown(path: str) -> str:
+    """Relative to the working folder, if it lies inside it."""
+    try:
+        return str(Path(path).relative_to(Path.cwd()))
+    except (ValueError, OSError):
+        return path
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

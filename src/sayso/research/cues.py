@@ -1,0 +1,72 @@
+"""What kind of thing a question asks for, and how text that gives such a thing tends to read."""
+
+import re
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Cue:
+    asks: re.Pattern[str]
+    gives: re.Pattern[str]
+
+
+def _cue(asks: str, gives: str) -> Cue:
+    return Cue(re.compile(rf"\b(?:{asks})\b", re.IGNORECASE), re.compile(gives, re.IGNORECASE))
+
+
+_NUMBER = (
+    r"(?<![\w-])\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty|hundred|thousand"
+    r"|million|billion|half|twice|dozen|few|several|every|daily|weekly|monthly|\w*annual\w*|hour|centur\w+)s?\b"
+)
+
+# Matched against an excerpt.
+QUANTITY = _cue(
+    r"how (?:many|much|long|old|far|often|soon|fast|big|large|full|close)|what (?:year|percent\w*|share|time"
+    r"|port|size)|max(?:imum)?|min(?:imum)?|thresholds?|deadline|number of|^when (?:did|was|were)"
+    r"|wie (?:viele?|lange|alt|oft|hoch|groß)|wann|welchem jahr",
+    _NUMBER,
+)
+LITERAL = _cue(
+    r"commands?|cli|query|metric|flag|parameter|setting|syntax|key"
+    r"|how (?:to|(?:do|can) (?:i|we)) (?:check|see|list|find|get|tell|show|view|look|know)|^(?:check|list|show)",
+    r"`|(?<!\S)!\w",
+)
+REASON = _cue(
+    r"why|caus\w+|reasons?|what could be wrong",
+    r"\b(?:because|due to|caus\w+|reasons?|usually|so that|since|as a result|result of|in order to|can lead"
+    r"|happens? (?:if|when)|occurs? (?:if|when)|to (?:prevent|avoid|ensure))\b",
+)
+RULING = _cue(
+    r"(?:can|should|may|must|do|am) (?:i|we|you)|is it (?:ok|okay|fine|safe)",
+    r"\b(?:do not|don't|never|should|shouldn't|must|can't|cannot|avoid|always|need to|fine to|you can)\b",
+)
+
+# Matched against a passage's headings. Runbooks and troubleshooting guides share this outline.
+SECTIONS = (
+    _cue(
+        r"fix\w*|mitigat\w+|resolve|remed\w+|recover|solve|reduce|workaround|what now|options?"
+        r"|(?:what|do) (?:do |should |can )?(?:i|we|to) (?:need to )?(?:do|change|try)",
+        r"mitigat|resolution|remed|fix|solution|workaround|recover|what to do",
+    ),
+    _cue(
+        r"why|caus\w+|reasons?|diagnos\w+|debug\w*|troubleshoot\w*|investigate|check|find out|confirm|wrong"
+        r"|how (?:do|can) (?:i|we) (?:tell|see|know)",
+        r"diagnos|cause|troubleshoot|investigat|debug",
+    ),
+    _cue(
+        r"impact\w*|what (?:happens|breaks)|risks?|consequences?|affect\w*|will|still|(?:stop|keep) working|ignore",
+        r"impact|effect|consequence|risk",
+    ),
+    _cue(
+        r"mean\w*|thresholds?|fires?|trigger\w*|goes off|alerted|stand for|definition|difference|purpose",
+        r"meaning|overview|definition|summary|description|purpose",
+    ),
+)
+
+POINTER = re.compile(
+    r"^(?:see|for (?:more|further|details|information)|more (?:info|about)|further (?:info|reading)"
+    r"|learn more|read (?:up|more)|refer to|todo|tbd|to be added)\b",
+    re.IGNORECASE,
+)
+NEGATION = re.compile(r"\b(?:not|never|no|none|without|cannot|neither)\b|n['’]t\b", re.IGNORECASE)
+FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|us|you)\b", re.IGNORECASE)

@@ -1,0 +1,181 @@
+"""Ranking excerpts as answers to one question, and judging whether the best one answers it at all."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sayso.documents.results import Hit
+from sayso.research import signals
+from sayso.research.excerpts import Excerpt, Form, excerpts, trail
+from sayso.research.judges import Judges
+from sayso.research.signals import Signals, Wording, whole
+from sayso.research.weights import MATCHING, RANKING, READING, Weights
+
+PASSAGES_CUT = 10
+EXCERPTS_JUDGED = 24
+PASSAGES_READ = 3
+# Logits run from about -11 to 11; dividing brings them to the scale of the other signals.
+_LOGIT_SCALE = 5.0
+
+
+@dataclass(frozen=True)
+class Candidate:
+    excerpt: Excerpt
+    signals: Signals
+    share: float = 0.0
+    """The chance that, of all the candidates, this is the one that answers."""
+    span: str | None = None
+    """The words in it that the reader took for the answer."""
+
+
+@dataclass(frozen=True)
+class Ranking:
+    wording: Wording
+    candidates: list[Candidate]
+    """The best first."""
+    weights: Weights
+    doubts: Signals
+
+    @property
+    def confidence(self) -> float:
+        """The chance that the documents answer the question."""
+        return _logistic(_weighed(self.doubts, self.weights.confidence)) if self.candidates else 0.0
+
+    @property
+    def answers(self) -> bool:
+        return self.confidence >= self.weights.threshold
+
+
+def rank(wording: Wording, hits: Sequence[Hit], judges: Judges) -> Ranking:
+    """Cheap signals pick the excerpts that the reranker judges; the reader reads the best passages."""
+    hits = [hit for hit in hits if not hit.passage.navigation][:PASSAGES_CUT]
+    english = all(hit.language == "en" for hit in hits[:PASSAGES_READ])
+    pool = _pool(wording, hits)
+    pool = _shortlist(pool)
+    weights = MATCHING
+    logits = (
+        judges.relevance(wording.query, tuple(c.excerpt.in_context for c in pool), english) if pool else None
+    )
+    if logits:
+        pool, weights = _with_relevance(pool, logits), RANKING
+        if english and (read := _with_spans(pool, wording, judges)):
+            pool, weights = read, READING
+    return weigh(wording, pool, weights)
+
+
+def weigh(wording: Wording, pool: Sequence[Candidate], weights: Weights) -> Ranking:
+    odds = [math.exp(_weighed(candidate.signals, weights.excerpt)) for candidate in pool]
+    shared = [
+        Candidate(c.excerpt, c.signals, odd / sum(odds), c.span) for c, odd in zip(pool, odds, strict=True)
+    ]
+    ranked = sorted(shared, key=lambda candidate: -candidate.share)
+    return Ranking(wording, ranked, weights, _doubts(ranked, wording) if ranked else {})
+
+
+def _pool(wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
+    logits = [hit.rerank for hit in hits if hit.rerank is not None]
+    lexical = max((hit.lexical or 0 for hit in hits), default=0) or 1
+    pool = []
+    for hit in hits:
+        same_document = [h.rerank for h in hits if h.source == hit.source and h.rerank is not None]
+        shared = signals.of_passage(hit, wording) | {
+            "passage_relevance": (min(logits, default=0) if hit.rerank is None else hit.rerank)
+            / _LOGIT_SCALE,
+            "document_relevance": max(same_document, default=min(logits, default=0)) / _LOGIT_SCALE,
+            "passage_score": hit.score,
+            "passage_lexical": (hit.lexical or 0) / lexical,
+            "passage_vector": hit.vector or 0,
+        }
+        usable = (excerpt for excerpt in excerpts(hit) if excerpt.form is not Form.CAPTION)
+        pool += [Candidate(excerpt, shared | signals.of_excerpt(excerpt, wording)) for excerpt in usable]
+    return pool
+
+
+def _shortlist(pool: Sequence[Candidate]) -> list[Candidate]:
+    """The likeliest by the signals that cost nothing. Text that several documents repeat counts once."""
+    distinct: dict[str, Candidate] = {}
+    for candidate in sorted(pool, key=lambda c: -_weighed(c.signals, SHORTLIST)):
+        distinct.setdefault(candidate.excerpt.text, candidate)
+    return list(distinct.values())[:EXCERPTS_JUDGED]
+
+
+SHORTLIST = {
+    "passage_relevance": 2,
+    "passage_score": 2,
+    "covers": 1.5,
+    "covers_in_context": 2,
+    "section_wanted": 1,
+    "gives_quantity": 1,
+    "gives_literal": 1,
+    "gives_reason": 0.5,
+    "gives_ruling": 0.5,
+    "points_elsewhere": -1.5,
+    "says_more": 0.3,
+}
+
+
+def _with_relevance(pool: Sequence[Candidate], logits: Sequence[float]) -> list[Candidate]:
+    return [
+        Candidate(c.excerpt, c.signals | {"relevance": logit / _LOGIT_SCALE})
+        for c, logit in zip(pool, logits, strict=True)
+    ]
+
+
+def _with_spans(pool: Sequence[Candidate], wording: Wording, judges: Judges) -> list[Candidate] | None:
+    by_relevance = sorted(pool, key=lambda c: -c.signals["relevance"] - c.signals["passage_relevance"])
+    hits = list({c.excerpt.hit.id: c.excerpt.hit for c in by_relevance}.values())[:PASSAGES_READ]
+    texts = tuple(map(whole, hits))
+    if not (spans := judges.spans(wording.query, texts)):
+        return None
+    read = list(pool)
+    for hit, text, span in zip(hits, texts, spans, strict=True):
+        sure = _logistic(span.margin / 3)
+        for index, c in enumerate(pool):
+            if c.excerpt.hit is hit:
+                holds = _holds(c.excerpt, text, span.start, span.end)
+                marks = {
+                    "holds_span": holds,
+                    "holds_sure_span": holds * sure,
+                    "holds_sure_fact": holds * sure * wording.is_factual,
+                    "passage_sure": sure,
+                    "margin": span.margin,
+                }
+                read[index] = Candidate(
+                    c.excerpt, c.signals | marks, span=text[span.start : span.end] if holds else None
+                )
+    return read
+
+
+def _holds(excerpt: Excerpt, text: str, start: int, end: int) -> bool:
+    """Whether the middle of the span falls in one of the excerpt's quotes."""
+    offset = len(trail(excerpt.hit))
+    if excerpt.form is Form.ROW:
+        offset = max(offset, text.find(excerpt.block.labelled))
+    places = ((text.find(quote, offset), len(quote)) for quote in excerpt.quotes)
+    return any(0 <= first <= (start + end) // 2 < first + length for first, length in places)
+
+
+def _doubts(ranked: Sequence[Candidate], wording: Wording) -> Signals:
+    lead = ranked[0]
+    margin = max(-15, max(c.signals.get("margin", -99) for c in ranked[:3])) / _LOGIT_SCALE
+    return (
+        lead.signals
+        | signals.of_doubt([c.excerpt for c in ranked[:3]], wording)
+        | {
+            "bias": 1,
+            "share": lead.share,
+            "best_relevance": max(c.signals.get("relevance", 0) for c in ranked),
+            "best_passage": max(c.signals["passage_relevance"] for c in ranked),
+            "margin": margin,
+            "fact_margin": margin * wording.is_factual,
+            "is_factual": wording.is_factual,
+        }
+    )
+
+
+def _weighed(values: Signals, weights: Signals) -> float:
+    return sum(weight * values.get(name, 0) for name, weight in weights.items())
+
+
+def _logistic(logit: float) -> float:
+    return 0.5 + math.tanh(logit / 2) / 2

@@ -1,0 +1,96 @@
+"""The research agent's two tools. Both only read, and only what the run's principal may."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from sayso.core.errors import NotFoundError
+from sayso.core.failures import FailureClass, ToolError
+from sayso.core.principal import Principal
+from sayso.core.text import clip
+from sayso.core.values import Json
+from sayso.documents.collection import LONGEST_QUERY, Collection
+from sayso.documents.filters import Filters
+from sayso.documents.results import Hit
+from sayso.research.evidence import Found
+from sayso.runtime.context import Context
+from sayso.runtime.tools import Tool, tool
+
+MOST_QUERIES = 3
+# On the tuning questions the answer was among the first 14 passages 98 times in 100.
+PASSAGES_FOUND = 14
+MOST_PASSAGES = 60
+# A result's passages are counted and a passage's size is bounded, so this cap is only a backstop.
+_MOST_CHARACTERS = 2_000_000
+# A search that meets an edited file indexes it again first.
+_TIMEOUT_SECONDS = 300.0
+
+_Query = Annotated[str, Field(pattern=r"\S", max_length=LONGEST_QUERY)]
+_Queries = Annotated[list[_Query], Field(min_length=1, max_length=MOST_QUERIES)]
+
+
+def tools_for(collection: Collection, filters: Filters | None = None) -> list[Tool]:
+    @tool(read_only=True, required=True, timeout=_TIMEOUT_SECONDS, max_result_chars=_MOST_CHARACTERS)
+    def search_documents(queries: _Queries, context: Context[Any], exact: bool = False) -> Json:
+        """Find the passages that best answer the first query. Up to two more queries widen the search.
+
+        With `exact`, list instead every document that holds the first query as a phrase.
+        """
+        return _search(collection, queries, context.principal, filters, exact).as_json()
+
+    @tool(read_only=True, timeout=_TIMEOUT_SECONDS, max_result_chars=_MOST_CHARACTERS)
+    def read_document(source: str, context: Context[Any], start: Annotated[int, Field(ge=0)] = 0) -> Json:
+        """Read a document's passages in order, from the one numbered `start`.
+
+        Name it by its source, file name or title. If there is only one document, an empty name will do.
+        """
+        try:
+            hits = collection.read(_source(collection, source, context.principal, filters), context.principal)
+        except NotFoundError:
+            if source and collection.is_forbidden(source, context.principal):
+                context.note_policy(f"{context.principal.name} may not read {clip(source, 80)}")
+            raise ToolError(f"{clip(source, 80)}: no such document", FailureClass.NOT_FOUND) from None
+        kept = _evidence(hits[start:])
+        return Found(collection.title, kept[:MOST_PASSAGES], remaining=len(kept[MOST_PASSAGES:])).as_json()
+
+    return [search_documents, read_document]
+
+
+def _search(
+    collection: Collection, queries: Sequence[str], principal: Principal, filters: Filters | None, exact: bool
+) -> Found:
+    query = queries[0] if exact else collection.correct(queries[0], principal)
+    if exact:
+        hits = tuple(mention.hit for mention in collection.mentions(query, principal, filters=filters))
+    else:
+        hits = _evidence(
+            collection.search(
+                query, principal, also=queries[1:], top=PASSAGES_FOUND, rerank=PASSAGES_FOUND, filters=filters
+            )
+        )
+    coverage, terms = collection.coverage(principal, filters=filters), collection.terms(query, principal)
+    remaining = len(hits[MOST_PASSAGES:])
+    return Found(collection.title, hits[:MOST_PASSAGES], coverage, query, tuple(terms), exact, remaining)
+
+
+def _evidence(hits: Sequence[Hit]) -> tuple[Hit, ...]:
+    return tuple(hit for hit in hits if not hit.passage.navigation)
+
+
+def _source(collection: Collection, name: str, principal: Principal, filters: Filters | None) -> str:
+    """The source of the one document, inside the filters, that a name stands for."""
+    sources = collection.sources(principal, filters=filters)
+    if any(found.source == name for found in sources):
+        return name
+    wanted = name.casefold()
+    matches = [
+        found.source
+        for found in sources
+        if wanted in ("", found.source.casefold(), found.title.casefold())
+        or Path(found.path).as_posix().casefold().endswith(f"/{wanted}")
+    ]
+    if len(matches) != 1:
+        raise NotFoundError(name)
+    return matches[0]

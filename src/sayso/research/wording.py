@@ -1,0 +1,116 @@
+"""Setting chosen excerpts out as claims that read well away from their documents."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from sayso.documents.passages import BlockKind
+from sayso.research import cues
+from sayso.research.brief import count_words
+from sayso.research.drafts import Claim
+from sayso.research.excerpts import Excerpt, Form
+
+_PRONOUN = re.compile(
+    r"(?:(?:However|Also|Then|But|And),? )?(?i:he|she|they|his|her|their|its|otherwise|er"
+    r"|it(?!(?:['’]s| is| was| can be| may be)(?: \w+){1,3} (?:to|that|for)\b)"
+    r"|(?:this|that|these|those)(?=['’]s| (?:is|are|was|were|will|would|can|could|should|may|might|has"
+    r"|have|means|also|helps|allows)\b))\b"
+)
+_DEMONSTRATIVE = re.compile(r"(?:This|These|The alert)\b")
+_FRAGMENT_WORDS = 4
+_LONGEST_PREFIX = 20
+
+
+def cost(excerpt: Excerpt) -> int:
+    """The most words that it can take in a brief, its mark and bullet included."""
+    return count_words(_claim(excerpt, alone=True).text) + 1 + excerpt.is_listed
+
+
+def leans_on(excerpt: Excerpt) -> list[Excerpt]:
+    """What must come before it: the sentences back to the one that names its subject."""
+    before = excerpt.before
+    if not before or before.form is not Form.SENTENCE or not _PRONOUN.match(excerpt.text):
+        return []
+    return [] if _is_about_heading(before) else [*leans_on(before)[-1:], before]
+
+
+def claims(chosen: Sequence[Excerpt]) -> list[Claim]:
+    """Passage by passage, in the order of their choosing."""
+    by_passage: dict[str, list[Excerpt]] = {}
+    for excerpt in chosen:
+        by_passage.setdefault(excerpt.hit.id, []).append(excerpt)
+    return [claim for group in by_passage.values() for claim in _set_out(_in_order(group))]
+
+
+def _in_order(group: Sequence[Excerpt]) -> list[Excerpt]:
+    """The first chosen leads, unless it is a step: steps keep their order."""
+    first = (group[0].place[0], 0) if group[0].block.kind is BlockKind.STEP else group[0].place
+    return sorted(group, key=lambda excerpt: (excerpt.place < first, excerpt.place))
+
+
+def _set_out(group: Sequence[Excerpt]) -> Iterator[Claim]:
+    listed = [excerpt for excerpt in group if excerpt.is_listed and excerpt.opens_block]
+    steps = [excerpt for excerpt in listed if excerpt.block.kind is BlockKind.STEP]
+    for index, excerpt in enumerate(group):
+        introduced = excerpt.parent in group[:index] if excerpt.parent else index > 0
+        claim = _claim(excerpt, alone=not introduced and excerpt.before not in group[:index])
+        if excerpt in steps and len(steps) > 1:
+            claim = replace(claim, bullet=f"{steps.index(excerpt) + 1}.")
+        elif excerpt in listed and (len(listed) > 1 or excerpt.parent in group):
+            claim = replace(claim, bullet="-")
+        yield claim
+
+
+def _claim(excerpt: Excerpt, alone: bool) -> Claim:
+    prefix, quoted = _context(excerpt) if alone else ("", ())
+    joint = "\n" if excerpt.text.startswith("```") else " "
+    text = f"{prefix.rstrip('.,;: ')}:{joint}{excerpt.text}" if prefix else excerpt.text
+    return Claim(text, (excerpt.hit.source,), (*quoted, *excerpt.quotes), excerpt.hit.id)
+
+
+def _context(excerpt: Excerpt) -> tuple[str, tuple[str, ...]]:
+    """What an excerpt needs before it to make sense alone, and the quote that this is, if any."""
+    parent, text = excerpt.parent, excerpt.text
+    is_fragment = excerpt.form is Form.CODE or (
+        excerpt.form is Form.SENTENCE
+        and excerpt.opens_block
+        and (excerpt.words <= _FRAGMENT_WORDS or (excerpt.is_listed and text[0].islower()))
+    )
+    if parent and parent.form is not Form.CAPTION:
+        lead_in = " ".join(parent.quotes[0].split())
+        if cues.NEGATION.search(lead_in) or (is_fragment and count_words(lead_in) <= _LONGEST_PREFIX):
+            return lead_in, parent.quotes[:1]
+    heading = _subject(excerpt)
+    points_back = _PRONOUN.match(text) or (_DEMONSTRATIVE.match(text) and not excerpt.before)
+    reversed_by_heading = (
+        excerpt.is_listed and cues.NEGATION.search(heading) and not cues.NEGATION.search(text)
+    )
+    if not (is_fragment or points_back or reversed_by_heading or heading.startswith("`")):
+        return "", ()
+    in_passage = any(b.kind is BlockKind.HEADING and b.text == heading for b in excerpt.hit.passage.blocks)
+    return (
+        (heading, (heading,) if in_passage else ()) if count_words(heading) <= _LONGEST_PREFIX else ("", ())
+    )
+
+
+def _subject(excerpt: Excerpt) -> str:
+    """The nearest heading that names something, which "Impact" or "Overview" does not."""
+    hit = excerpt.hit
+    named = (heading for heading in reversed(hit.passage.headings) if not _is_stock(heading))
+    return next(named, hit.title if hit.title != Path(hit.path).stem else "")
+
+
+def _is_stock(heading: str) -> bool:
+    return count_words(heading) == 1 and any(cue.gives.match(heading) for cue in cues.SECTIONS)
+
+
+def _is_about_heading(excerpt: Excerpt) -> bool:
+    """Whether its subject is the section's own, so that the heading can stand in for it."""
+    if not (subject := _subject(excerpt)):
+        return False
+    if _PRONOUN.match(excerpt.text) or _DEMONSTRATIVE.match(excerpt.text):
+        return excerpt.before is None or _is_about_heading(excerpt.before)
+    name = re.findall(r"\w+", re.sub(r"\(.*\)", "", subject).lower())
+    opening = re.findall(r"\w+", excerpt.text.lower())[: len(name) + 2]
+    return bool(name) and name[-1] in opening
