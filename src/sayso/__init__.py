@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from sayso.research import Brief as Brief
     from sayso.research import ask as ask
     from sayso.research import research_agent as research_agent
+    from sayso.providers import llm as llm
     from sayso.runtime.agent import Agent as Agent
     from sayso.runtime.config import AgentConfig as AgentConfig
     from sayso.runtime.context import Context as Context
@@ -62,6 +63,7 @@ _EXPORTS = {
     "core.result": ["Run"],
     "core.statuses": ["RunStatus"],
     "research": ["Brief", "ask", "research_agent"],
+    "providers": ["llm"],
     "runtime.agent": ["Agent"],
     "runtime.config": ["AgentConfig"],
     "runtime.context": ["Context"],
