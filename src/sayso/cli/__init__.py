@@ -11,9 +11,11 @@ from sayso.core.text import printable
 # Command name -> the module that defines it, in the order that `--help` lists them.
 COMMANDS: dict[str, str] = {
     "ask": "ask",
+    "check": "check",
     "search": "search",
     "index": "index",
     "collections": "collections",
+    "models": "models",
 }
 
 EXIT_USAGE = 2

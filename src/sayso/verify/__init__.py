@@ -2,6 +2,8 @@
 
 from sayso.verify.conflicts import Disagreement, find_conflicts
 from sayso.verify.findings import Evidence, Finding, Support, Verdict
+from sayso.verify.guards import require_support, support_guardrail
+from sayso.verify.judges import ModelJudge
 from sayso.verify.quotes import misleading_cut
 from sayso.verify.verifier import Judge, Verifier
 
@@ -10,9 +12,12 @@ __all__ = [
     "Evidence",
     "Finding",
     "Judge",
+    "ModelJudge",
     "Support",
     "Verdict",
     "Verifier",
     "find_conflicts",
     "misleading_cut",
+    "require_support",
+    "support_guardrail",
 ]

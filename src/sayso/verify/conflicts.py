@@ -1,20 +1,45 @@
 """Passages of different documents that disagree.
 
-Two sentences can conflict only if they say nearly the same thing of the same subject, and that is
-decided from their words. Sibling pages, alike but for their subject, are the commonest false alarm.
+Two sentences conflict only if they say nearly the same thing of the same subject. Their words settle
+most pairs, so the model is loaded only for a close call. Sibling pages, alike in all but their subject,
+are the commonest false alarm.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sayso.verify import logic
+from sayso.verify.figures import spell_dates
 from sayso.verify.findings import Evidence
-from sayso.verify.quantities import quantities
+from sayso.verify.names import names
+from sayso.verify.quantities import Quantity, quantities
 from sayso.verify.statements import statements
-from sayso.verify.words import coverage
+from sayso.verify.words import is_english, plain, stems, unlinked
 
 if TYPE_CHECKING:
     from sayso.encoders import LocalModels
+
+# Words of a title that say what kind of document it is, or how old, and not what it is about.
+_FILING = frozenset(
+    stems(
+        """note guide handbook policy faq tip overview checklist readme introduction runbook wiki manual doc
+        documentation old older new current latest outdated archived legacy deprecated previous draft copy"""
+    )
+)
+# Words that a sentence can gain or lose without a change of subject.
+_FILLER = frozenset(
+    stems("never need require within after every per all only now currently still up out at least")
+)
+_POINTS_AT_PAGE = re.compile(
+    r"^(?:it|they)\b|\b(?:this|these|following|above|below)\b(?! ?\d)", re.IGNORECASE
+)
+# The shares of their content words that the closer and the farther of two sentences must have in common.
+# These and the model's bar were set on benchmarks/claims/conflicts.jsonl and on ordinary questions.
+_CLOSER, _FARTHER = 0.6, 0.5
+_SURE = 0.9
+_LONGEST = 400
 
 
 @dataclass(frozen=True)
@@ -30,19 +55,131 @@ class Disagreement:
 def find_conflicts(
     lead: Evidence, others: Sequence[Evidence], models: "LocalModels | None" = None
 ) -> list[Disagreement]:
-    found = []
-    for index, other in enumerate(others):
-        for one in statements(other.text):
-            if min(coverage(lead.text, one.text), coverage(one.text, lead.text)) >= 0.7:
-                ours, theirs = quantities(lead.text), quantities(one.text)
-                for a in ours:
-                    for b in theirs:
-                        if (
-                            a.dimension == b.dimension
-                            and not any(map(a.equals, theirs))
-                            and not any(map(b.equals, ours))
-                        ):
-                            found.append(
-                                Disagreement(index, one.start, one.end, f'"{a.text}" against "{b.text}"')
-                            )
-    return found[:1]
+    """For each other passage, its first sentence that disagrees with `lead`.
+
+    Without `models`, only a changed figure or a negation in much the same words is found.
+    """
+    ours = [_Statement(one.text, lead) for one in statements(lead.text) if _is_statement(one.text)]
+    found = (next(_disagreements(ours, index, other, models), None) for index, other in enumerate(others))
+    return [each for each in found if each]
+
+
+class _Statement:
+    def __init__(self, text: str, passage: Evidence) -> None:
+        self.text = spell_dates(plain(unlinked(text)))
+        self.figures = quantities(self.text)
+        wording = self.text
+        for figure in reversed(self.figures):
+            wording = f"{wording[: figure.start]} {wording[figure.end :]}"
+        self.order = [each for each in stems(wording) if each not in _FILLER]
+        self.stems = set(self.order)
+        self.names = {each for name in names(self.text) for each in stems(name)}
+        self.heading = passage.heading
+        self.about = {each for each in stems(passage.heading) if each not in _FILING and not _is_year(each)}
+
+    def own(self, other: "_Statement") -> set[str]:
+        """The content words that the other lacks, even in its heading."""
+        return self.stems - other.stems - other.about
+
+    def share(self, other: "_Statement") -> float:
+        return 1 - len(self.own(other)) / len(self.stems) if self.stems else 0.0
+
+    def unmatched(self, other: "_Statement") -> list[Quantity]:
+        return [figure for figure in self.figures if not any(map(figure.equals, other.figures))]
+
+
+def _disagreements(
+    leads: list[_Statement], index: int, other: Evidence, models: "LocalModels | None"
+) -> Iterator[Disagreement]:
+    sentences = [one for one in statements(other.text) if _is_statement(one.text)]
+    theirs = [_Statement(one.text, other) for one in sentences]
+    for lead in leads:
+        if any(lead.text == each.text for each in theirs):
+            continue  # A document that says the same is not at odds, whatever else it says.
+        for sentence, each in zip(sentences, theirs, strict=True):
+            if (
+                _same_matter(lead, each)
+                and _same_subject(lead, each)
+                and (reason := _dispute(lead, each, models))
+            ):
+                yield Disagreement(index, sentence.start, sentence.end, reason)
+
+
+def _is_statement(text: str) -> bool:
+    """Not a question, a command line, or a label."""
+    is_code = bool(re.search(r"^\$|[{}=|]| --?\w", re.sub("`[^`]*`", "", text)))
+    return len(text) <= _LONGEST and len(text.split()) > 2 and not text.endswith(("?", ":")) and not is_code
+
+
+def _is_year(text: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", text))
+
+
+def _same_matter(a: _Statement, b: _Statement) -> bool:
+    farther, closer = sorted((a.share(b), b.share(a)))
+    return len(a.stems & b.stems) >= 2 and closer >= _CLOSER and farther >= _FARTHER
+
+
+def _same_subject(a: _Statement, b: _Statement) -> bool:
+    if {*map(_condition, logic.conditions(a.text))} != {*map(_condition, logic.conditions(b.text))}:
+        return False
+    only_a, only_b = a.about - b.about - b.stems, b.about - a.about - a.stems
+    if not (only_a and only_b):
+        return True
+    if only_a & a.stems and only_b & b.stems:
+        return False
+    if _POINTS_AT_PAGE.search(a.text) or _POINTS_AT_PAGE.search(b.text):
+        return False
+    # Under different headings, the sentences must themselves name what one of the pages is about.
+    return bool(a.stems & b.stems & (a.about ^ b.about | a.names)) or not _are_siblings(a, b)
+
+
+def _condition(text: str) -> frozenset[str]:
+    return frozenset(each for each in stems(text) if each.isalpha())
+
+
+def _are_siblings(a: _Statement, b: _Statement) -> bool:
+    return bool(a.about & b.about) or all(names(each.heading) for each in (a, b))
+
+
+def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str | None:
+    same_words = not a.own(b) or not b.own(a)
+    changed = [(x, y) for x in a.unmatched(b) for y in b.unmatched(a) if _comparable(x, y)]
+    if changed:
+        x, y = changed[0]
+        if len({id(x) for x, _ in changed}) > 1 and any(_is_year(x.text) or x.loose for x, _ in changed):
+            return None  # Figures of different years or periods.
+        aligned = f"{b.text[: y.start]}{x.text}{b.text[y.end :]}"
+        agree = same_words or max(_judged(a.text, aligned, models, "entails")) >= _SURE
+        return f'one says "{x.text}" and the other "{y.text}"' if agree else None
+    if _denies(a, b) or _denies(b, a):
+        opposed = (same_words and min(a.share(b), b.share(a)) > _CLOSER) or _opposed(a, b, models)
+        return "one denies what the other says" if opposed else None
+    if 0 < len(a.own(b)) + len(b.own(a)) <= 3 and a.order[0] in b.stems and _opposed(a, b, models):
+        return "they cannot both be true"
+    return None
+
+
+def _comparable(x: Quantity, y: Quantity) -> bool:
+    return x.dimension == y.dimension and not (x.loose and y.loose and not x.dimension)
+
+
+def _denies(a: _Statement, b: _Statement) -> bool:
+    return not logic.NEGATION.search(b.text) and bool(logic.denied(a.text) & logic.asserted(b.text))
+
+
+def _opposed(a: _Statement, b: _Statement, models: "LocalModels | None") -> bool:
+    return min(_judged(a.text, b.text, models, "contradicts")) >= _SURE
+
+
+def _judged(a: str, b: str, models: "LocalModels | None", label: str) -> list[float]:
+    """The model's probability of a label in each direction; 0 where it cannot be asked."""
+    from sayso.encoders import ModelUnavailableError
+
+    try:
+        entailer = models.entailer() if models and is_english(f"{a} {b}") else None
+    except ModelUnavailableError:
+        entailer = None
+    if entailer is None or not entailer.fits(a, b):
+        return [0.0]
+    return [getattr(judged, label) for judged in entailer.judge([(a, b), (b, a)])]

@@ -1,0 +1,76 @@
+"""`sayso models`: the local models, and fetching them ahead of need."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from sayso import settings
+from sayso.cli.batch import Row
+from sayso.cli.terminal import Bars, json_option, say, say_json
+from sayso.core.errors import SaysoError
+
+if TYPE_CHECKING:
+    from sayso.encoders.catalog import Job
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def models(context: click.Context, as_json: bool) -> None:
+    """List the local models, or fetch them.
+
+    Each is fetched when first needed. SAYSO_<JOB>, such as SAYSO_EMBEDDER, replaces one with another
+    from the Hugging Face hub or a folder.
+    """
+    if context.invoked_subcommand is None:
+        _show(as_json)
+
+
+@models.command()
+@click.argument("jobs", nargs=-1, metavar="[JOB]...")
+@click.option("--all", "everything", is_flag=True, help="Fetch the multilingual models too.")
+@json_option
+def fetch(jobs: tuple[str, ...], everything: bool, as_json: bool) -> None:
+    """Fetch models now, to work offline later. With no JOB, those that English documents need."""
+    from sayso.encoders import cache
+    from sayso.encoders.catalog import JOBS
+
+    if unknown := [name for name in jobs if name not in JOBS]:
+        raise SaysoError(f"{unknown[0]}: no such job; choose from {', '.join(JOBS)}")
+    usual = [name for name in JOBS if not name.startswith("multilingual")]
+    for name in JOBS if everything else jobs or usual:
+        cache.obtain(JOBS[name], Bars())
+    _show(as_json)
+
+
+def _show(as_json: bool) -> None:
+    from sayso.encoders.catalog import JOBS
+
+    rows = [_row(job) for job in JOBS.values()]
+    if as_json:
+        say_json({"cache": str(settings.cache()), "models": rows})
+        return
+    job_width, model_width = (max(len(row[column]) for row in rows) for column in ("job", "model"))
+    for row in rows:
+        say(f"{row['job']:{job_width}}  {row['model']:{model_width}}  {_state(row)}")
+    say(f"\nKept in {settings.cache()}")
+
+
+def _row(job: "Job") -> Row:
+    from sayso.encoders import cache
+
+    source, found = job.source(), cache.find(job)
+    return {
+        "job": job.name,
+        "model": source.name,
+        "revision": None if source.folder else source.revision,
+        "ready": found is not None,
+        "bytes": sum(file.stat().st_size for file in found.folder.iterdir()) if found else None,
+        "download_bytes": job.megabytes * 10**6 if source.name == job.default.name else None,
+    }
+
+
+def _state(row: Row) -> str:
+    if row["ready"]:
+        return f"ready, {row['bytes'] / 1e6:,.0f} MB"
+    return f"not fetched, {row['download_bytes'] / 1e6:,.0f} MB" if row["download_bytes"] else "not prepared"

@@ -1,0 +1,116 @@
+"""Checking anyone's text against a collection, sentence by sentence."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from sayso.core.principal import Principal
+from sayso.documents.collection import LONGEST_QUERY, Collection
+from sayso.documents.results import Hit
+from sayso.research.brief import Citation
+from sayso.research.drafts import Claim, claims_in
+from sayso.verify import Evidence, Finding, Support, Verdict, Verifier
+
+# How many passages the reranker weighs for an uncited sentence, and how many of them are its evidence.
+_RERANKED, _KEPT = 8, 3
+_HEADING = re.compile(r"^#{1,6} .*$", re.MULTILINE)
+_SOURCE_LIST = re.compile(r"^[#* ]*(?:Sources|References)(?:[*: ]*$\s*|:)(?:.+\n?)*", re.MULTILINE)
+_FOOTNOTES = re.compile(r"\^?\d+(?:[,–-] ?\d+)*")
+_CLOSING_MARKS = re.compile(
+    r"(?:(?<=[.!?] )|(?<= )(?=(?:\[[^\[\]\n]+\] ?)+(?:[.!?]|$)))(?:\[[^\[\]\n]+\] ?)+", re.M
+)
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """A sentence without its marks, what the verifier found, and the stretches that it rests on."""
+
+    text: str
+    finding: Finding
+    citations: tuple[Citation, ...] = ()
+
+
+class Reviewer:
+    """A sentence is held to the documents that it cites. For one that cites none, evidence is searched for."""
+
+    def __init__(
+        self, collection: Collection, principal: Principal, verifier: Verifier, *, ignore: str = ""
+    ) -> None:
+        """`ignore` is the real path of the draft, which may lie in the collection and is no evidence for itself."""
+        self._collection, self._principal, self._verifier = collection, principal, verifier
+        documents = collection.sources(principal)
+        self._ignored = {
+            each.source for each in documents if ignore and os.path.realpath(each.path) == ignore
+        }
+        documents = [each for each in documents if each.source not in self._ignored]
+        self._sources = {PurePath(each.path).name: each.source for each in documents}
+        self._sources |= {each.source: each.source for each in documents}
+
+    def claims(self, draft: str) -> list[Claim]:
+        """All but the headings and a list of sources. Brackets inside a sentence are prose, unless they cite."""
+        body = _SOURCE_LIST.sub("", draft.replace("\r\n", "\n"))
+        closing = "".join(_CLOSING_MARKS.findall(body))
+
+        def is_prose(mark: str) -> bool:
+            return not (
+                _named(mark)[0] in self._sources or _FOOTNOTES.fullmatch(mark) or f"[{mark}]" in closing
+            )
+
+        return claims_in(_without_headings(body), is_prose)
+
+    def review(self, claims: Sequence[Claim]) -> Iterator[Reviewed]:
+        for before, claim in zip([Claim(""), *claims], claims, strict=False):
+            yield self._review(claim, before.text)
+
+    def _review(self, claim: Claim, before: str) -> Reviewed:
+        # A footnote number points into someone else's list, and says nothing about this collection.
+        marks = [mark for mark in claim.sources if mark in self._sources or not _FOOTNOTES.fullmatch(mark)]
+        cited = [name for mark in marks for name in ([mark] if mark in self._sources else _named(mark))]
+        if unknown := [name for name in cited if name not in self._sources]:
+            problem = f"cites [{unknown[0]}], which is not in {self._collection.title}"
+            return Reviewed(claim.text, Finding(Verdict.UNSUPPORTED, 0.0, problem))
+        sentence = claim.text.removeprefix("```\n").removesuffix("\n```")
+        hits = self._read(cited) if cited else self._search(sentence, before)
+        finding = self._verifier.verify(sentence, [_evidence(hit) for hit in hits], before=before)
+        citations = (each for span in finding.support for each in _citations(hits[span.evidence], span))
+        return Reviewed(claim.text, finding, tuple(citations))
+
+    def _read(self, cited: Sequence[str]) -> list[Hit]:
+        sources = dict.fromkeys(self._sources[name] for name in cited)
+        hits = (hit for source in sources for hit in self._collection.read(source, self._principal))
+        return [hit for hit in hits if not hit.passage.navigation]
+
+    def _search(self, sentence: str, before: str) -> list[Hit]:
+        if not sentence.strip():
+            return []
+        query, in_context = sentence[:LONGEST_QUERY], f"{before} {sentence}"[-LONGEST_QUERY:]
+        hits = self._collection.search(
+            query, self._principal, also=[in_context], top=_RERANKED, rerank=_RERANKED
+        )
+        return [hit for hit in hits if not hit.passage.navigation and hit.source not in self._ignored][:_KEPT]
+
+
+def _named(mark: str) -> list[str]:
+    return [name.strip() for name in re.split("[,;]", mark)]
+
+
+def _without_headings(text: str) -> str:
+    parts = text.split("```")
+    return "```".join(part if index % 2 else _HEADING.sub("", part) for index, part in enumerate(parts))
+
+
+def _evidence(hit: Hit) -> Evidence:
+    text = "\n\n".join(block.labelled for block in hit.passage.blocks)
+    return Evidence(text, " > ".join(dict.fromkeys((hit.title, *hit.passage.headings))), hit.source, hit.date)
+
+
+def _citations(hit: Hit, span: Support) -> Iterator[Citation]:
+    """The parts of the passage's blocks that a span of `_evidence` covers. A row is cited whole."""
+    offset = 0
+    for block in hit.passage.blocks:
+        start, end = max(span.start - offset, 0), min(span.end - offset, len(block.labelled))
+        if start < end:
+            yield Citation.of(hit, block if block.cells else block.part(start, end))
+        offset += len(block.labelled) + 2
