@@ -16,6 +16,15 @@ COMMANDS: dict[str, str] = {
     "index": "index",
     "collections": "collections",
     "models": "models",
+    "approvals": "approvals",
+    "approve": "approvals",
+    "reject": "approvals",
+    "edit": "approvals",
+    "runs": "runs",
+    "show": "runs",
+    "resume": "runs",
+    "cancel": "runs",
+    "ops": "ops",
 }
 
 EXIT_USAGE = 2

@@ -8,14 +8,14 @@ from sayso.core.principal import OPERATOR, Principal
 
 def may_control(viewer: Principal, requester: Principal) -> bool:
     """Its requester and operators may cancel a run."""
-    return _in_scope(viewer, requester) and (viewer.name == requester.name or OPERATOR in viewer.roles)
+    return in_scope(viewer, requester) and (viewer.name == requester.name or OPERATOR in viewer.roles)
 
 
 def may_view(viewer: Principal, requester: Principal, events: Iterable[e.Event]) -> bool:
     """So may anyone whom it has asked for a decision."""
     previews = (event.preview for event in events if isinstance(event, e.ApprovalRequested))
     return may_control(viewer, requester) or (
-        _in_scope(viewer, requester) and any(p and p.policy.role_of(viewer, requester) for p in previews)
+        in_scope(viewer, requester) and any(p and p.policy.role_of(viewer, requester) for p in previews)
     )
 
 
@@ -24,6 +24,6 @@ def shown_to(viewer: Principal, event: e.Event) -> bool:
     return OPERATOR in viewer.roles or not isinstance(event, e.PolicyNoted)
 
 
-def _in_scope(viewer: Principal, requester: Principal) -> bool:
+def in_scope(viewer: Principal, requester: Principal) -> bool:
     """A run may hold anything that its requester could read, so a viewer needs all their groups."""
     return viewer.tenant == requester.tenant and set(requester.groups) <= set(viewer.groups)

@@ -36,6 +36,7 @@ class Run:
     """The calls that wait for a decision, its children's included."""
     results: tuple[ToolResult, ...] = field(default=(), repr=False)
     """The evidence: each call that has an outcome."""
+    children: tuple["Run", ...] = field(default=(), repr=False)
     settings: Any = field(default=None, repr=False)
     events: tuple[e.Event, ...] = field(default=(), repr=False)
 
@@ -60,6 +61,7 @@ def result_of(state: State, events: Sequence[e.Event], held: bool, children: Seq
         unanswered=(state.started.input,),
         interruptions=(*_waiting(state), *(item for child in children for item in child.interruptions)),
         results=state.results,
+        children=tuple(children),
         settings=state.started.settings,
         events=tuple(map(without_reasoning, events)),
     )
@@ -72,7 +74,7 @@ def result_of(state: State, events: Sequence[e.Event], held: bool, children: Seq
     return replace(run, text=_account(run))
 
 
-def erased_result(events: Sequence[e.Event]) -> Run:
+def erased_result(events: Sequence[e.Event], children: Sequence[Run]) -> Run:
     """What is left of a run whose text was erased."""
     started, final = events[0], events[-1]
     assert isinstance(started, e.RunStarted) and isinstance(final, e.RunCompleted), (
@@ -87,6 +89,7 @@ def erased_result(events: Sequence[e.Event]) -> Run:
         said,
         final.spent,
         budget=final.budget,
+        children=tuple(children),
         events=tuple(events),
     )
 

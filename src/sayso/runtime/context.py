@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from sayso.core.approvals import Effect
 from sayso.core.principal import Principal
 
 Deps = TypeVar("Deps")
@@ -17,6 +18,8 @@ class Context(Generic[Deps]):
     run_id: str
     idempotency_key: str
     """The same whenever this call is sent or looked up. Pass it to the destination."""
+    approved: Effect | None = None
+    """What the approver was shown, if this call has been approved. Send its version as a precondition."""
     _notes: list[str] = field(default_factory=list, repr=False)
 
     @property

@@ -40,8 +40,10 @@ async def within(
         return Outcome(failure=STUCK)
     call = _Call(work)
     try:
-        waited_for = (call.task, interrupt) if interrupt else (call.task,)
-        await asyncio.wait(waited_for, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.sleep(0)  # A call that answers at once needs no timer.
+        if not call.task.done():
+            waited_for = (call.task, interrupt) if interrupt else (call.task,)
+            await asyncio.wait(waited_for, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
     except BaseException:
         await call.stop()
         raise
@@ -65,7 +67,7 @@ class _Call:
     def __init__(self, work: partial[Any]) -> None:
         self._work = work
         self._thread: Future[Any] | None = None
-        self.task = asyncio.ensure_future(self._run())
+        self.task = asyncio.create_task(self._run())
 
     async def _run(self) -> Any:
         if inspect.iscoroutinefunction(self._work.func):

@@ -1,8 +1,11 @@
 """Making a person's decision into a signed message for the run that waits on it."""
 
+from dataclasses import dataclass
+
 from sayso.core import events as e
 from sayso.core.approvals import Preview
 from sayso.core.errors import NotFoundError, SaysoError
+from sayso.core.model import Call
 from sayso.core.principal import OPERATOR, Principal
 from sayso.core.state import CallState, Phase
 from sayso.core.text import storable
@@ -14,6 +17,15 @@ from sayso.store.journals import Store
 
 class ExpiredError(SaysoError):
     pass
+
+
+@dataclass(frozen=True)
+class WriteInDoubt:
+    run_id: str
+    call: Call
+    key: str
+    """The idempotency key to look for at the destination."""
+    reason: str
 
 
 def find_request(store: Store, approval_id: str, viewer: Principal) -> tuple[View, e.ApprovalRequested]:
@@ -75,7 +87,7 @@ def write_in_doubt(view: View) -> tuple[View, CallState] | None:
     )
 
 
-def settle(view: View, by: Principal, *, applied: bool, receipt: Json) -> None:
+def settle(view: View, by: Principal, now: float, *, applied: bool, receipt: Json) -> None:
     if (found := write_in_doubt(view)) is None:
         raise SaysoError(
             f"run {view.record.id} has no write in doubt; `sayso ops reconcile` lists those that do"
@@ -87,7 +99,13 @@ def settle(view: View, by: Principal, *, applied: bool, receipt: Json) -> None:
     settlement = e.Settlement.APPLIED if applied else e.Settlement.NOT_APPLIED
     receipt = f"{by.name} confirmed that the write took effect" if applied and receipt is None else receipt
     message = e.WriteSettled(
-        run_id=member.record.id, call=call.number, key=call.key, settlement=settlement, receipt=receipt, by=by
+        run_id=member.record.id,
+        call=call.number,
+        key=call.key,
+        settlement=settlement,
+        receipt=receipt,
+        by=by,
+        at=now,
     )
     view.store.inbox.post(member.record, message)
 

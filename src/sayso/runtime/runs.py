@@ -20,7 +20,9 @@ from sayso.core.statuses import RunStatus
 from sayso.core.text import storable
 from sayso.core.values import Arguments, Json
 from sayso.runtime import decisions, driver
+from sayso.runtime.audit import Audit, audit
 from sayso.runtime.clock import SystemClock
+from sayso.runtime.decisions import WriteInDoubt
 from sayso.runtime.journal import Journal, Listener
 from sayso.runtime.session import Directory
 from sayso.runtime.setup import NO_AGENT, Setup
@@ -58,7 +60,7 @@ class Runs:
         records = catalog.newest_first(
             self._store.db, viewer.tenant, None if OPERATOR in viewer.roles else viewer.name
         )
-        # The stored status of a run whose process died is still `running`.
+        # A live run's stored status may be behind: its process may have died.
         likely = (r for r in records if status in (None, r.status) or not RunStatus(r.status).is_final)
         runs = (view.result(viewer) for view in self._views(likely, viewer))
         return list(islice((run for run in runs if status in (None, run.status)), limit))
@@ -69,6 +71,15 @@ class Runs:
         views = self._views(catalog.awaiting_a_decision(self._store.db, viewer.tenant), viewer)
         previews = {preview.id: preview for view in views for preview in view.result(viewer).interruptions}
         return [preview for preview in previews.values() if now < preview.expires_at]
+
+    def preview(self, approval_id: str, *, principal: Principal | None = None) -> Preview:
+        """What was put to a person under this id, whether or not it still waits."""
+        request = decisions.find_request(self._store, approval_id, self._who(principal))[1]
+        if request.preview is None:
+            raise SaysoError(
+                f"approval {approval_id} was erased with its run; `sayso ops audit` has its record"
+            )
+        return request.preview
 
     def approve(
         self,
@@ -94,6 +105,15 @@ class Runs:
             raise SaysoError("an edit needs at least one argument to change; give one")
         return self._decide(approval_id, principal, e.Verdict.EDITED, arguments=jsonable(dict(arguments)))
 
+    def in_doubt(self, *, principal: Principal | None = None) -> list[WriteInDoubt]:
+        """The writes that were sent and never answered, and that nobody is now looking into."""
+        viewer = self._who(principal)
+        views = self._views(catalog.with_a_write_under_way(self._store.db, viewer.tenant), viewer)
+        found = ((view.root, decisions.write_in_doubt(view.root)) for view in views)
+        return [
+            WriteInDoubt(root.record.id, it[1].call, it[1].key or "", it[1].doubt) for root, it in found if it
+        ]
+
     def settle(
         self, run_id: str, *, applied: bool, receipt: Json = None, principal: Principal | None = None
     ) -> Run:
@@ -102,12 +122,16 @@ class Runs:
             raise SaysoError(f"applied is {applied!r}; give True or False")
         viewer = self._who(principal)
         root = View.find(self._store, run_id, viewer).root
-        decisions.settle(root, viewer, applied=applied, receipt=jsonable(receipt))
+        decisions.settle(root, viewer, self._clock.now(), applied=applied, receipt=jsonable(receipt))
         return wait_for(self._resume(root.record, NO_AGENT, viewer))
 
     def cancel(self, run_id: str, reason: str = "", *, principal: Principal | None = None) -> Run:
         """Stop new calls. A write under way settles first, and unused approvals are void."""
         return wait_for(self._cancel(run_id, reason, principal, NO_AGENT))
+
+    def audit(self, *, principal: Principal | None = None) -> Audit:
+        """Every decision in the tenant, each shown to be as it was made."""
+        return audit(self._store, self._operator(principal, "read the audit"))
 
     def forget(self, conversation: str, *, principal: Principal | None = None) -> int:
         """Erase the text of the principal's runs in a conversation, and say how many there were."""

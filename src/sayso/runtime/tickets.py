@@ -52,7 +52,10 @@ class Ticket:
     def context(self) -> Context[Any]:
         requester = self.principal or replace(self.run.state.started.principal, groups=(), roles=())
         deps = next((s.setup.deps for s in reversed(self.run.lineage) if s.setup.deps is not None), None)
-        return Context(deps, requester, self.run.state.started.run_id, self.key)
+        shown = self.state.request.preview if self.state.request and self.state.decision else None
+        return Context(
+            deps, requester, self.run.state.started.run_id, self.key, shown.effect if shown else None
+        )
 
     def work(self) -> partial[Any]:
         """The call itself, ready to be made."""

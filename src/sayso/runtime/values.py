@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sayso.core.errors import SaysoError
 from sayso.core.failures import Failure, FailureClass, ToolError
-from sayso.core.redaction import redact
+from sayso.core.redaction import redact_secrets
 from sayso.core.text import clip, storable
 from sayso.core.values import Json
 
@@ -36,7 +36,9 @@ def classify(error: Exception) -> Failure:
     """An outage is told from a bug by what caused it, as HTTP clients wrap the system's errors."""
     if isinstance(error, ToolError):
         return tidy(error.failure)
-    message = redact(storable(clip(f"{type(error).__name__}: {error}", _LONGEST_MESSAGE)))
+    message = clip(
+        redact_secrets(storable(f"{type(error).__name__}: {error}"[: _LONGEST_MESSAGE * 4])), _LONGEST_MESSAGE
+    )
     kinds = [kind for types, kind in _OUTAGES if any(isinstance(cause, types) for cause in _causes(error))]
     kinds += [kind for types, kind in _OTHER_FAULTS if isinstance(error, types)]
     return Failure(kinds[0], message)

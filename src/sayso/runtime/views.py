@@ -67,9 +67,9 @@ class View:
 
     def result(self, viewer: Principal) -> Run:
         events = [event for event in self.events if access.shown_to(viewer, event)]
-        if self.record.kept == Kept.ERASED:
-            return erased_result(events)
         children = [child.result(viewer) for child in self.children]
+        if self.record.kept == Kept.ERASED:
+            return erased_result(events, children)
         run = result_of(self.state, events, self.store.leases.is_held(self.record), children)
         if not run.interruptions:
             return run

@@ -7,6 +7,7 @@ from sayso.store.records import COLUMNS, Kept, Record
 from sayso.store.sqlite import Database
 
 _PAGE = 50
+_ACTED = "SELECT run FROM approvals UNION SELECT run FROM effects"
 _FINAL = ", ".join(f"'{status}'" for status in RunStatus if status.is_final)
 
 
@@ -25,8 +26,10 @@ def newest_first(
         before = page[-1].no
 
 
-def with_status(db: Database, tenant: str, status: RunStatus) -> list[Record]:
-    return _records(db, "tenant = ? AND status = ? ORDER BY no", tenant, status.value)
+def with_a_write_under_way(db: Database, tenant: str) -> list[Record]:
+    return _records(
+        db, "no IN (SELECT run FROM effects WHERE state = 'reserved') AND +tenant = ? ORDER BY no", tenant
+    )
 
 
 def awaiting_a_decision(db: Database, tenant: str) -> list[Record]:
@@ -39,12 +42,12 @@ def asking_for(db: Database, tenant: str, approval_id: str) -> Record | None:
     return found[0] if found else None
 
 
-def with_approvals(db: Database, tenant: str) -> list[tuple[Record, dict[str, str]]]:
-    """Every run that ever asked a person, with the state of each of its approvals."""
+def audited(db: Database, tenant: str) -> list[tuple[Record, dict[str, str]]]:
+    """Every run that asked a person or wrote, with the state of each of its approvals."""
     states: dict[int, dict[str, str]] = {}
     for run, approval_id, state in db.rows("SELECT run, id, state FROM approvals"):
         states.setdefault(run, {})[approval_id] = state
-    asked = "SELECT run FROM approvals UNION SELECT run FROM events WHERE kind = 'approval_requested'"
+    asked = f"{_ACTED} UNION SELECT run FROM events WHERE kind = 'approval_requested'"
     return [
         (run, states.get(run.no, {}))
         for run in _records(db, f"no IN ({asked}) AND tenant = ? ORDER BY no", tenant)
@@ -72,10 +75,10 @@ def prune(db: Database, tenant: str, ended_before: float) -> dict[Kept, int]:
     with db.transaction(flush=True):
         old = f"tenant = ? AND root IS NULL AND kept != 'pruned' AND status IN ({_FINAL}) AND updated_at < ?"
         family = _families(db, _records(db, old, tenant, ended_before))
-        acted = {run for (run,) in db.rows("SELECT run FROM approvals UNION SELECT run FROM effects")}
-        audited = {run.family for run in family if run.no in acted}
+        acted = {run for (run,) in db.rows(_ACTED)}
+        spared = {run.family for run in family if run.no in acted}
         for run in family:
-            kept = Kept.ERASED if run.family in audited else Kept.PRUNED
+            kept = Kept.ERASED if run.family in spared else Kept.PRUNED
             counts[kept] += run.root is None and run.kept != kept
             _let_go(db, run, kept)
     db.scrub()

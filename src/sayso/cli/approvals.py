@@ -1,0 +1,108 @@
+"""`sayso approvals`, `approve`, `reject` and `edit`. Each acts as the operating-system user."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from sayso.cli.agents import app_option, how_to_resume, load_app
+from sayso.cli.reports import preview_as_json, run_as_json
+from sayso.cli.runs import go_on
+from sayso.cli.terminal import json_option, say, say_json, tell
+from sayso.core.errors import SaysoError
+from sayso.core.values import Arguments
+
+if TYPE_CHECKING:
+    from sayso.core.approvals import Preview
+    from sayso.runtime.runs import Runs
+
+id_argument = click.argument("approval_id", metavar="ID")
+
+
+@click.command()
+@click.argument("approval_id", metavar="[ID]", required=False)
+@json_option
+def approvals(approval_id: str | None, as_json: bool) -> None:
+    """Show the calls that wait for a decision, exactly as they would run."""
+    from sayso import Runs
+
+    previews = [Runs().preview(approval_id)] if approval_id else Runs().approvals()
+    if as_json:
+        say_json({"approvals": [preview_as_json(preview) for preview in previews]})
+    else:
+        say("\n\n".join(map(str, previews)) or "Nothing waits for a decision.")
+
+
+@click.command()
+@id_argument
+@click.option("--reason", default="", help="Why, for the record.")
+@click.option("--fingerprint", help="Approve only if this is the call's fingerprint.")
+@app_option
+@json_option
+def approve(approval_id: str, reason: str, fingerprint: str | None, app: str | None, as_json: bool) -> None:
+    """Let one call run, once."""
+    _decide(
+        "approved",
+        lambda runs: runs.approve(approval_id, reason=reason, fingerprint=fingerprint),
+        app,
+        as_json,
+    )
+
+
+@click.command()
+@id_argument
+@click.option("--reason", required=True, help="Why. The agent is told, and a brief is redrafted to suit.")
+@app_option
+@json_option
+def reject(approval_id: str, reason: str, app: str | None, as_json: bool) -> None:
+    """Refuse one call."""
+    _decide("rejected", lambda runs: runs.reject(approval_id, reason), app, as_json)
+
+
+@click.command()
+@id_argument
+@click.argument("changes", nargs=-1, required=True, metavar="NAME=VALUE...")
+@app_option
+@json_option
+def edit(approval_id: str, changes: tuple[str, ...], app: str | None, as_json: bool) -> None:
+    """Change a call's arguments. That makes a new proposal, and approves nothing.
+
+    VALUE is read as JSON, unless the argument is now text.
+    """
+    _decide(
+        "edited",
+        lambda runs: runs.edit(approval_id, _parse(changes, runs.preview(approval_id))),
+        app,
+        as_json,
+    )
+
+
+def _decide(verdict: str, decide: "Callable[[Runs], Preview]", app: str | None, as_json: bool) -> None:
+    """The agent is loaded first, so that a wrong --app leaves the call undecided."""
+    from sayso import Runs
+
+    agent = load_app(app) if app else None
+    runs = agent.runs if agent else Runs()
+    preview = decide(runs)
+    tell(f"{verdict.capitalize()} {preview.id}: {preview.tool}, fingerprint {preview.fingerprint}")
+    run, decision = runs.get(preview.run_id), {"approval_id": preview.id, "verdict": verdict}
+    go_on(runs, run, agent, as_json, {"decision": decision})
+    if as_json:
+        say_json(run_as_json(run) | {"decision": decision})
+    else:
+        say(f"The decision is recorded. To act on it: {how_to_resume(run)}.")
+
+
+def _parse(changes: tuple[str, ...], preview: "Preview") -> Arguments:
+    arguments: Arguments = {}
+    for change in changes:
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise SaysoError(f"{change!r} is not a change; write it as NAME=VALUE")
+        arguments[name] = value
+        if not isinstance(preview.arguments.get(name), str):
+            with suppress(ValueError, RecursionError):
+                arguments[name] = json.loads(value)
+    return arguments

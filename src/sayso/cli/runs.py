@@ -1,0 +1,190 @@
+"""`sayso runs`, `show`, `resume` and `cancel`."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import TYPE_CHECKING
+
+import click
+
+from sayso.cli import saving
+from sayso.cli.agents import app_option, built_in_agent, how_to_resume, load_app
+from sayso.cli.batch import Row
+from sayso.cli.reports import finish, moment, run_as_json, say_what_waits
+from sayso.cli.terminal import json_option, say, say_json
+from sayso.core.errors import SaysoError
+from sayso.core.statuses import RunStatus
+from sayso.core.text import clip
+
+if TYPE_CHECKING:
+    from sayso.core.result import Run
+    from sayso.runtime.agent import Agent
+    from sayso.runtime.runs import Runs
+
+
+@click.group(invoke_without_command=True)
+@click.option(
+    "--limit", type=click.IntRange(1, 10**6), default=20, show_default=True, help="How many to list."
+)
+@click.option(
+    "--status",
+    type=click.Choice([status.value for status in RunStatus]),
+    metavar="STATUS",
+    help="Only these.",
+)
+@json_option
+@click.pass_context
+def runs(context: click.Context, limit: int, status: str | None, as_json: bool) -> None:
+    """List runs, the newest first."""
+    if context.invoked_subcommand:
+        return
+    from sayso import Runs, redact
+
+    found = Runs().recent(limit, status=RunStatus(status) if status else None)
+    if as_json:
+        say_json({"runs": [_redacted(run) for run in found]})
+        return
+    width = max((len(run.id) for run in found), default=0)
+    for run in found:
+        when = moment(run.events[0].at)[:16].replace("T", " ")
+        say(
+            f"{run.id:<{width}}  {when} UTC  {run.status:<17}  {run.agent:<10}  {clip(redact(run.input), 60)}"
+        )
+    if not found:
+        say(
+            'No runs. Start one with: sayso ask "a question" ./docs'
+            if status is None
+            else f"No run is {status}."
+        )
+
+
+@runs.command()
+@click.option(
+    "--older-than", "days", type=click.FloatRange(0), metavar="DAYS", help="[default: retention_days, or 90]"
+)
+@json_option
+def prune(days: float | None, as_json: bool) -> None:
+    """Let go of old runs. Live runs stay, and so does the record of approvals and writes."""
+    from sayso import Runs
+
+    counts = Runs().prune(_retention_days() if days is None else days)
+    if as_json:
+        say_json(counts)
+    else:
+        say(
+            f"Pruned {counts['pruned']} runs, and erased the text of {counts['erased']} that the audit needs."
+        )
+
+
+@runs.command()
+@click.argument("conversation")
+def forget(conversation: str) -> None:
+    """Erase the text of your runs in CONVERSATION, which `sayso show` names."""
+    from sayso import Runs
+
+    if not (count := Runs().forget(conversation)):
+        raise SaysoError(f"you have no conversation {conversation!r}; `sayso show RUN` names a run's")
+    say(f"Erased the text of {count} runs.")
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN")
+@click.option("--jsonl", is_flag=True, help="Write the trace as JSON Lines, one event a line.")
+@click.option("--otlp", metavar="URL", help="Send the trace to this OpenTelemetry collector.")
+@json_option
+def show(run_id: str, jsonl: bool, otlp: str | None, as_json: bool) -> None:
+    """Show what happened in a run. Secrets and personal data are redacted."""
+    import sayso.traces as traces
+    from sayso import Runs
+
+    run = Runs().get(run_id)
+    if otlp:
+        traces.export(run, otlp)
+    elif jsonl:
+        for record in traces.records(run):
+            say_json(record)
+    elif as_json:
+        say_json(_redacted(run) | {"events": traces.records(run)})
+    else:
+        _say_timeline(run)
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN")
+@app_option
+@json_option
+def resume(run_id: str, app: str | None, as_json: bool) -> None:
+    """Go on with a run that was paused or interrupted."""
+    from sayso import Runs
+
+    agent = load_app(app) if app else None
+    store = agent.runs if agent else Runs()
+    run = store.get(run_id)
+    go_on(store, run, agent, as_json)
+    if not run.status.is_final:
+        raise SaysoError(f"run {run.id} belongs to your agent {run.agent!r}; name it: {how_to_resume(run)}")
+    finish(run, as_json)
+
+
+@click.command()
+@click.argument("run_id", metavar="RUN")
+@click.option("--reason", default="", help="Why, for the record.")
+@json_option
+def cancel(run_id: str, reason: str, as_json: bool) -> None:
+    """Stop a run. A write that is under way settles first."""
+    from sayso import Runs
+
+    store = Runs()
+    if (before := store.get(run_id)).status.is_final and before.status is not RunStatus.CANCELLED:
+        raise SaysoError(f"run {run_id} has already ended as {before.status}; there is nothing to cancel")
+    run = store.cancel(run_id, reason)
+    if as_json:
+        say_json(run_as_json(run))
+    else:
+        say("The process that holds the run is stopping it." if run.status is RunStatus.RUNNING else run.text)
+        say_what_waits(run)
+    sys.exit(3 if run.status is RunStatus.OUTCOME_UNKNOWN else 0)
+
+
+def go_on(store: "Runs", run: "Run", agent: "Agent | None", as_json: bool, more: Row | None = None) -> None:
+    """Resume a run, report on it and exit. Returns only if its agent is not to be had."""
+    if run.agent == "publishing":
+        saving.go_on(store, run.id, as_json, more)
+    if not (agent and agent.name == run.agent):
+        agent = None if run.status.is_final else built_in_agent(run)
+    if agent:
+        with redirect_stdout(sys.stderr):  # A tool's prints must not mix with the result.
+            run = agent.resume(run.id)
+        finish(run, as_json, more)
+
+
+def _say_timeline(run: "Run") -> None:
+    import sayso.traces as traces
+    from sayso import redact
+
+    say(f"Run {run.id} ({run.agent}): {run.status}\n")
+    say("\n".join(traces.timeline(run)))
+    if run.agent == "research" and run.results:
+        from sayso.research.manifest import manifest_lines
+
+        say("\n" + "\n".join(map(redact, manifest_lines(run))))
+    say(f"\n{redact(run.text)}")
+    for preview in run.interruptions:
+        say(f"\nWaiting for a decision: `sayso approvals {preview.id}` shows the call in full.")
+
+
+def _redacted(run: "Run") -> Row:
+    from sayso import redact
+
+    row = run_as_json(run)
+    texts = ("input", "text", "output", "stop_reason", "read", "changed", "unanswered", "interruptions")
+    return row | {name: redact(row[name]) for name in texts}
+
+
+def _retention_days() -> float:
+    from sayso import settings
+
+    given = settings.setting("retention_days") or "90"
+    try:
+        return float(given)
+    except ValueError:
+        raise SaysoError(f"retention_days is {given!r}; give a number of days") from None

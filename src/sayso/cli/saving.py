@@ -1,0 +1,104 @@
+"""`sayso ask --save`, and what follows each decision on it."""
+
+import sys
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+from sayso.cli.batch import Row
+from sayso.cli.exits import exit_for
+from sayso.cli.reports import decision_as_json, moment, say_what_waits
+from sayso.cli.terminal import Bars, say, say_json, tell
+from sayso.core.statuses import RunStatus
+
+if TYPE_CHECKING:
+    from sayso.core.approvals import Preview
+    from sayso.core.result import Run
+    from sayso.runtime.runs import Runs
+    from sayso.workflows.saving import Saving
+
+
+def check_target(path: str) -> None:
+    """Refuse a hopeless target before any work is done."""
+    from sayso.publishing.files import target_of
+
+    target_of(path)
+
+
+def save(run: "Run", path: str, as_json: bool) -> NoReturn:
+    """Ask to save a brief: at a terminal now, and otherwise through `sayso approve`."""
+    from sayso import Runs
+    from sayso.cli.ask import run_as_json
+    from sayso.workflows.saving import carry_on, propose
+
+    if run.status is not RunStatus.COMPLETED:
+        tell(f"Nothing was saved: only a checked brief can be, and this run ended {run.status}.")
+        if as_json:
+            say_json(run_as_json(run) | {"publishing": None})
+        exit_for(run.status)
+    runs = Runs()
+    saving = propose(runs, run, path)
+    at_a_terminal = sys.stdin.isatty() and sys.stderr.isatty() and not as_json
+    while at_a_terminal and saving.publishing.interruptions and _put(runs, saving):
+        saving = carry_on(runs, saving.publishing.id, Bars())
+    _finish(saving, as_json, shown=at_a_terminal)
+
+
+def go_on(runs: "Runs", run_id: str, as_json: bool, more: Row | None) -> NoReturn:
+    from sayso.workflows.saving import carry_on
+
+    _finish(carry_on(runs, run_id, Bars()), as_json, more)
+
+
+def _put(runs: "Runs", saving: "Saving") -> bool:
+    """Whether the person decided. Only the word itself decides; anything else leaves it waiting."""
+    preview: Preview = saving.publishing.interruptions[0]
+    tell("\n".join(["", *filter(None, [saving.note]), str(preview), ""]))
+    choice = _prompt("Save it? [y]es, [n]o, or Enter to decide later: ").lower()
+    if choice in ("y", "yes"):
+        runs.approve(preview.id, fingerprint=preview.fingerprint)
+    elif choice in ("n", "no"):
+        if reason := _prompt("What should a new draft do differently? (Enter for no new draft): "):
+            runs.reject(preview.id, reason)
+        else:
+            runs.cancel(saving.publishing.id, "the brief was not wanted")
+    return choice in ("y", "yes", "n", "no")
+
+
+def _prompt(question: str) -> str:
+    click.echo(question, nl=False, err=True)
+    return sys.stdin.readline().strip()
+
+
+def _finish(saving: "Saving", as_json: bool, more: Row | None = None, *, shown: bool = False) -> NoReturn:
+    run, decision = saving.publishing, saving.decision
+    if as_json:
+        say_json(_as_json(saving) | (more or {}))
+    elif run.interruptions and shown:
+        say(f"Not saved yet. Decide with `sayso approve {run.interruptions[0].id}` or `sayso reject`.")
+    elif run.interruptions:
+        say(f"\n{saving.note or 'Nothing is saved until you approve it.'}")
+        say_what_waits(run)
+    elif run.status is RunStatus.COMPLETED and decision and decision.by:
+        say(f"{run.text}, approved by {decision.by.name} at {moment(decision.decided_at)}.")
+    elif run.status.is_final:
+        say(f"Not saved ({run.status}): {run.stop_reason}\n{saving.note}".strip())
+    else:
+        say(run.text)
+    exit_for(run.status)
+
+
+def _as_json(saving: "Saving") -> Row:
+    from sayso.cli.ask import run_as_json
+
+    run, decision = saving.publishing, saving.decision
+    asked = run.interruptions[0].id if run.interruptions else decision and decision.approval_id
+    publishing = {
+        "run_id": run.id,
+        "status": run.status,
+        "approval_id": asked,
+        "decision": decision and decision_as_json(decision),
+        "stop_reason": run.stop_reason,
+        "note": saving.note,
+    }
+    return run_as_json(saving.research) | {"publishing": publishing}

@@ -1,0 +1,1 @@
+"""Saving a checked brief: a run of its own, with one narrow write."""

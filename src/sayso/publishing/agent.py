@@ -1,0 +1,104 @@
+"""The publishing agent. It has no model, and its tool takes no text: only a checked brief's run."""
+
+import difflib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayso.core.approvals import ApprovalPolicy, Effect
+from sayso.core.budgets import BudgetLimits
+from sayso.core.errors import SaysoError
+from sayso.core.failures import FailureClass, ToolError
+from sayso.core.principal import Principal
+from sayso.documents.refreshing import version_of
+from sayso.publishing import files
+from sayso.runtime.agent import Agent
+from sayso.runtime.context import Context
+from sayso.runtime.runs import Runs
+from sayso.runtime.tools import Applied, tool
+
+NAME = "publishing"
+TOOL = "save_brief"
+_LIMITS = BudgetLimits(max_steps=0, max_tool_calls=1, max_tool_attempts=5)
+_POLICY = ApprovalPolicy(reason="a brief is written to a file only after a person has read it")
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    """A checked brief, as it would be saved."""
+
+    text: str
+    review: str
+    """Its verdicts, revisions and remaining problems, for the approver."""
+    sources: Mapping[str, str]
+    """Each cited file, and the version of it that was cited."""
+
+
+Briefs = Callable[[str, Principal], Manuscript]
+"""The brief of a research run. It raises `SaysoError` unless that run completed its check."""
+
+
+def publishing_agent(briefs: Briefs, runs: Runs) -> Agent:
+    def describe(path: str, brief: str, context: Context[None]) -> Effect:
+        target, manuscript = _target(path), _current(briefs, brief, context.principal)
+        before = files.content_of(target)
+        return Effect(
+            summary=f"{'Create' if before is None else 'Replace'} {target.name} with the brief below.",
+            resource=str(target),
+            version=files.version_of(before),
+            reversible=before is None,
+            discloses=f"quotes from {len(manuscript.sources)} of your files, to whoever can read this one",
+            details="\n\n".join(
+                filter(None, [manuscript.text.rstrip(), manuscript.review, _diff(before, manuscript)])
+            ),
+        )
+
+    def reconcile(path: str, brief: str, context: Context[None]) -> Applied | None:
+        content = briefs(brief, context.principal).text.encode()
+        return Applied(_receipt(path)) if files.content_of(Path(path)) == content else None
+
+    @tool(approval=_POLICY, describe=describe, reconcile=reconcile, deduplicates=True)
+    def save_brief(path: str, brief: str, context: Context[None]) -> str:
+        """Save the checked brief of the research run `brief` as the file `path`."""
+        assert context.approved
+        content = _current(briefs, brief, context.principal).text.encode()
+        try:
+            files.replace(Path(path), content, context.approved.version, context.idempotency_key)
+        except (SaysoError, OSError) as error:  # The move is the last step, so nothing was written.
+            raise ToolError(f"{path} was not saved: {error}", FailureClass.UNAVAILABLE) from error
+        return _receipt(path)
+
+    return Agent(None, [save_brief], name=NAME, limits=_LIMITS, runs=runs)
+
+
+def _target(path: str) -> Path:
+    """The approved path must be the real one, or a link could lead the write elsewhere."""
+    try:
+        target = files.target_of(path)
+    except SaysoError as error:
+        raise ToolError(str(error), FailureClass.DENIED) from error
+    if str(target) != path:
+        raise ToolError(f"{path} leads to {target}; save under that name instead", FailureClass.DENIED)
+    return target
+
+
+def _current(briefs: Briefs, run_id: str, principal: Principal) -> Manuscript:
+    try:
+        manuscript = briefs(run_id, principal)
+    except SaysoError as error:
+        raise ToolError(str(error), FailureClass.UNVERIFIED) from error
+    for path, version in manuscript.sources.items():
+        if version_of(path) != version:
+            raise ToolError(f"{path} changed after the brief cited it; ask again", FailureClass.UNVERIFIED)
+    return manuscript
+
+
+def _diff(before: bytes | None, manuscript: Manuscript) -> str:
+    if before is None:
+        return ""
+    old, new = before.decode(errors="replace").splitlines(), manuscript.text.splitlines()
+    return "\n".join(difflib.unified_diff(old, new, "the file now", "the brief", lineterm=""))
+
+
+def _receipt(path: str) -> str:
+    return f"Saved {path}"

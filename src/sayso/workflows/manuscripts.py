@@ -1,0 +1,61 @@
+"""A research run as the file that it would be saved as, with what an approver should know of it."""
+
+import re
+from collections import Counter
+
+import msgspec
+
+from sayso.core import events as e
+from sayso.core.errors import SaysoError
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.core.text import clip, printable
+from sayso.publishing.agent import Manuscript
+from sayso.research.agent import NAME as RESEARCH
+from sayso.research.brief import Brief
+from sayso.research.evidence import Evidence
+
+_CODE_OR_MARKUP = re.compile(
+    r"(?P<code>(?<![`\\])(`+)(?!`)(?s:.+?)(?<!`)\2(?!`))|\\*(?:<(?=[A-Za-z/!?])|(?<=\])\()"
+)
+_SOURCE_LINE = re.compile(r"^  (?=\[)", re.MULTILINE)
+
+
+def manuscript_of(run: Run) -> Manuscript:
+    if run.agent != RESEARCH or run.status is not RunStatus.COMPLETED or run.output is None:
+        raise SaysoError(
+            f"run {run.id} holds no checked brief (it is {run.status}), so there is nothing to save"
+        )
+    brief = msgspec.convert(run.output, Brief)
+    cited = {citation.path for citation in brief.citations}
+    versions = {hit.path: hit.version for hit in Evidence.of(run.results).passages if hit.path in cited}
+    text = f"# {' '.join(run.input.split())}\n\n{_SOURCE_LINE.sub('- ', run.text)}\n"
+    return Manuscript(_inert(text), _review(run, brief), versions)
+
+
+def _inert(text: str) -> str:
+    """Quoted HTML, links and images stay text where the file is shown as Markdown."""
+
+    def escape(found: re.Match[str]) -> str:
+        return found["code"] or f"{found[0][:-1] * 2}\\{found[0][-1]}"
+
+    return _CODE_OR_MARKUP.sub(escape, printable(text))
+
+
+def _review(run: Run, brief: Brief) -> str:
+    verdicts = Counter(sentence.verdict for sentence in brief.sentences)
+    sent_back = [event for event in run.events if isinstance(event, e.AnswerRefused)]
+    remaining = [
+        *(conflict.reason for conflict in brief.conflicts),
+        *(f"unanswered: {part}" for part in brief.unanswered),
+        *brief.notes,
+    ]
+    return "\n".join(
+        [
+            "Verdicts: " + ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()),
+            *(f"  {sentence.verdict}: {clip(sentence.text, 70)}" for sentence in brief.sentences),
+            f"Revisions: {len(sent_back)}",
+            *(f"  sent back: {clip(problem, 160)}" for event in sent_back for problem in event.problems),
+            "Remaining problems: " + ("; ".join(remaining) or "none"),
+        ]
+    )
