@@ -36,10 +36,10 @@ if TYPE_CHECKING:
     from sayso.core.redaction import redact as redact
     from sayso.core.result import Run as Run
     from sayso.core.statuses import RunStatus as RunStatus
+    from sayso.providers import llm as llm
     from sayso.research import Brief as Brief
     from sayso.research import ask as ask
     from sayso.research import research_agent as research_agent
-    from sayso.providers import llm as llm
     from sayso.runtime.agent import Agent as Agent
     from sayso.runtime.config import AgentConfig as AgentConfig
     from sayso.runtime.context import Context as Context
