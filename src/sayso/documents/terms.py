@@ -23,7 +23,7 @@ _ASCII_WORD = re.compile(r"\w+(?:[-.]\w+)*", re.ASCII)
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 # The joints of `max_connections`, `podName` and `HTTPServer`, but not that of `URLs`.
-_JOINT = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})")
+_JOINT = re.compile(r"[-._]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})")
 _LONGEST = 80
 _SENTENCE_END = re.compile(r"[.!?]\s+|[\n。]")
 
@@ -52,7 +52,9 @@ def forms(word: str, language: str) -> Forms:
     if is_unspaced(word):
         pairs = tuple(word[start : start + 2] for start in range(max(1, len(word) - 1)))
         return Forms(pairs, tuple(word) if len(word) > 1 else ())
-    pieces = [parts(piece) for piece in re.split("[-.]", word)]
+    if word.isalnum() and word[1:] == word[1:].lower():  # Most words, and several times quicker.
+        return Forms((languages.stem(word.lower()[:_LONGEST], language),), ())
+    pieces = [parts(piece) for piece in word.replace(".", "-").split("-")]
     flat = [part for piece in pieces for part in piece]
     wholes = ["".join(piece) for piece in pieces if len(piece) > 1]
     if len(pieces) > 1:
@@ -63,7 +65,7 @@ def forms(word: str, language: str) -> Forms:
 
 def parts(word: str) -> list[str]:
     """An identifier's parts, in lower case."""
-    return [part.lower() for part in _JOINT.split(re.sub("[-.]", "_", word)) if part]
+    return [part.lower() for part in _JOINT.split(word) if part]
 
 
 @lru_cache(maxsize=200_000)

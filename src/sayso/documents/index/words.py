@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from pathlib import Path
 
 import tantivy
@@ -54,11 +54,13 @@ class Words:
         return list(zip(self._values("id", hits), self._values("document", hits), strict=True))
 
     def count(self, stems: Iterable[str], within: Query | None) -> int:
-        return self._count(Query.term_set_query(_SCHEMA, "terms", list(stems)), within)
+        return self._count(_any_of("terms", stems), within)
 
     def starting(self, field: str, prefix: str, within: Query | None) -> dict[str, int]:
         """A field's entries that start so, and how often each occurs."""
-        return dict(self._searcher.terms_with_prefix(field, prefix, within))
+        found = self._searcher.terms_with_prefix(field, prefix)
+        # Applying a restriction takes a pass over the whole index, so it waits until there is a need.
+        return dict(self._searcher.terms_with_prefix(field, prefix, within) if found and within else found)
 
     def _count(self, query: Query, within: Query | None) -> int:
         return int(self._searcher.search(_restricted(query, within), 1).count)  # type: ignore[attr-defined]
@@ -76,7 +78,7 @@ class Words:
 def restriction(audiences: Sequence[str] | None, filters: Filters) -> Query | None:
     """What a passage must also match, at no gain in score. None if every passage does."""
     conditions = [
-        Query.term_set_query(_SCHEMA, "labels", [f"{kind} {value}" for value in values])
+        _any_of("labels", [f"{kind} {value}" for value in values])
         for kind, values in (
             ("for", audiences),
             ("in", filters.folders or None),
@@ -95,6 +97,13 @@ def restriction(audiences: Sequence[str] | None, filters: Filters) -> Query | No
 
 def _restricted(query: Query, within: Query | None) -> Query:
     return Query.boolean_query([(Occur.Must, query), (Occur.Must, within)]) if within else query
+
+
+def _any_of(field: str, values: Iterable[str]) -> Query:
+    """Unlike a term set, which is worked out in full, this skips ahead to the passages that matter."""
+    return Query.boolean_query(
+        [(Occur.Should, Query.term_query(_SCHEMA, field, one, "basic")) for one in values]
+    )
 
 
 def _match(key: tuple[str, ...]) -> Query:
@@ -182,9 +191,10 @@ def _entry(above: list[str], body: str, language: str, spelled: set[str]) -> tan
     # Each text is a value of its own, so that no phrase runs from one into the next.
     for text in (*above, body):
         written = terms.words(text)
-        found = [terms.forms(word, language) for word in written]
-        entry.add_text("terms", " ".join([part for forms in found for part in forms.parts]))
-        wholes += [whole for forms in found for whole in forms.wholes]
+        if found := list(map(terms.forms, written, repeat(language))):
+            parts, whole = zip(*found, strict=True)
+            entry.add_text("terms", " ".join(chain.from_iterable(parts)))
+            wholes += chain.from_iterable(whole)
         seen.update(written)
     entry.add_text("terms", " ".join(wholes))
     entry.add_text("spellings", " ".join(map(terms.spellings, seen - spelled)))
