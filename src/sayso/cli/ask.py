@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sayso.cli import saving
 from sayso.cli.batch import Row, answer_lines
 from sayso.cli.exits import exit_for
 from sayso.cli.search import filter_options
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 @click.option("--continue", "follows", is_flag=True, help="Follow up your last question; PATH is optional.")
 @click.option("-i", "--interactive", is_flag=True, help="Take no QUESTION, and prompt for one after another.")
 @click.option("--run-id", help="Name the run. Asking again under that name returns or resumes it.")
+@click.option("--save", metavar="FILE", help="Save the brief to FILE, once a person approves.")
 @filter_options
 @json_option
 def ask(
@@ -33,6 +35,7 @@ def ask(
     follows: bool,
     interactive: bool,
     run_id: str | None,
+    save: str | None,
     filters: "Filters",
     as_json: bool,
 ) -> None:
@@ -49,6 +52,10 @@ def ask(
     conversation, earlier_paths = last_conversation() if follows else (_new_conversation(run_id), ())
     if not (paths := paths or earlier_paths):
         raise SaysoError('say where to look, as in: sayso ask "how do I restore a backup?" ./docs')
+    if (save is not None or run_id) and question in (None, "-"):
+        raise SaysoError("--save and --run-id take one question; give it as the first argument")
+    if save is not None:
+        saving.check_target(save)
     researcher = Researcher(paths, words=words, filters=filters, progress=Bars())
     if question is None:
         _converse(researcher, conversation, as_json)
@@ -56,7 +63,10 @@ def ask(
         answer_lines("question", lambda row: run_as_json(researcher.ask(row["question"])))
     else:
         run = researcher.ask(question, run_id=run_id, conversation=conversation, on_event=Stages(tell))
-        _show(run, as_json)
+        if save is None or not as_json:
+            _show(run, as_json)
+        if save is not None:
+            saving.save(run, save, as_json)
         exit_for(run.status)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import TypeAlias
 
@@ -23,7 +23,8 @@ from sayso.encoders import LocalModels, ModelUnavailableError
 from sayso.research.brief import DEFAULT_WORDS, Brief
 from sayso.research.check import BriefCheck
 from sayso.research.planner import LocalPlanner
-from sayso.research.question import cleaned
+from sayso.research.question import cleaned, parts
+from sayso.research.rejection import Rejection
 from sayso.research.tools import tools_for
 from sayso.runtime.agent import Agent
 from sayso.runtime.config import AgentConfig
@@ -49,6 +50,7 @@ class _Settings:
     filters: Filters | None = None
     model: str | None = None
     """None for the local planner."""
+    rejection: Rejection | None = None
 
 
 class Researcher:
@@ -65,6 +67,7 @@ class Researcher:
         tenant: str | None = None,
         progress: Progress = SILENT,
         runs: Runs | None = None,
+        rejection: Rejection | None = None,
     ) -> None:
         if type(words) is not int or words < 1:
             raise SaysoError(f"words is {words!r}; give a whole number, 1 or more")
@@ -74,9 +77,9 @@ class Researcher:
         named = (
             None if model is None or isinstance(model, LocalPlanner) else model.name or type(model).__name__
         )
-        self._settings = _Settings(SETTINGS_FORMAT, self.collection.targets, words, filters, named)
+        self._settings = _Settings(SETTINGS_FORMAT, self.collection.targets, words, filters, named, rejection)
         self.agent = Agent(
-            model or LocalPlanner(words, self._models),
+            model or LocalPlanner(words, self._models, rejection),
             tools_for(self.collection, filters),
             name=NAME,
             limits=limits or LIMITS,
@@ -131,10 +134,13 @@ def ask(
     principal: Principal | None = None,
     conversation: str | None = None,
     on_event: Callable[[Event], None] | None = None,
+    runs: Runs | None = None,
 ) -> Run:
     """Answer a question from files, folders or named collections. `run.output` is the `Brief`."""
     question, tenant = cleaned(question), principal.tenant if principal else None
-    researcher = Researcher(paths, model=model, words=words, limits=limits, filters=filters, tenant=tenant)
+    researcher = Researcher(
+        paths, model=model, words=words, limits=limits, filters=filters, tenant=tenant, runs=runs
+    )
     return researcher.ask(
         question, run_id=run_id, principal=principal, conversation=conversation, on_event=on_event
     )
@@ -162,36 +168,66 @@ def research_tools(paths: Paths, *, filters: Filters | None = None, tenant: str 
 
 def agent_of(run: Run, progress: Progress = SILENT, runs: Runs | None = None) -> Agent:
     """The agent that started a research run, built again from the run's stored settings."""
-    started = run.events[0]
-    if not isinstance(run.settings, dict) or not isinstance(started, RunStarted):
-        raise SaysoError(f"run {run.id} was not started by `ask`; resume it from the program that started it")
-    if run.settings.get("format") != SETTINGS_FORMAT:
-        raise SaysoError(f"run {run.id} was started by a newer Sayso; upgrade to resume it")
-    stored = msgspec.convert(run.settings, _Settings)
-    if stored.model:
-        raise SaysoError(
-            f"run {run.id} used the model {stored.model}; resume it from the program that has it"
-        )
-    tenant = started.principal.tenant
-    researcher = Researcher(
-        stored.paths, words=stored.words, filters=stored.filters, tenant=tenant, progress=progress, runs=runs
-    )
+    researcher = _rebuilt(run, _stored(run), progress, runs)
     researcher.prepare()
     return researcher.agent
+
+
+def redraft(
+    previous: Run,
+    reason: str,
+    *,
+    run_id: str,
+    runs: Runs | None = None,
+    principal: Principal | None = None,
+    progress: Progress = SILENT,
+    on_event: Callable[[Event], None] | None = None,
+) -> Run:
+    """A new run on the same question, whose planner knows why the last brief was rejected."""
+    stored = _stored(previous)
+    before = stored.rejection.rejected if stored.rejection else ()
+    rejection = Rejection(previous.id, (*before, previous.text), reason)
+    researcher = _rebuilt(previous, replace(stored, rejection=rejection), progress, runs)
+    # In a conversation, the rejected run would itself be the turn that a follow-up leans on.
+    earlier = tuple(asked for asked, _ in _opening(previous).earlier)
+    question = " ".join(part.text for part in parts(previous.input, earlier)) if earlier else previous.input
+    return researcher.ask(question, run_id=run_id, principal=principal, on_event=on_event)
 
 
 def last_conversation() -> tuple[str, tuple[str, ...]]:
     """The conversation of this user's latest question, and where that question looked."""
     me = settings.local_principal().name
     for run in Runs().recent(_RUNS_LOOKED_BACK):
-        started = run.events[0]
-        is_mine = isinstance(started, RunStarted) and started.principal.name == me
-        if (
-            run.agent == NAME
-            and is_mine
-            and run.settings
-            and isinstance(started, RunStarted)
-            and started.conversation
-        ):
-            return started.conversation, tuple(run.settings["paths"])
+        started = _opening(run)
+        if run.agent == NAME and run.settings and started.conversation and started.principal.name == me:
+            return started.conversation, _stored(run).paths
     raise SaysoError("there is no recent question to follow up; ask one without --continue")
+
+
+def _opening(run: Run) -> RunStarted:
+    started = run.events[0]
+    assert isinstance(started, RunStarted), "every journal opens with it"
+    return started
+
+
+def _stored(run: Run) -> _Settings:
+    if not isinstance(run.settings, dict) or "format" not in run.settings:
+        raise SaysoError(f"run {run.id} was not started by `ask`; resume it from the program that started it")
+    if run.settings["format"] != SETTINGS_FORMAT:
+        raise SaysoError(f"run {run.id} was started by a newer Sayso; upgrade to go on with it")
+    return msgspec.convert(run.settings, _Settings)
+
+
+def _rebuilt(run: Run, stored: _Settings, progress: Progress, runs: Runs | None) -> Researcher:
+    if stored.model:
+        raise SaysoError(f"run {run.id} used the model {stored.model}; go on from the program that has it")
+    return Researcher(
+        stored.paths,
+        words=stored.words,
+        limits=_opening(run).limits,
+        filters=stored.filters,
+        tenant=_opening(run).principal.tenant,
+        progress=progress,
+        runs=runs,
+        rejection=stored.rejection,
+    )

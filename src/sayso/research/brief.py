@@ -84,7 +84,8 @@ class Brief:
 
     @property
     def citations(self) -> list[Citation]:
-        return [citation for sentence in self.sentences for citation in sentence.citations]
+        parts: list[Sentence | Conflict] = [*self.sentences, *self.conflicts]
+        return [citation for part in parts for citation in part.citations]
 
 
 def render(brief: Brief) -> str:
@@ -119,8 +120,8 @@ def render_nothing(collection: str, coverage: Coverage, nearest: Hit | None, not
 
 
 def _flag(conflict: Conflict) -> str:
-    sides = {c.source: f"[{c.source}] ({c.date or 'undated'})" for c in conflict.citations}
-    return f"Conflict: {' and '.join(sides.values())} disagree: {conflict.reason}"
+    sides = " and ".join(f"[{citation.source}] ({citation.date})" for citation in conflict.citations)
+    return f"Conflict: {sides} disagree; {conflict.reason}."
 
 
 def _source_lines(citations: Iterable[Citation]) -> Iterator[str]:

@@ -14,6 +14,7 @@ from sayso.research.drafts import NO_EVIDENCE, Outline
 from sayso.research.inquiry import Calls, Finding, Inquiry
 from sayso.research.judges import Judges
 from sayso.research.question import parts
+from sayso.research.rejection import Rejection
 from sayso.research.selection import Selection
 
 # Each part takes a search, and the default budget has room for this many.
@@ -26,7 +27,13 @@ class LocalPlanner(Model):
     name = "local planner"
     price = Price(0, 0)
 
-    def __init__(self, words: int = DEFAULT_WORDS, models: LocalModels | None = None) -> None:
+    def __init__(
+        self,
+        words: int = DEFAULT_WORDS,
+        models: LocalModels | None = None,
+        rejection: Rejection | None = None,
+    ) -> None:
+        self._rejection = rejection
         self._words = words
         self._judges = Judges(models or LocalModels())
 

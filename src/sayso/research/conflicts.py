@@ -1,0 +1,71 @@
+"""Showing both sides where retrieved passages disagree with a brief."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from sayso.documents.passages import Block, BlockKind
+from sayso.documents.results import Hit
+from sayso.encoders import LocalModels
+from sayso.research.brief import Brief, Citation, Conflict, Sentence, count_words
+from sayso.verify import Evidence, find_conflicts
+
+# A note that disagrees is on the same subject, so it ranks near the one that the brief cites.
+_PASSAGES_COMPARED = 8
+
+
+def with_conflicts(brief: Brief, retrieved: Sequence[Hit], words: int, models: LocalModels | None) -> Brief:
+    """The brief, flagged, with each disputed sentence followed by the one that disputes it."""
+    conflicts: dict[frozenset[str], Conflict] = {}
+    sentences: list[Sentence] = []
+    for sentence in brief.sentences:
+        sentences.append(sentence)
+        for conflict in _conflicts(sentence, retrieved, models):
+            sides, other = frozenset(side.quote for side in conflict.citations), conflict.citations[1]
+            if sides not in conflicts and all(other.quote != cited.quote for cited in brief.citations):
+                sentences.append(Sentence(" ".join(other.quote.split()), "quoted", (other,)))
+            conflicts.setdefault(sides, conflict)
+    if not conflicts:
+        return brief
+    kept = _fitted(sentences, {quote for sides in conflicts for quote in sides}, words)
+    return replace(brief, sentences=kept, answer=None, conflicts=tuple(conflicts.values()))
+
+
+def _conflicts(
+    sentence: Sentence, retrieved: Sequence[Hit], models: LocalModels | None
+) -> Iterator[Conflict]:
+    cited = max(sentence.citations, key=lambda citation: len(citation.quote))
+    if not (own := next((hit for hit in retrieved if hit.id == cited.passage), None)):
+        return
+    others = [
+        (hit, block)
+        for hit in retrieved[:_PASSAGES_COMPARED]
+        for block in hit.passage.blocks
+        if hit.source != own.source and _is_prose(block)
+    ]
+    lead = _evidence(own, cited.quote)
+    for found in find_conflicts(lead, [_evidence(hit, block.text) for hit, block in others], models):
+        hit, block = others[found.other]
+        other = Citation.of(hit, block.part(found.start, found.end))
+        yield Conflict(found.reason, (_dated(cited, own), _dated(other, hit)))
+
+
+def _is_prose(block: Block) -> bool:
+    return block.kind in (BlockKind.PARAGRAPH, BlockKind.ITEM, BlockKind.STEP) and not block.navigation
+
+
+def _evidence(hit: Hit, text: str) -> Evidence:
+    return Evidence(text, " > ".join((hit.title, *hit.passage.headings)), hit.source, hit.date)
+
+
+def _dated(citation: Citation, hit: Hit) -> Citation:
+    """A reader settles a conflict by dates, so a file's own stands in for a document that gives none."""
+    return replace(citation, date=hit.date or hit.modified[:10])
+
+
+def _fitted(sentences: Sequence[Sentence], disputed: set[str], words: int) -> tuple[Sentence, ...]:
+    """Make room for the other side: the last undisputed sentences go first, and the lead stays."""
+    kept = list(sentences)
+    while len(kept) > 1 and sum(count_words(sentence.text) for sentence in kept) > words:
+        spare = [s for s in kept[1:] if not any(citation.quote in disputed for citation in s.citations)]
+        kept.remove((spare or kept)[-1])
+    return tuple(kept)
