@@ -99,7 +99,8 @@ class _Fragments:
     def _call_for(self, index: int | None, call_id: str | None, name: str | None) -> dict[str, Any]:
         """Fragments join by index. Some servers give all calls one index or none, and only a name to tell."""
         last = next((call for call in reversed(self._calls) if call["index"] == index), None)
-        if last and not (name and last["name"] and (index is None or call_id != last["id"])):
+        is_same = index is not None and call_id and last and call_id == last["id"]
+        if last and (is_same or not (name and last["name"])):
             return last
         self._calls.append({"index": index, "id": "", "name": "", "arguments": ""})
         return self._calls[-1]
