@@ -1,0 +1,63 @@
+"""A run in a few numbers."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from sayso.core import events as e
+from sayso.core.failures import FailureClass
+from sayso.core.result import Run
+from sayso.traces.family import all_events
+
+_TRANSPORT = {
+    FailureClass.TRANSIENT,
+    FailureClass.TIMEOUT,
+    FailureClass.RATE_LIMITED,
+    FailureClass.UNAVAILABLE,
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Counts over a run and its children. What it spent is in `run.spent`."""
+
+    model_requests: int
+    tool_attempts: int
+    retries: int
+    denials: int
+    """Refusals by policy: unknown or forbidden tools, and tripped guardrails."""
+    transport_faults: int
+    """Calls that did not get through: dropped, timed out, rate limited or unreachable."""
+    abandoned: int
+    """Calls that could not be stopped, and may have gone on."""
+    failures: dict[str, int]
+    """Every failed attempt, refused call and refused answer, by its class."""
+    decisions: dict[str, int]
+    """People's decisions, by verdict."""
+
+
+def summary(run: Run) -> Summary:
+    events = list(all_events(run))
+    delegated = {(event.run_id, event.call) for event in events if isinstance(event, e.ChildCharged)}
+    attempts = [event for event in events if isinstance(event, e.ModelRequested | e.ToolStarted)]
+    failed = [event for event in events if isinstance(event, e.ModelFailed | e.ToolFailed | e.OutcomeUnknown)]
+    classes = Counter(kind for event in events if (kind := _class_of(event, delegated)))
+    return Summary(
+        model_requests=sum(isinstance(event, e.ModelRequested) for event in attempts),
+        tool_attempts=sum(isinstance(event, e.ToolStarted) for event in attempts),
+        retries=sum(event.attempt > 1 for event in attempts),
+        denials=classes[FailureClass.DENIED] + classes[FailureClass.BLOCKED],
+        transport_faults=sum(classes[kind] for kind in _TRANSPORT),
+        abandoned=sum(bool(event.cutoff and not event.cutoff.reclaimed) for event in failed),
+        failures={kind.value: count for kind, count in classes.items()},
+        decisions=dict(
+            Counter(event.verdict.value for event in events if isinstance(event, e.ApprovalDecided))
+        ),
+    )
+
+
+def _class_of(event: e.Event, delegated: set[tuple[str, int]]) -> FailureClass | None:
+    if isinstance(event, e.GuardrailTripped):
+        return FailureClass.BLOCKED
+    if (event.run_id, getattr(event, "call", None)) in delegated and getattr(event, "code", None):
+        return None  # It only passes on how a child ended, and the child's own events have the cause.
+    return getattr(event, "failure_class", None)
