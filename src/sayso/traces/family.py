@@ -7,10 +7,6 @@ from sayso.core import events as e
 from sayso.core.result import Run
 
 
-def children_of(run: Run) -> tuple[Run, ...]:
-    return tuple(getattr(run, "children", ()))
-
-
 def all_events(run: Run) -> Iterator[e.Event]:
     """In order of time. Each journal keeps its own order, even if the clock went back."""
-    return merge(run.events, *map(all_events, children_of(run)), key=lambda event: event.at)
+    return merge(run.events, *map(all_events, run.children), key=lambda event: event.at)

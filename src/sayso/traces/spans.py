@@ -9,7 +9,6 @@ from sayso.core import events as e
 from sayso.core.redaction import redact
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
-from sayso.traces.family import children_of
 
 Attributes = dict[str, str | int | float | bool]
 
@@ -45,7 +44,7 @@ def span_of(run: Run) -> Span:
     started = run.events[0]
     root = _open("invoke_agent", started)
     root.end, root.attributes = run.events[-1].at, root.attributes | _outcome(run)
-    children = {child.id: child for child in children_of(run)}
+    children = {child.id: child for child in run.children}
     unfinished: dict[tuple[str | None, int | None], Span] = {}
     for before, event in zip(run.events, run.events[1:], strict=False):
         call = getattr(event, "call", None)
