@@ -10,6 +10,7 @@ from sayso.core.errors import SaysoError
 from sayso.core.principal import APPROVER, DEFAULT_TENANT, OPERATOR, Principal
 
 OPERATING_SYSTEM = "os"
+_IDENTITY = ("roles", "groups", "tenant")  # Changing folder must not override what the home says of these.
 
 
 def home() -> Path:
@@ -40,10 +41,7 @@ def setting(name: str) -> str | None:
 
 def table(name: str) -> dict[str, Any]:
     """The `[name]` table of `sayso.toml`; empty if there is none."""
-    found = _configuration().get(name, {})
-    if not isinstance(found, dict):
-        raise SaysoError(f"sayso.toml: `{name}` must be a table; start it with a line `[{name}]`")
-    return found
+    return _table(_configuration(), name)
 
 
 def local_principal(name: str | None = None) -> Principal:
@@ -52,13 +50,21 @@ def local_principal(name: str | None = None) -> Principal:
     With no `[roles]` table the store has one owner, who may approve and operate.
     """
     name = name or _user_name()
-    roles = _memberships("roles", name) if "roles" in _configuration() else [APPROVER, OPERATOR]
-    tenant = setting("tenant") or DEFAULT_TENANT
-    return Principal(name, tenant, _memberships("groups", name), roles, OPERATING_SYSTEM)
+    found = _configuration()
+    roles = _memberships(found, "roles", name) if "roles" in found else [APPROVER, OPERATOR]
+    tenant = os.environ.get("SAYSO_TENANT") or str(found.get("tenant") or DEFAULT_TENANT)
+    return Principal(name, tenant, _memberships(found, "groups", name), roles, OPERATING_SYSTEM)
 
 
-def _memberships(kind: str, user: str) -> list[str]:
-    members = table(kind)
+def _table(configuration: dict[str, Any], name: str) -> dict[str, Any]:
+    found = configuration.get(name, {})
+    if not isinstance(found, dict):
+        raise SaysoError(f"sayso.toml: `{name}` must be a table; start it with a line `[{name}]`")
+    return found
+
+
+def _memberships(configuration: dict[str, Any], kind: str, user: str) -> list[str]:
+    members = _table(configuration, kind)
     for key, users in members.items():
         if not isinstance(users, list):
             raise SaysoError(f'sayso.toml: [{kind}] {key} must list users, as in {key} = ["{user}"]')
@@ -83,7 +89,10 @@ def _configuration() -> dict[str, Any]:
         if not Path(named).is_file():
             raise SaysoError(f"{named}: no such file; correct or unset SAYSO_CONFIG")
         return _read(Path(named))
-    return _read(home() / "sayso.toml") | _read(Path("sayso.toml"))
+    at_home = _read(home() / "sayso.toml")
+    return (
+        at_home | _read(Path("sayso.toml")) | {name: at_home[name] for name in _IDENTITY if name in at_home}
+    )
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -5,7 +5,7 @@ the rest, and can be erased without breaking the audit chain.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 from typing import Any, ClassVar, dataclass_transform
 
@@ -31,7 +31,18 @@ class _Record:
 
     def __init_subclass__(cls) -> None:
         cls.kind = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__).lower()
-        dataclass(frozen=True, kw_only=True)(cls)
+        # Each generated method and docstring is compiled on import, so the kinds share what they can.
+        cls.__doc__ = cls.__doc__ or f"The `{cls.kind}` event."
+        dataclass(frozen=True, kw_only=True, eq=False, repr=False)(cls)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._values() == other._values()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in self._values())})"
+
+    def _values(self: Any) -> list[tuple[str, Any]]:
+        return [(item.name, getattr(self, item.name)) for item in fields(self)]
 
 
 class Event(_Record):
@@ -210,6 +221,7 @@ class ToolAuthorized(Event):
     tool: str
     access: Access
     required: bool = False
+    definition: str | None = None
     arguments: Json = private()
 
 
@@ -228,6 +240,9 @@ class ToolStarted(Event):
     key: str | None = None
     """A write's idempotency key."""
     approval_id: str | None = None
+    deduplicated: bool | None = None
+    closable: bool | None = None
+    """What a write's tool promised of its destination then. A later deploy's promises do not reach back."""
 
 
 class ToolCompleted(Event):
@@ -235,8 +250,8 @@ class ToolCompleted(Event):
     tool: str
     key: str | None = None
     truncated: bool = False
-    receipt_of: int | None = None
-    """The identical, earlier write whose receipt this is. Nothing was sent."""
+    receipt_of: str | None = None
+    """The key of the identical, earlier write whose receipt this is. Nothing was sent."""
     value: Json = private()
 
 

@@ -172,6 +172,8 @@ def _authorized(state: State, event: e.ToolAuthorized) -> None:
 @_on
 def _tool_started(state: State, event: e.ToolStarted) -> None:
     call = state.call(event.call)
+    if event.key != call.key:
+        call.first_sent = event
     call.phase, call.key = Phase.STARTED, event.key
     state.spent.tool_attempts += 1
     _count(state, call.tries)
@@ -234,7 +236,7 @@ def _decided(state: State, event: e.ApprovalDecided) -> None:
         call.phase, call.changes = Phase.PROPOSED, (f"{who} edited {', '.join(event.arguments)}",)
         call.edits.append(event)
     else:
-        state.settled[exactly(call.call)] = call
+        state.settled.setdefault(exactly(call.call), call)
         _fail(state, call, Failure(FailureClass.REJECTED, f"{who} rejected this call: {event.reason}"))
 
 

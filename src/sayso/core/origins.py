@@ -1,7 +1,7 @@
 """Where an argument's value first appeared, so that a planted recipient stands out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from sayso.core.values import Json, leaves
 
@@ -14,9 +14,9 @@ NOWHERE = "nowhere; the model made it"
 _NUMBER = re.compile(r"(?<![\w.,-])-?\d+(?:,\d{3})*(?:\.\d+)?(?![\w]|[.,]\d)")
 
 
-def origin_of(value: Json, sources: Iterable[tuple[str, Json]]) -> str:
-    """The name of the first source that holds all of `value`."""
-    parts = list(leaves(list(value.values()) if isinstance(value, dict) else value))
+def origin_of(value: Json, fields: Container[str], sources: Iterable[tuple[str, Json]]) -> str:
+    """The name of the first source that holds all of `value`, but for keys that its type dictates."""
+    parts = list(leaves(value, fields))
     for name, source in sources:
         text = "\n".join(map(str, leaves(source)))
         if parts and all(_appears(part, text) for part in parts):

@@ -9,7 +9,7 @@ from sayso.core.approvals import Preview
 from sayso.core.budgets import Budget, Spent
 from sayso.core.failures import FailureClass
 from sayso.core.model import ToolResult
-from sayso.core.state import Phase, State
+from sayso.core.state import State
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip
 
@@ -59,7 +59,10 @@ def result_of(state: State, events: Sequence[e.Event], held: bool, children: Seq
             *(c for child in children for c in child.changed),
         ),
         unanswered=(state.started.input,),
-        interruptions=(*_waiting(state), *(item for child in children for item in child.interruptions)),
+        interruptions=(
+            *(request.preview for request in state.waiting if request.preview),
+            *(item for child in children for item in child.interruptions),
+        ),
         results=state.results,
         children=tuple(children),
         settings=state.started.settings,
@@ -113,11 +116,6 @@ def _standing(state: State, held: bool) -> tuple[RunStatus, str]:
 def _read(state: State) -> list[str]:
     results = (call.result for call in state.calls if call.access is e.Access.READ and call.result)
     return [str(r.call) for r in results if r.failure is None or r.failure.kind is FailureClass.NOT_FOUND]
-
-
-def _waiting(state: State) -> list[Preview]:
-    requests = (call.request for call in state.turn if call.phase is Phase.AWAITING_APPROVAL)
-    return [] if state.final else [request.preview for request in requests if request and request.preview]
 
 
 def _account(run: Run) -> str:

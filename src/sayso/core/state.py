@@ -54,6 +54,8 @@ class CallState:
 
     key: str | None = None
     """The key that it was sent under, unless that has been closed since."""
+    first_sent: e.ToolStarted | None = None
+    """Its first attempt under that key."""
     landed: bool = False
     doubt: str = "its process stopped before it answered"
     """Why its outcome became unknown."""
@@ -127,6 +129,11 @@ class State:
     @property
     def open(self) -> list[CallState]:
         return [call for call in self.turn if call.phase is not Phase.DONE]
+
+    @property
+    def waiting(self) -> list[e.ApprovalRequested]:
+        requests = (call.request for call in self.turn if call.phase is Phase.AWAITING_APPROVAL)
+        return [] if self.final else [request for request in requests if request]
 
     @property
     def results(self) -> tuple[ToolResult, ...]:

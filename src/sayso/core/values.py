@@ -1,7 +1,7 @@
 """JSON values, which are all that a journal holds."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any, TypeAlias
 
 Json: TypeAlias = Any
@@ -21,13 +21,13 @@ def as_text(value: Json) -> str:
     return value if isinstance(value, str) else _READABLE.encode(value)
 
 
-def leaves(value: Json) -> Iterator[Json]:
+def leaves(value: Json, skipped_keys: Container[str] = ()) -> Iterator[Json]:
     """Every key, string, number, boolean and null inside a value."""
     if isinstance(value, dict):
-        yield from value
-        yield from leaves(list(value.values()))
+        yield from (key for key in value if key not in skipped_keys)
+        yield from leaves(list(value.values()), skipped_keys)
     elif isinstance(value, list):
         for item in value:
-            yield from leaves(item)
+            yield from leaves(item, skipped_keys)
     else:
         yield value

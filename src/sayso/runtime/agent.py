@@ -3,7 +3,7 @@
 import asyncio
 import re
 import secrets
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack, cast
 
@@ -39,6 +39,12 @@ class _Start(_Caller, total=False):
     run_id: str | None
     conversation: str | None
     settings: Json
+
+
+def _refuse_unknown(options: Mapping[str, object], known: type) -> None:
+    """A misspelt `principal` must not fall back to the operating-system user."""
+    for name in options.keys() - known.__annotations__.keys():
+        raise TypeError(f"there is no option {name!r}; the options are: {', '.join(known.__annotations__)}")
 
 
 class Agent:
@@ -102,6 +108,7 @@ class Agent:
 
     def compensate(self, run_id: str, **options: Unpack[_Caller]) -> list[Run]:
         """Propose undoing a run's writes, the last first. Each is a run that waits for approval."""
+        _refuse_unknown(options, _Caller)
         view = View.find(self.runs._store, run_id, self.runs._who(options.get("principal")))
         plan = compensation.plan(self._setup, view)
         start = cast(_Start, options)
@@ -111,6 +118,7 @@ class Agent:
         return await self._start(input, options)
 
     async def aresume(self, run_id: str, **options: Unpack[_Caller]) -> Run:
+        _refuse_unknown(options, _Caller)
         viewer = self.runs._who(options.get("principal"))
         view = View.find(self.runs._store, run_id, viewer).root
         if view.started.agent != self.name:
@@ -147,13 +155,15 @@ class Agent:
         return replace(made, _child=self._setup)
 
     async def _start(self, input: str | Call, options: _Start, undoes: str | None = None) -> Run:
+        _refuse_unknown(options, _Start)
         runs, on_event = self.runs, options.get("on_event")
         who = runs._who(options.get("principal"))
         opening = self._opening(input, who, options, undoes)
         setup = self._setup_for(opening, options)
         if journal := Journal.start(runs._store, runs._clock, opening, listener_for(who, on_event)):
             return self._typed(await runs._advance(journal, setup, who, on_event))
-        self._require_same_request(opening)
+        if not undoes:  # Whoever asks to undo a write means the one run that does.
+            self._require_same_request(opening)
         return await self.aresume(opening.run_id, principal=who, deps=options.get("deps"), on_event=on_event)
 
     def _opening(

@@ -1,6 +1,7 @@
 """Undoing a run's writes, through the compensations that their tools name."""
 
 from dataclasses import replace
+from itertools import count
 
 from sayso.core.errors import SaysoError
 from sayso.core.model import Call
@@ -29,9 +30,25 @@ def plan(setup: Setup, view: View) -> list[tuple[str, Call]]:
         if (tool := undo.get(call.call.tool)) and call.cleared and call.result:
             offered = call.cleared.arguments | {"receipt": call.result.value}
             arguments = {name: offered[name] for name in tool._parameters.names if name in offered}
-            steps.append((f"undo-{call.key}", Call(tool.name, arguments)))
+            steps.append((_run_id(view, f"undo-{call.key}"), Call(tool.name, arguments)))
     if not steps:
         raise SaysoError(
             f"run {view.record.id} made no write whose tool names a compensation; undo it by hand"
         )
     return steps
+
+
+def _run_id(view: View, stem: str) -> str:
+    """The latest try at this undoing, or a new one if that ended without changing anything."""
+    for number in count(1):
+        record = view.store.find(view.record.tenant, name := f"{stem}-{number}")
+        if record is None or not (
+            record.kept == Kept.PRUNED or _came_to_nothing(View.of(view.store, record))
+        ):
+            break
+    return name
+
+
+def _came_to_nothing(undoing: View) -> bool:
+    ended = undoing.record.kept == Kept.WHOLE and undoing.state.final
+    return bool(ended) and not any(call.landed for call in undoing.state.calls)

@@ -10,7 +10,7 @@ from sayso.core.principal import OPERATOR, Principal
 from sayso.core.state import CallState, Phase
 from sayso.core.text import storable
 from sayso.core.values import Arguments, Json
-from sayso.runtime.views import View
+from sayso.runtime.views import View, checked_id
 from sayso.store import catalog
 from sayso.store.journals import Store
 
@@ -29,7 +29,7 @@ class WriteInDoubt:
 
 
 def find_request(store: Store, approval_id: str, viewer: Principal) -> tuple[View, e.ApprovalRequested]:
-    record = catalog.asking_for(store.db, viewer.tenant, approval_id) if approval_id.isprintable() else None
+    record = catalog.asking_for(store.db, viewer.tenant, checked_id(approval_id))
     if record and (view := View.of(store, record)).is_open_to(viewer):
         for event in view.events:
             if isinstance(event, e.ApprovalRequested) and event.approval_id == approval_id:
@@ -51,6 +51,9 @@ def decide(
     preview = _still_open(view, request, now)
     if (role := preview.policy.role_of(by, preview.actor)) is None:
         raise SaysoError(f"{by.name} may not decide on {preview.id}; ask {preview.policy.deciders}")
+    editors = [edit.by.name for edit in view.state.call(request.call).edits if edit.by]
+    if verdict is e.Verdict.APPROVED and preview.policy.other_than_requester and by.name in editors:
+        raise SaysoError(f"{by.name} edited this call, so may not approve it; ask someone else")
     if fingerprint is not None and fingerprint != preview.fingerprint:
         raise SaysoError(
             f"{preview.id} is not the call with fingerprint {fingerprint}; read its preview again"
@@ -70,7 +73,7 @@ def decide(
         role=role,
         decided_at=now,
         expires_at=preview.expires_at,
-        reason=storable(reason),
+        reason=storable(reason or ""),
         arguments=arguments,
     )
     view.store.inbox.post(view.record, decision)
@@ -111,13 +114,7 @@ def settle(view: View, by: Principal, now: float, *, applied: bool, receipt: Jso
 
 
 def _still_open(view: View, request: e.ApprovalRequested, now: float) -> Preview:
-    waiting = request.preview and not view.state.final and view.state.call(request.call)
-    if not (
-        request.preview
-        and waiting
-        and waiting.request == request
-        and waiting.phase is Phase.AWAITING_APPROVAL
-    ):
+    if request.preview is None or request not in view.state.waiting:
         raise SaysoError(
             f"approval {request.approval_id} was already decided, or is void; see `sayso approvals`"
         )

@@ -14,13 +14,13 @@ from sayso.core import events as e
 from sayso.core import origins
 from sayso.core.decide import Screen
 from sayso.core.failures import Failure, FailureClass
-from sayso.core.fold import exactly
 from sayso.core.state import CallState
 from sayso.core.text import clip
 from sayso.core.values import Arguments
 from sayso.runtime import approvals
 from sayso.runtime.guardrails import UNDECIDED, first_objection, refusal
 from sayso.runtime.parameters import MalformedError
+from sayso.runtime.precedents import answered_before
 from sayso.runtime.results import record_failure
 from sayso.runtime.session import Session
 from sayso.runtime.tickets import Ticket
@@ -45,6 +45,7 @@ async def screen(run: Session, command: Screen) -> None:
                 tool=tool.name,
                 access=tool._access,
                 required=tool.required,
+                definition=None if tool._access is e.Access.READ else tool._definition,
                 arguments=ticket.arguments,
             )
         )
@@ -75,20 +76,6 @@ def reissue(run: Session, call: CallState) -> Ticket | Failure:
     if values is None or tool._access is not call.access:
         return Failure(FailureClass.STALE, "the tool no longer takes these arguments as they were shown")
     return Ticket(run, call, tool, call.cleared.arguments, values)
-
-
-def answered_before(ticket: Ticket) -> bool:
-    """A rejected call is not asked again, and an identical write gets the first one's receipt."""
-    run, settled = ticket.run, ticket.run.state.settled
-    first = settled.get(exactly(ticket.call)) if settled else None
-    if first is None or first.result is None or (first.landed and ticket.tool.repeatable):
-        return False
-    if first.result.failure:
-        record_failure(run, ticket.state, first.result.failure)
-    else:
-        number, value = ticket.state.number, first.result.value
-        run.record(e.ToolCompleted(call=number, tool=ticket.tool.name, receipt_of=first.number, value=value))
-    return True
 
 
 async def _admit(run: Session, call: CallState) -> Ticket | Failure:

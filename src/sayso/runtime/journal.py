@@ -25,6 +25,7 @@ class Journal:
         self.before_commit: Callable[[], None] = lambda: None
         self._pending: list[e.Event] = []
         self._mail: list[str] = []
+        self._mail_may_have_come = True
 
     @classmethod
     def start(
@@ -53,6 +54,7 @@ class Journal:
         apply(self.state, event)
 
     def commit(self) -> None:
+        self._mail_may_have_come = True  # Whatever takes time commits first.
         if self._pending:
             self.before_commit()
             events, self._pending = self._pending, []
@@ -70,6 +72,9 @@ class Journal:
 
     def take_mail(self) -> None:
         """Journal what people have sent, if it is authentic and still answers an open question."""
+        if not self._mail_may_have_come:
+            return
+        self._mail_may_have_come = False
         for subject, message in self.store.inbox.read(self.lease.record).items():
             self._mail.append(subject)
             if message and self._awaits(message):
@@ -78,6 +83,8 @@ class Journal:
                 flaw = "no longer applied" if message else "was not signed by this store's key"
                 self.record(e.PolicyNoted(message=f"a message on {subject!r} {flaw}, and was ignored"))
             self.commit()
+            if message is None and subject in self._waiting_approvals():
+                self.store.inbox.reopen(subject)
 
     def release(self) -> None:
         self.store.leases.release(self.lease)
@@ -85,13 +92,15 @@ class Journal:
     def _awaits(self, message: e.Event) -> bool:
         match message:
             case e.ApprovalDecided():
-                waiting = (call.request for call in self.state.turn if call.phase is Phase.AWAITING_APPROVAL)
-                return any(request and request.approval_id == message.approval_id for request in waiting)
+                return message.approval_id in self._waiting_approvals()
             case e.WriteSettled():
                 return any(
                     call.phase is Phase.UNKNOWN and call.key == message.key for call in self.state.turn
                 )
         return isinstance(message, e.CancelRequested)
+
+    def _waiting_approvals(self) -> list[str]:
+        return [request.approval_id for request in self.state.waiting]
 
     def _stamp(self, event: e.Event) -> e.Event:
         """The event is new and nobody else has it, so it is stamped in place, which saves a copy."""

@@ -37,6 +37,13 @@ class Parameters:
         except PydanticUserError as error:
             remedy = "use JSON types, dataclasses or Pydantic models, and pass anything else through Context"
             raise SaysoError(f"tool {name}: a parameter's type has no JSON form; {remedy}") from error
+        if '"writeOnly":true' in canonical(self.schema):
+            raise SaysoError(
+                f"tool {name}: a model must not supply a secret; pass it in `deps`, through Context"
+            )
+        self.fields = {
+            field for kind in self.schema.get("$defs", {}).values() for field in kind.get("properties", ())
+        }
         self._optional = set(self.names) - set(self.schema.get("required", ()))
 
     def given(self, raw: Arguments | str) -> Arguments:

@@ -95,7 +95,7 @@ class Runs:
         )
 
     def reject(self, approval_id: str, reason: str, *, principal: Principal | None = None) -> Preview:
-        if not reason.strip():
+        if not (isinstance(reason, str) and reason.strip()):
             raise SaysoError("a rejection needs a reason, which the agent is told; give one")
         return self._decide(approval_id, principal, e.Verdict.REJECTED, reason=reason)
 

@@ -39,15 +39,18 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
 
 def _run_here(work: Coroutine[Any, Any, T], tasks: list[asyncio.Task[Any]]) -> T:
-    async def main() -> T:
+    results: list[T] = []  # Not the task's result: some Python versions spell that out in passing.
+
+    async def main() -> None:
         tasks.extend(filter(None, [asyncio.current_task()]))
-        return await work
+        results.append(await work)
 
     if getattr(_local, "loop", None) is None or _local.loop.pid != os.getpid():
         _local.loop = _ThreadLoop()
     runner: asyncio.Runner = _local.loop.runner
     try:
-        return runner.run(main())
+        runner.run(main())
+        return results[0]
     finally:
         # A KeyboardInterrupt or SystemExit inside a tool leaves the loop with `work` unfinished.
         for task in tasks:

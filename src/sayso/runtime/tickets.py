@@ -67,7 +67,7 @@ class Ticket:
 
     def hook(self, hook: Hook, **more: Any) -> partial[Any]:
         """A hook gets copies, so it cannot alter what runs."""
-        return partial(hook, **wanted_by(hook, deepcopy(self.values | more), lambda: self.context))
+        return partial(hook, **wanted_by(hook, deepcopy(self.values) | more, lambda: self.context))
 
     def record_notes(self) -> None:
         notes = self.context._notes if "context" in vars(self) else []
@@ -81,7 +81,7 @@ class Ticket:
                 return f"{origins.EDIT} {edit.by.name}"
         if name not in self.tool._parameters.given(self.state.proposal.arguments):
             return origins.DEFAULT
-        return origins.origin_of(self.arguments[name], self._sources())
+        return origins.origin_of(self.arguments[name], self.tool._parameters.fields, self._sources())
 
     def _sources(self) -> Iterator[tuple[str, Json]]:
         """Only the root's input is the user's: a child's was written by a model."""

@@ -5,13 +5,20 @@ from functools import cached_property
 
 from sayso.core import access
 from sayso.core import events as e
-from sayso.core.errors import NotFoundError
+from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.fold import fold
 from sayso.core.principal import Principal
 from sayso.core.result import Run, erased_result, result_of
 from sayso.core.state import State
+from sayso.core.text import storable
 from sayso.store.journals import Store
 from sayso.store.records import Kept, Record
+
+
+def checked_id(given: object) -> str:
+    if not isinstance(given, str):
+        raise SaysoError(f"an id is text, and this is a {type(given).__name__}; pass its `.id`")
+    return storable(given)
 
 
 @dataclass
@@ -27,7 +34,7 @@ class View:
     @classmethod
     def find(cls, store: Store, run_id: str, viewer: Principal) -> "View":
         """A run that the viewer may not see is a missing one."""
-        record = store.find(viewer.tenant, run_id) if run_id.isprintable() else None
+        record = store.find(viewer.tenant, checked_id(run_id))
         if record and (view := cls.of(store, record)).is_open_to(viewer):
             return view
         raise NotFoundError(

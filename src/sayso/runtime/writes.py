@@ -13,6 +13,7 @@ from sayso.runtime import approvals, gate
 from sayso.runtime.deadlines import Outcome
 from sayso.runtime.guardrails import UNDECIDED
 from sayso.runtime.isolation import UndeclaredError
+from sayso.runtime.precedents import answered_before
 from sayso.runtime.results import WITHHELD, by_its_card, objection_to, record_failure, vet
 from sayso.runtime.session import OvertakenError, Session
 from sayso.runtime.tickets import Ticket
@@ -28,7 +29,7 @@ async def write(run: Session, command: Write) -> Stop | None:
     if isinstance(ticket, Failure):
         return _hold_back(run, call, ticket)
     # If material facts changed, the approval is void by now, and the person is asked again.
-    if ticket is None or gate.answered_before(ticket):
+    if ticket is None or answered_before(ticket):
         return None
     # Consume the approval and reserve the key; execute once; verify and record the receipt.
     if refusal := _reserve(ticket):
@@ -52,13 +53,17 @@ async def reconcile(run: Session, command: Reconcile) -> None:
     ticket = gate.reissue(run, call)
     why = ticket.message if isinstance(ticket, Failure) else await _look_up(ticket)
     if why and not (isinstance(ticket, Ticket) and await _send_again(ticket)):
-        remedy = "resume to look again, or settle it with `sayso ops reconcile`"
+        remedy = f"resume to look again, or look for key {call.key} and use `sayso ops reconcile`"
         run.record(e.ReconcileFailed(call=call.number, message=f"{why}; {remedy}"))
 
 
 async def _revalidate(run: Session, call: CallState) -> Ticket | Failure | None:
-    """None if its approval had to be voided."""
+    """None if it must go to a person first, or again."""
     ticket = await gate.recheck(run, call)
+    if call.request is None and isinstance(
+        ticket, Ticket
+    ):  # An earlier write may have changed its rule's answer.
+        return await approvals.ask_if_needed(ticket) or (None if call.request else ticket)
     if call.request is None or (isinstance(ticket, Failure) and ticket.kind is not FailureClass.STALE):
         return ticket
     changes = [ticket.message] if isinstance(ticket, Failure) else await approvals.what_changed(ticket)
@@ -108,6 +113,8 @@ def _reserve(ticket: Ticket) -> Failure | None:
         attempt=call.tries.count + 1,
         key=ticket.key,
         approval_id=decision.approval_id if decision else None,
+        deduplicated=ticket.tool.deduplicates,
+        closable=ticket.tool.reconcile is not None,
     )
     try:
         ticket.run.journal.record_if_allowed(started)
@@ -198,7 +205,7 @@ async def _look_up(ticket: Ticket) -> str | None:
             if doubt := await _doubt(ticket, found):
                 return doubt.message
             settlement, (receipt, _) = e.Settlement.APPLIED, await _receipt(ticket, found)
-        case KeyClosed():
+        case KeyClosed() if call.first_sent and call.first_sent.closable:
             settlement = e.Settlement.SEND_AGAIN if call.tries.retry_at else e.Settlement.NOT_APPLIED
         case _:
             return f"{call.doubt}, and reconcile " + (
@@ -213,7 +220,8 @@ async def _send_again(ticket: Ticket) -> bool:
     """Only to a destination that deduplicates by our key, and only while the call is still allowed."""
     run, call = ticket.run, ticket.state
     allowed = not run.state.ending and not run.state.started.limits.forbid_an_attempt(run.state.spent)
-    if not (ticket.tool.deduplicates and call.tries.retry_at and allowed):
+    deduplicated = ticket.tool.deduplicates and call.first_sent and call.first_sent.deduplicated
+    if not (deduplicated and call.tries.retry_at and allowed):
         return False
     try:
         refused = isinstance(await gate.recheck(run, call), Failure) or not approvals.still_stands(ticket)

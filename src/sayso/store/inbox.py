@@ -46,6 +46,11 @@ class Inbox:
     def remove(self, run: Record, subject: str) -> None:
         self._db.change("DELETE FROM inbox WHERE run = ? AND subject = ?", run.no, subject)
 
+    def reopen(self, approval_id: str) -> None:
+        """Its decision turned out to be forged, so a real one may take its place."""
+        sql = "UPDATE approvals SET state = 'pending' WHERE id = ? AND state = 'decided'"
+        self._db.change(f"{sql} AND id NOT IN (SELECT subject FROM inbox)", approval_id)
+
     def _claim(self, run: Record, message: e.Signed) -> str:
         match message:
             case e.ApprovalDecided(approval_id=subject):

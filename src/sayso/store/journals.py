@@ -57,6 +57,7 @@ class Store:
         """Store a new run and take its lease. None if the id is taken."""
         who, key = started.principal, self.keys.current
         with self.db.transaction():
+            self._require_root(root)
             rows = self.db.rows(
                 "INSERT INTO runs (tenant, id, root, owner, agent, conversation, key_id, status, started_at,"
                 " updated_at, holder, lease_until) VALUES (?, ?, ?, ?, ?, ?, ?, 'running', ?, ?, ?, ?)"
@@ -79,6 +80,7 @@ class Store:
             run = self.record(run.no)
             if RunStatus(run.status).is_final or (run.root is None and self.leases.is_held(run)):
                 return None
+            self._require_root(run.root)
             events, link = self._read(run)
             sql = "UPDATE runs SET holder = ?, lease_until = ?, fence = fence + 1 WHERE no = ?"
             self.db.change(sql, self.db.holder, self.db.now() + self.leases.seconds, run.no)
@@ -99,12 +101,16 @@ class Store:
             run = self.record(run.no)
             return run, self._read(run)[0]
 
+    def _require_root(self, root: int | None) -> None:
+        if root is not None and (record := self.record(root)).holder != self.db.holder:
+            raise LeaseLostError(record.id)
+
     def _append(self, lease: Lease, events: Sequence[e.Event]) -> bytes:
         run, last = lease.record, events[-1]
         status = last.status if isinstance(last, e.RunPaused | e.RunCompleted) else RunStatus.RUNNING
         sql = "UPDATE runs SET length = ?, status = ?, updated_at = ? WHERE no = ? AND fence = ?"
         if not self.db.change(sql, lease.length + len(events), status.value, last.at, run.no, run.fence):
-            raise LeaseLostError(f"run {run.id} was taken over by another process; this one has stopped")
+            raise LeaseLostError(run.id)
         link, rows = lease.link, []
         for seq, event in enumerate(events, lease.length + 1):
             ledger.follow(self.db, run, event)

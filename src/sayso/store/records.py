@@ -52,6 +52,9 @@ class Lease:
 class LeaseLostError(SaysoError):
     """Another process has taken the run over, so this one may append nothing more."""
 
+    def __init__(self, run_id: str) -> None:
+        super().__init__(f"run {run_id} was taken over by another process; this one has stopped")
+
 
 class WriteRefusedError(Exception):
     """The store would not let a write start. Nothing was recorded, so nothing may be sent."""
