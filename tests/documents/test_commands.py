@@ -47,9 +47,9 @@ def stalling(tmp_path):
     (tmp_path / "hooks").mkdir()
     (tmp_path / "stall").touch()
     (tmp_path / "hooks/sitecustomize.py").write_text(
-        "import os, sys, time\n"
+        f"import os, sys, time\nSTALL = {str(tmp_path / 'stall')!r}\n"
         "def on(event, arguments):\n"
-        f"    while event == 'open' and str(arguments[0]).endswith('m.md') and os.path.exists({str(tmp_path / 'stall')!r}):\n"
+        "    while event == 'open' and str(arguments[0]).endswith('m.md') and os.path.exists(STALL):\n"
         "        time.sleep(0.1)\n"
         "if 'sayso.documents.worker' in sys.orig_argv: sys.addaudithook(on)\n"
     )

@@ -75,7 +75,7 @@ def show(targets: tuple[str, ...], as_json: bool) -> None:
     from sayso.documents import inventory
 
     catalog = _catalog()
-    entry = inventory.entry(catalog, [catalog.identify(target) for target in targets])
+    entry = inventory.inspect(catalog, [catalog.identify(target) for target in targets])
     if as_json:
         say_json(_as_json(entry))
         return

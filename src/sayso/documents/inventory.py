@@ -32,17 +32,23 @@ class Entry:
 
 
 def entries(catalog: Catalog) -> list[Entry]:
-    found = {catalog.index_folder([one.name]): entry(catalog, [one.name]) for one in catalog.named()}
+    found = {catalog.index_folder([one.name]): _entry(catalog, [one.name]) for one in catalog.named()}
     for folder in set(catalog.index_folders()) - found.keys():
         try:
             if targets := Index(folder).targets():
-                found[folder] = entry(catalog, targets)
+                found[folder] = _entry(catalog, targets)
         except SaysoError as error:
             found[folder] = Entry((folder.name,), str(folder), problem=str(error))
     return sorted(found.values(), key=lambda one: one.targets)
 
 
-def entry(catalog: Catalog, targets: Sequence[str]) -> Entry:
+def inspect(catalog: Catalog, targets: Sequence[str]) -> Entry:
+    if not catalog.index_folder(targets).is_dir() and not all(map(catalog.is_defined, targets)):
+        raise _unknown(", ".join(targets))
+    return _entry(catalog, targets)
+
+
+def _entry(catalog: Catalog, targets: Sequence[str]) -> Entry:
     folder, definitions = catalog.index_folder(targets), [catalog.definition(name) for name in targets]
     title = ", ".join(one.title for one in definitions if one.title) or None
     defined = Entry(
@@ -65,12 +71,16 @@ def remove(catalog: Catalog, targets: Sequence[str]) -> None:
                 doomed[name].add(folder)
     for name, folders in doomed.items():
         if not catalog.is_defined(name) and not any(folder.is_dir() for folder in folders):
-            raise NotFoundError(f"{name}: no such collection or index; `sayso collections` lists them")
+            raise _unknown(name)
     for name, folders in doomed.items():
         for folder in folders:
             if folder.is_dir():
                 shutil.rmtree(folder)
         catalog.forget(name)
+
+
+def _unknown(name: str) -> NotFoundError:
+    return NotFoundError(f"{name}: no such collection or index; `sayso collections` lists them")
 
 
 def _measured(defined: Entry, index: Index) -> Entry:

@@ -2,27 +2,27 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from sayso import languages
 from sayso.documents import terms
 from sayso.documents.index import View
-from sayso.documents.index.types import Clauses
+from sayso.documents.index.types import Clauses, Phrase
 from sayso.documents.results import Term
 
-# Weights beside an ordinary word's 1.
-_PART = 0.7
-_WHOLE = 0.7
-_ALIAS = 0.7
-_PHRASE = 1.0
+# Weights beside an ordinary word's 1, chosen on the questions of `benchmarks/retrieval.py`.
+_WHOLE = 0.5
+_NEIGHBOURS = 0.15
+_QUOTATION = 1.0
+_ALIAS = 0.5
 
 # Shorter words are too often one slip away from another real word.
 _SHORTEST_TYPO = 5
 _SHORTEST_WITH_TWO_SLIPS = 9
 _SHORTEST_PIECE = 4
-_MOST_LANGUAGES = 4
+_LONGEST_COMPOUND = 40
+_MOST_LANGUAGES = 6
 _MOST_WORDS = 64
 _QUOTED = re.compile(r'["`“„「]([^"`“”」]+)["`“”」]')
 
@@ -40,7 +40,7 @@ class Vocabulary:
         found: dict[str, Term] = {}
         for word in self._content_words(text):
             for part in terms.forms(word, language).parts if terms.is_unspaced(word) else terms.parts(word):
-                count = self._view.count(self._stems(part)) or self._count(word)
+                count = self._count(part) or self._count(_joined(word))
                 idf = math.log(1 + (max(total - count, 0) + 0.5) / (count + 0.5))
                 stem = languages.stem(part, language)
                 found.setdefault(stem, Term(part, stem, count, idf))
@@ -55,56 +55,47 @@ class Vocabulary:
         return text
 
     def clauses(self, text: str) -> Clauses:
-        weights: dict[tuple[str, ...], float] = {}
-        for key, weight in self._weighted(text):
-            if key:
-                weights[key] = max(weight, weights.get(key, 0))
-        return weights
+        weights: dict[Phrase, float] = {}
+        for phrase, weight in self._weighted(text):
+            weights[phrase] = max(weight, weights.get(phrase, 0))
+        return {phrase: weight for phrase, weight in weights.items() if phrase}
 
-    def phrases(self, text: str) -> list[tuple[str, ...]]:
-        """The ways in which a text can stand word for word in a passage."""
-        written = terms.words(text)
-        found = {self._phrase(text, language) for language in self._languages}
-        found |= {
-            (stem,) for stem in self._stems("".join(part for word in written for part in terms.parts(word)))
-        }
-        return [phrase for phrase in found if phrase and all(phrase)]
+    def phrases(self, text: str) -> set[Phrase]:
+        """The ways in which a text can stand in a passage: word for word, or written as one."""
+        return self._phrases(text) | self._phrases(_joined(text))
 
-    def _weighted(self, text: str) -> Iterator[tuple[tuple[str, ...], float]]:
+    def _weighted(self, text: str) -> Iterator[tuple[Phrase, float]]:
         content = self._content_words(text)
-        for language in self._languages:
-            for word in content:
-                parts, wholes = terms.forms(word, language)
-                yield from (((part,), _PART if wholes else 1.0) for part in parts)
-                yield from (((whole,), _WHOLE / len(wholes)) for whole in wholes)
-            yield from ((self._phrase(quoted, language), _PHRASE) for quoted in _QUOTED.findall(text))
-        for alias in self._aliases(text, content):
-            for language in self._languages:
-                phrase = self._phrase(alias, language)
-                yield phrase, _ALIAS / max(1, len(phrase))
+        for parts, wholes in (terms.forms(word, one) for word in content for one in self._languages):
+            yield from (((part,), 1.0) for part in parts)
+            yield from (((whole,), _WHOLE / len(wholes)) for whole in wholes)
+        pairs = [" ".join(pair) for pair in pairwise(terms.words(text)) if set(pair) <= set(content)]
+        for texts, weight in ((pairs, _NEIGHBOURS), (_QUOTED.findall(text), _QUOTATION)):
+            yield from ((phrase, weight) for one in texts[:_MOST_WORDS] for phrase in self._phrases(one))
+        for typed, alias in self._aliases(text, content):
+            # In the measure that the documents prefer it, or a rare way of writing would outrank the usual.
+            if count := self._count(alias):
+                weight = _ALIAS * count / (count + self._count(typed))
+                yield from ((phrase, weight / len(phrase)) for phrase in self._phrases(alias))
 
-    def _aliases(self, text: str, content: list[str]) -> Iterator[str]:
-        """Other ways to write what was typed: `PDB` spelled out, `time to live` as TTL, `time out` joined."""
+    def _aliases(self, text: str, content: list[str]) -> Iterator[tuple[str, str]]:
+        """Words as typed, and as they may be written: `PDB` spelled out, `time to live` as TTL, `timeout`."""
         for word in content:
             initials = word.removesuffix("s") if word[:-1].isupper() else word
             meanings = self._view.meanings(initials.lower())[:2]
             if meanings and (initials.isupper() or not self._is_known(word.lower())):
-                yield from meanings
-        written = [word.lower() for word in terms.words(text)[:_MOST_WORDS] if not terms.is_unspaced(word)]
-        yield from (first + second for first, second in pairwise(written) if first in map(str.lower, content))
-        for run in (
-            written[start : start + size] for size in (2, 3, 4) for start in range(len(written) - size + 1)
-        ):
-            initials = "".join(word[0] for word in run)
-            if any(
-                terms.stems(meaning) == terms.stems(" ".join(run))
-                for meaning in self._view.meanings(initials)
-            ):
-                yield initials
+                yield from ((word, meaning) for meaning in meanings)
+        written = [word for word in terms.words(text)[:_MOST_WORDS] if not terms.is_unspaced(word)]
+        for start in (start for start, word in enumerate(written[:-1]) if word in content):
+            yield " ".join(written[start : start + 2]), _joined("".join(written[start : start + 2]))
+            for run in {tuple(written[start : start + size]) for size in (2, 3, 4)}:
+                typed, initials = " ".join(run), "".join(word[0] for word in run).lower()
+                if terms.stems(typed) in map(terms.stems, self._view.meanings(initials)):
+                    yield typed, initials
 
     def _may_be_typo(self, word: str) -> bool:
         plain = word.isalpha() and len(word) >= _SHORTEST_TYPO and not terms.is_unspaced(word)
-        return plain and not self._count(word)
+        return plain and not self._view.count(self.phrases(word))
 
     def _respelled(self, word: str) -> str | None:
         """The nearest word, and of those the commonest. A slip in the first letter is rare, and left."""
@@ -117,11 +108,8 @@ class Vocabulary:
 
     def _divided(self, word: str) -> str | None:
         """`crashlooping` as `crash looping`, if the documents write those two side by side."""
-        for cut in range(_SHORTEST_PIECE, min(len(word), 30) - _SHORTEST_PIECE + 1):
-            divided = f"{word[:cut]} {word[cut:]}"
-            if self._view.match({self._phrase(divided, language): 1 for language in self._languages}, 1):
-                return divided
-        return None
+        cuts = range(_SHORTEST_PIECE, min(len(word), _LONGEST_COMPOUND) - _SHORTEST_PIECE + 1)
+        return next(filter(self._count, (f"{word[:cut]} {word[cut:]}" for cut in cuts)), None)
 
     def _content_words(self, text: str) -> list[str]:
         """A query of stop words alone, such as `to be or not to be`, keeps them."""
@@ -129,19 +117,22 @@ class Vocabulary:
         return list(dict.fromkeys(found))[:_MOST_WORDS]
 
     def _language_of(self, text: str) -> str:
+        """A query is too short for `detect`, so it is whichever language at hand has most of its words."""
         written = [word.lower() for word in terms.words(text)]
-        counts = Counter({
-            language: sum(languages.is_stop_word(word, language) for word in written)
-            for language in (*self._languages, languages.ENGLISH)
-        })  # fmt: skip
-        return counts.most_common(1)[0][0]
+        candidates = (*self._languages, languages.ENGLISH)
+        return max(candidates, key=lambda code: sum(languages.is_stop_word(word, code) for word in written))
 
-    def _count(self, word: str) -> int:
-        return self._view.count(self._stems("".join(terms.parts(word))))
+    def _count(self, text: str) -> int:
+        return self._view.count(self._phrases(text))
 
-    def _stems(self, word: str) -> set[str]:
-        return {languages.stem(word, language) for language in self._languages}
+    def _phrases(self, text: str) -> set[Phrase]:
+        """One for each language, since a passage is stemmed in its own."""
+        written = terms.words(text)
+        return {
+            tuple(part for word in written for part in terms.forms(word, one).parts)
+            for one in self._languages
+        }
 
-    @staticmethod
-    def _phrase(text: str, language: str) -> tuple[str, ...]:
-        return tuple(part for word in terms.words(text) for part in terms.forms(word, language).parts)
+
+def _joined(text: str) -> str:
+    return "".join(part for word in terms.words(text) for part in terms.parts(word))

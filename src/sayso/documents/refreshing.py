@@ -166,6 +166,11 @@ class Refresh:
         )
 
 
+def version_of(path: str) -> str | None:
+    """What `Hit.version` would be for a file as it is now. None if it would not be read."""
+    return _digest(path)[0]
+
+
 def _digest(path: str) -> tuple[str | None, str | None]:
     """A digest of the bytes and of how they would be read, or else why the file is not read."""
     try:
@@ -175,7 +180,7 @@ def _digest(path: str) -> tuple[str | None, str | None]:
             return None, "its format is not one that Sayso reads; export it as PDF or text"
         reading = f"{formats.VERSION} {Path(path).suffix.lower() or Path(path).name.lower()}\n".encode()
         with Path(path).open("rb") as stream:
-            return hashlib.file_digest(stream, lambda: hashlib.sha256(reading)).hexdigest(), None
+            return hashlib.file_digest(stream, lambda: hashlib.sha256(reading)).hexdigest()[:32], None
     except OSError as error:
         return None, f"it cannot be opened ({error.strerror}); check its permissions"
 

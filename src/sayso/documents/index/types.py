@@ -13,8 +13,11 @@ from sayso.documents.results import Hit, Skip
 
 Vectors = NDArray[np.float32]
 
-Clauses = Mapping[tuple[str, ...], float]
-"""A lexical query: terms and their weights. Several terms in one key are a phrase."""
+Phrase = tuple[str, ...]
+"""One term, or several that must follow one another."""
+
+Clauses = Mapping[Phrase, float]
+"""A lexical query: phrases and their weights."""
 
 
 @dataclass(frozen=True)

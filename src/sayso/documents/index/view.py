@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from sayso.documents import access, contents
 from sayso.documents.filters import Filters
 from sayso.documents.index import vectors, words
 from sayso.documents.index.database import Database, listed
-from sayso.documents.index.types import Clauses, Faults, Scope, Stored, Summary, Vectors
+from sayso.documents.index.types import Clauses, Faults, Phrase, Scope, Stored, Summary, Vectors
 from sayso.documents.results import Hit, Skip
 
 _MASKS_KEPT = 16
@@ -104,12 +104,12 @@ class View:
     def match(self, clauses: Clauses, limit: int) -> dict[int, float]:
         return self._snapshot.words.best(clauses, self._within, limit) if clauses else {}
 
-    def holders(self, phrases: Sequence[tuple[str, ...]]) -> list[tuple[int, int]]:
+    def holders(self, phrases: Collection[Phrase]) -> list[tuple[int, int]]:
         return self._snapshot.words.holders(phrases, self._within)
 
-    def count(self, stems: Iterable[str]) -> int:
-        """How many passages hold any of the stems."""
-        return self._snapshot.words.count(stems, self._within)
+    def count(self, phrases: Iterable[Phrase]) -> int:
+        """How many passages hold any of the phrases."""
+        return self._snapshot.words.count(phrases, self._within)
 
     def spellings(self, prefix: str) -> dict[str, int]:
         """The words that start so, and how many documents use each."""
@@ -195,7 +195,7 @@ def _stored(row: sqlite3.Row) -> Stored:
         title=row["title"] or Path(row["path"]).stem,
         passage=passage,
         position=position,
-        version=(row["version"] or "")[:16],
+        version=row["version"] or "",
         modified=row["modified"],
         date=row["date"],
         groups=access.named_groups(row["audience"]),

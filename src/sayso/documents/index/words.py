@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, repeat
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from tantivy import FieldType, Occur, Query
 from sayso.documents import contents, terms
 from sayso.documents.filters import Filters
 from sayso.documents.index.database import Database, unusable
-from sayso.documents.index.types import Clauses
+from sayso.documents.index.types import Clauses, Phrase
 
 _SCHEMA = (
     tantivy.SchemaBuilder()
@@ -47,23 +47,19 @@ class Words:
         hits = self._search(query, within, limit)
         return dict(zip(self._values("id", hits), (score for score, _ in hits), strict=True))
 
-    def holders(self, phrases: Sequence[tuple[str, ...]], within: Query | None) -> list[tuple[int, int]]:
+    def holders(self, phrases: Collection[Phrase], within: Query | None) -> list[tuple[int, int]]:
         """Every passage that holds one of the phrases, with its document, the best match first."""
-        query = Query.boolean_query([(Occur.Should, _match(phrase)) for phrase in phrases])
-        hits = self._search(query, within, self._count(query, within))
+        hits = self._search(_any_phrase(phrases), within, self.count(phrases, within))
         return list(zip(self._values("id", hits), self._values("document", hits), strict=True))
 
-    def count(self, stems: Iterable[str], within: Query | None) -> int:
-        return self._count(_any_of("terms", stems), within)
+    def count(self, phrases: Iterable[Phrase], within: Query | None) -> int:
+        return int(self._searcher.search(_restricted(_any_phrase(phrases), within), 1).count)  # type: ignore[attr-defined]
 
     def starting(self, field: str, prefix: str, within: Query | None) -> dict[str, int]:
         """A field's entries that start so, and how often each occurs."""
         found = self._searcher.terms_with_prefix(field, prefix)
         # Applying a restriction takes a pass over the whole index, so it waits until there is a need.
         return dict(self._searcher.terms_with_prefix(field, prefix, within) if found and within else found)
-
-    def _count(self, query: Query, within: Query | None) -> int:
-        return int(self._searcher.search(_restricted(query, within), 1).count)  # type: ignore[attr-defined]
 
     def _search(
         self, query: Query, within: Query | None, limit: int
@@ -106,7 +102,11 @@ def _any_of(field: str, values: Iterable[str]) -> Query:
     )
 
 
-def _match(key: tuple[str, ...]) -> Query:
+def _any_phrase(phrases: Iterable[Phrase]) -> Query:
+    return Query.boolean_query([(Occur.Should, _match(phrase)) for phrase in phrases if phrase])
+
+
+def _match(key: Phrase) -> Query:
     if len(key) == 1:
         return Query.term_query(_SCHEMA, "terms", key[0], "freq")
     return Query.phrase_query(_SCHEMA, "terms", list(key))
