@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from sayso.core.model import ModelRequest as ModelRequest
     from sayso.core.model import Reply as Reply
     from sayso.core.model import ToolResult as ToolResult
+    from sayso.core.model import ToolSpec as ToolSpec
     from sayso.core.model import UserMessage as UserMessage
     from sayso.core.principal import Principal as Principal
     from sayso.core.redaction import redact as redact
@@ -57,7 +58,16 @@ _EXPORTS = {
     "core.errors": ["IntegrityError", "NotFoundError", "SaysoError"],
     "core.events": ["Event"],
     "core.failures": ["Failure", "FailureClass", "RetryPolicy", "ToolError"],
-    "core.model": ["Call", "Feedback", "Model", "ModelRequest", "Reply", "ToolResult", "UserMessage"],
+    "core.model": [
+        "Call",
+        "Feedback",
+        "Model",
+        "ModelRequest",
+        "Reply",
+        "ToolResult",
+        "ToolSpec",
+        "UserMessage",
+    ],
     "core.principal": ["Principal"],
     "core.redaction": ["redact"],
     "core.result": ["Run"],

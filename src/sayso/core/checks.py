@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from sayso.core.budgets import Usage
 from sayso.core.model import ToolResult
 from sayso.core.statuses import RunStatus
 from sayso.core.values import Json
@@ -26,15 +27,22 @@ class Draft:
     """No revision can follow, so a check that can salvage the draft should do it now."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Outcome:
+    usage: Usage | None = None
+    cost: float = 0.0
+    """What the check spent on a model of its own. The run is charged."""
+
+
 @dataclass(frozen=True)
-class Revise:
+class Revise(_Outcome):
     """Send the draft back with these problems."""
 
     problems: Sequence[str]
 
 
 @dataclass(frozen=True)
-class Accept:
+class Accept(_Outcome):
     """Let the draft stand, with whatever is given here in place of its own."""
 
     text: str | None = None

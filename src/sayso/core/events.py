@@ -200,6 +200,11 @@ class TextDelta(Event):
     text: str = private("")
 
 
+class CheckCharged(Event):
+    usage: Usage
+    cost: float
+
+
 class AnswerRefused(Event):
     failure_class: FailureClass
     problems: tuple[str, ...] = private(())

@@ -144,6 +144,12 @@ def _model_failed(state: State, event: e.ModelFailed) -> None:
 
 
 @_on
+def _check_charged(state: State, event: e.CheckCharged) -> None:
+    state.spent.tokens += event.usage.tokens
+    state.spent.cost += event.cost
+
+
+@_on
 def _refused(state: State, event: e.AnswerRefused) -> None:
     state.draft = None
     _say(state, Feedback(event.problems))

@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from sayso.core import events as e
 from sayso.core.budgets import Spent
+from sayso.core.failures import FailureClass
 from sayso.core.model import Call, Message, Reply, ToolResult
 from sayso.core.repeats import Repeats
 from sayso.core.statuses import RunStatus
@@ -143,7 +144,11 @@ class State:
     def outages(self) -> list[ToolResult]:
         """The calls whose source could not be read, then or on any later try."""
         latest = {str(result.call): result for result in self.results}
-        return [result for result in latest.values() if result.failure and result.failure.is_outage]
+        return [
+            result
+            for result in latest.values()
+            if (fault := result.failure) and (fault.is_outage or fault.kind is FailureClass.BUDGET)
+        ]
 
     def call(self, number: int) -> CallState:
         return self.calls[number - 1]

@@ -47,7 +47,7 @@ def publishing_agent(briefs: Briefs, runs: Runs) -> Agent:
             resource=str(target),
             version=files.version_of(before),
             reversible=before is None,
-            discloses=f"quotes from {len(manuscript.sources)} of your files, to whoever can read this one",
+            discloses="quotes from the sources below, to whoever can read the file",
             details="\n\n".join(
                 filter(None, [manuscript.text.rstrip(), manuscript.review, _diff(before, manuscript)])
             ),

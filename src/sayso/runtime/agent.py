@@ -24,7 +24,7 @@ from sayso.runtime.setup import Setup
 from sayso.runtime.sync import wait_for
 from sayso.runtime.tools import Tool, ToolRegistry, tool
 from sayso.runtime.values import jsonable
-from sayso.runtime.views import View
+from sayso.runtime.views import View, checked_id
 
 _RUN_ID = re.compile(r"[^\s#]{1,200}")
 
@@ -62,8 +62,13 @@ class Agent:
         deps: Any = None,
         runs: Runs | None = None,
     ) -> None:
-        if model is not None and not isinstance(model, Model):
-            raise SaysoError(f"{model!r} is not a model; subclass sayso.Model and write `respond`")
+        if not isinstance(model, Model | None):
+            raise SaysoError(
+                f'{model!r} is not a model; use sayso.llm("provider:name"), or subclass sayso.Model'
+            )
+        for given, kind in ((limits, BudgetLimits), (config, AgentConfig), (runs, Runs)):
+            if not (given is None or isinstance(given, kind)):
+                raise SaysoError(f"{given!r} is not a {kind.__name__}; pass {kind.__name__}(...)")
         if not (name and name.isprintable()):
             raise SaysoError(f"{name!r} cannot name an agent; give some printable text")
         output = None if output_type is None else OutputType(output_type)
@@ -135,9 +140,13 @@ class Agent:
         task = asyncio.ensure_future(self._start(input, {**options, "on_event": events.put_nowait}))
         task.add_done_callback(lambda _: events.put_nowait(None))
         try:
+            live = False
             while event := await events.get():
+                live = True
                 yield event
-            await task
+            run = await task
+            for stored in () if live else run.events:  # It had ended, or another caller holds it.
+                yield stored
         finally:
             task.cancel()
             await asyncio.wait([task])
@@ -180,7 +189,7 @@ class Agent:
             raise SaysoError(
                 f"agent {self.name!r} has no model to read a request; give it one, or run a Call"
             )
-        conversation = conversation and storable(conversation)
+        conversation = None if conversation is None else checked_id(conversation)
         return self._setup.opening(
             run_id,
             storable(str(input)),
@@ -208,11 +217,8 @@ class Agent:
 
     def _setup_for(self, started: e.RunStarted, options: _Caller) -> Setup:
         setup = compensation.setup_for(self._setup) if started.undoes else self._setup
-        unpriced = [s.model_name for s in setup.family() if s.model and s.model.price is None]
-        if started.limits.max_cost is not None and unpriced and not started.proposal:
-            raise SaysoError(
-                f"max_cost is set, but the price of {unpriced[0]} is unknown; give the model a `price`"
-            )
+        if not started.proposal:
+            setup.require_prices(started.limits)
         return setup if options.get("deps") is None else replace(setup, deps=options["deps"])
 
     def _typed(self, run: Run) -> Run:

@@ -107,6 +107,7 @@ async def _describe(ticket: Ticket) -> Effect | Failure:
 def _preview(ticket: Ticket, effect: Effect) -> Preview:
     run, tool, approval_id = ticket.run, ticket.tool, f"ap-{secrets.token_hex(5)}"
     read = [str(r.call) for session in run.lineage for r in session.state.results if r.failure is None]
+    read += ["proposed by the application, with no model"] * (run.state.started.proposal is not None)
     earlier = [f"{len(read) - _EVIDENCE_SHOWN} earlier calls"] * (len(read) > _EVIDENCE_SHOWN)
     return Preview(
         id=approval_id,

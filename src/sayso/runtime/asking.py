@@ -18,7 +18,7 @@ from sayso.core.text import storable
 from sayso.core.values import as_text
 from sayso.runtime.deadlines import Outcome
 from sayso.runtime.session import Session
-from sayso.runtime.values import jsonable, tidy
+from sayso.runtime.values import jsonable, tidy, tidy_usage
 
 _HISTORY_SHARE = 0.75  # Of a model's context. The rest is for its reply and our estimate's error.
 _FREE = Price(0, 0)
@@ -48,6 +48,8 @@ async def ask(run: Session, command: AskModel) -> Stop | None:
     run.record(requested)
     request = _request(run, messages, room, _streamer(run, requested))
     outcome = await run.attempt(setup.config.model_timeout, partial(model.respond, request))
+    if request.on_text:
+        await asyncio.sleep(0)  # Lets the last pieces through ahead of the whole.
     answer = _answer(state, outcome)
     setup.shedding.note(source, answer if isinstance(answer, Failure) else None, run.now())
     if isinstance(answer, Failure):
@@ -115,16 +117,16 @@ def _streamer(run: Session, requested: e.ModelRequested) -> Callable[[str], None
 
 def _answer(state: State, outcome: Outcome) -> Reply | Failure:
     answer = outcome.failure or outcome.value
-    if isinstance(answer, Failure):
-        return tidy(answer)
-    if not isinstance(answer, Reply):
+    if not isinstance(answer, Reply | Failure):
         return Failure(
             FailureClass.BUG, f"respond returned a {type(answer).__name__}, not a Reply or Failure"
         )
     try:
+        if isinstance(answer, Failure):
+            return tidy(answer)
         reply = _storable(state, answer)
-    except (AttributeError, TypeError, ValueError) as error:
-        return Failure(FailureClass.BUG, f"respond returned a Reply with a field of the wrong type ({error})")
+    except (AttributeError, TypeError, ValueError, OverflowError) as error:
+        return Failure(FailureClass.BUG, f"respond returned a field of the wrong type ({error})")
     if reply.calls or reply.text.strip() or reply.output is not None:
         return reply
     return Failure(FailureClass.TRANSIENT, "the reply was empty", "empty", usage=reply.usage)
@@ -140,9 +142,7 @@ def _storable(state: State, reply: Reply) -> Reply:
         calls[call_id] = Call(
             storable(call.tool), arguments if isinstance(arguments, dict) else as_text(arguments), call_id
         )
-    usage = reply.usage and Usage(
-        max(0, int(reply.usage.input_tokens)), max(0, int(reply.usage.output_tokens))
-    )
+    usage = tidy_usage(reply.usage)
     return Reply(
         storable(reply.text or ""),
         tuple(calls.values()),

@@ -14,7 +14,7 @@ from sayso.core.values import as_text
 from sayso.runtime.guardrails import first_objection, name_of
 from sayso.runtime.parameters import MalformedError
 from sayso.runtime.session import Session
-from sayso.runtime.values import jsonable
+from sayso.runtime.values import jsonable, tidy_usage
 
 
 async def admit(run: Session, command: Admit) -> None:
@@ -28,7 +28,21 @@ async def check_answer(run: Session, command: CheckAnswer) -> None:
     for check in run.setup.config.checks:
         if isinstance(verdict, e.AnswerAccepted):
             verdict = await _apply(run, check, verdict, command.last_chance)
+    if isinstance(verdict, e.AnswerAccepted):
+        verdict = _misfit(run, verdict) or verdict
     run.record(await _guarded(run, verdict) if isinstance(verdict, e.AnswerAccepted) else verdict)
+
+
+def _misfit(run: Session, answer: e.AnswerAccepted) -> e.AnswerRefused | None:
+    """A check may replace the output, and what it gives must be of the agent's type too."""
+    try:
+        if run.setup.output and (answer.output is not None or answer.status is RunStatus.COMPLETED):
+            run.setup.output.typed(answer.output)
+    except MalformedError as error:
+        return e.AnswerRefused(
+            failure_class=FailureClass.BUG, problems=(f"its checks left no fit output. {error}",)
+        )
+    return None
 
 
 def _typed(run: Session, command: CheckAnswer) -> e.AnswerAccepted | e.AnswerRefused:
@@ -54,6 +68,8 @@ async def _apply(
     outcome = await run.consult(
         partial(check, draft), math.inf
     )  # It may load a model; the time budget bounds it.
+    if isinstance(outcome.value, Accept | Revise) and (usage := tidy_usage(outcome.value.usage)):
+        run.record(e.CheckCharged(usage=usage, cost=max(0.0, float(outcome.value.cost))))
     match outcome.failure or outcome.value:
         case None:
             return so_far

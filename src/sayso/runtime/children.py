@@ -9,12 +9,12 @@ from sayso.core.decide import Delegate, Stop
 from sayso.core.errors import IntegrityError
 from sayso.core.failures import Failure, FailureClass
 from sayso.core.fold import fold
-from sayso.core.result import result_of
+from sayso.core.result import Run, result_of
 from sayso.core.state import CallState, Phase, State
 from sayso.core.statuses import RunStatus
 from sayso.runtime import gate
 from sayso.runtime.journal import Journal
-from sayso.runtime.results import record_failure, record_result
+from sayso.runtime.results import record_failure, record_result, vet_failure
 from sayso.runtime.session import Session
 from sayso.runtime.setup import NO_AGENT, Setup
 from sayso.runtime.tickets import Ticket
@@ -53,25 +53,31 @@ async def delegate(
     if child and child.paused and not child.final:
         name, paused = child.started.run_id, child.paused
         run.record(e.ChildPaused(call=call.number, child=name, status=paused.status, reason=paused.reason))
-    elif (
-        child
-        and child.answer
-        and child.final
-        and child.final.status is RunStatus.COMPLETED
-        and isinstance(ticket, Ticket)
-    ):
-        await record_result(ticket, child.answer.output if setup.output else child.answer.text)
-    elif (
-        setup is NO_AGENT
-        and not run.state.ending
-        and not (child and child.final and child.final.status is not RunStatus.COMPLETED)
-    ):
+    elif child and isinstance(ticket, Ticket):
+        await _hand_back(
+            ticket, result_of(child, (), held=False, children=()), typed=setup.output is not None
+        )
+    elif run.state.ending:
+        record_failure(
+            run, call, Failure(FailureClass.CANCELLED, "the run stopped before this agent answered")
+        )
+    elif child and child.final and child.final.status is RunStatus.APPROVAL_EXPIRED:
+        record_failure(run, call, Failure(FailureClass.EXPIRED, child.final.reason))
+    else:
         return Stop(
             RunStatus.INTERRUPTED, f"this process has no tool {call.call.tool}; resume it with its agent"
         )
-    else:
-        record_failure(run, call, _failure_of(child))
     return None
+
+
+async def _hand_back(ticket: Ticket, child: Run, *, typed: bool) -> None:
+    if child.status is RunStatus.COMPLETED:
+        await record_result(ticket, child.output if typed else child.text)
+        return
+    kind = _AS_FAILURE.get(child.status, FailureClass.UNAVAILABLE)
+    record_failure(
+        ticket.run, ticket.state, await vet_failure(ticket, Failure(kind, child.text, child.status.value))
+    )
 
 
 async def _advance(
@@ -106,10 +112,3 @@ def _charge(run: Session, call: CallState, child: str, spent: Spent) -> None:
     if (spent := replace(spent, seconds=0.0)) != call.child_spent:
         run.record(e.ChildCharged(call=call.number, child=child, spent=spent))
     run.journal.commit()
-
-
-def _failure_of(child: State | None) -> Failure:
-    if child is None:
-        return Failure(FailureClass.CANCELLED, "the run stopped before this agent started")
-    result = result_of(child, (), held=False, children=())
-    return Failure(_AS_FAILURE.get(result.status, FailureClass.UNAVAILABLE), result.text, result.status.value)

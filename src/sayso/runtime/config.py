@@ -1,6 +1,5 @@
 """How an agent behaves, apart from its model, tools and limits."""
 
-import math
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +9,7 @@ from sayso.core.errors import SaysoError
 from sayso.core.failures import RetryPolicy
 from sayso.core.model import Call, ToolResult
 from sayso.runtime.context import Context
-from sayso.runtime.tools import Guardrail
+from sayso.runtime.tools import Guardrail, freeze_functions, is_positive
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,5 +38,8 @@ class AgentConfig:
     """Have the model weigh each turn's results, at the cost of a step, before it goes on."""
 
     def __post_init__(self) -> None:
-        if not (0 < self.model_timeout < math.inf and 0 < self.hook_timeout < math.inf):
+        freeze_functions(
+            self, "checks", *(f"{stage}_guardrails" for stage in ("input", "output", "tool", "result"))
+        )
+        if not (is_positive(self.model_timeout) and is_positive(self.hook_timeout)):
             raise SaysoError("model_timeout and hook_timeout must be positive, finite numbers of seconds")

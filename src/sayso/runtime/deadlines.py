@@ -70,11 +70,14 @@ class _Call:
         self.task = asyncio.create_task(self._run())
 
     async def _run(self) -> Any:
-        if inspect.iscoroutinefunction(self._work.func):
-            return await self._work()
-        self._thread = in_thread(self._work)
-        value = await asyncio.wrap_future(self._thread)
-        return await value if inspect.isawaitable(value) else value
+        try:
+            if inspect.iscoroutinefunction(self._work.func):
+                return await self._work()
+            self._thread = in_thread(self._work)
+            value = await asyncio.wrap_future(self._thread)
+            return await value if inspect.isawaitable(value) else value
+        except SystemExit as leaving:  # As argparse does on bad input. It must not end the caller.
+            raise RuntimeError(f"it called exit({leaving.code!r})") from leaving
 
     async def stop(self) -> Cutoff:
         began = time.perf_counter()

@@ -14,6 +14,7 @@ from sayso.core import events as e
 from sayso.core import origins
 from sayso.core.decide import Screen
 from sayso.core.failures import Failure, FailureClass
+from sayso.core.fold import exactly
 from sayso.core.state import CallState
 from sayso.core.text import clip
 from sayso.core.values import Arguments
@@ -135,6 +136,16 @@ async def _guardrails(ticket: Ticket) -> Failure | None:
 
 
 def _repeat_check(ticket: Ticket) -> Failure | None:
-    if not ticket.tool.repeatable and ticket.run.state.repeats.is_stuck_on(ticket.call):
+    state, call = ticket.run.state, ticket.call
+    if ticket.tool.repeatable:
+        return None
+    if state.repeats.is_stuck_on(call):
         return Failure(FailureClass.REPEATED, "nearly this call gave the same result twice already")
+    reads = [
+        other.call
+        for other in state.turn
+        if other.access is e.Access.READ and other.number < ticket.state.number
+    ]
+    if len(reads) > 1 and list(map(exactly, reads)).count(exactly(call)) > 1:
+        return Failure(FailureClass.REPEATED, "one reply proposed this call three times")
     return None

@@ -5,10 +5,9 @@ import asyncio
 from sayso.core import events as e
 from sayso.core.decide import Read
 from sayso.core.failures import Failure
-from sayso.core.model import ToolResult
 from sayso.core.state import CallState
 from sayso.runtime import gate
-from sayso.runtime.results import by_its_card, objection_to, record_failure, record_result
+from sayso.runtime.results import by_its_card, record_failure, record_result, vet_failure
 from sayso.runtime.session import Session
 from sayso.runtime.tickets import Ticket
 
@@ -45,8 +44,8 @@ async def _attempt(ticket: Ticket) -> None:
     if failure is None:
         await record_result(ticket, outcome.value)
         return
-    if outcome.error:  # An error's text is the tool's output too.
-        failure = await objection_to(ticket, ToolResult(ticket.call, failure=failure)) or failure
+    if outcome.error:
+        failure = await vet_failure(ticket, failure)
     record_failure(run, call, failure, run.retry_at(failure, call.tries), outcome.cutoff)
 
 

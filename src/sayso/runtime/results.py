@@ -12,7 +12,7 @@ from sayso.core.values import Json, as_text
 from sayso.runtime.guardrails import first_objection
 from sayso.runtime.session import Session
 from sayso.runtime.tickets import Ticket
-from sayso.runtime.values import jsonable
+from sayso.runtime.values import jsonable, tidy
 
 WITHHELD = "[The write took effect. A guardrail withheld its receipt.]"
 
@@ -20,7 +20,7 @@ WITHHELD = "[The write took effect. A guardrail withheld its receipt.]"
 async def vet(ticket: Ticket, value: object) -> tuple[Json, bool] | Failure:
     """The value as the run may keep it, and whether it was cut."""
     plain, limit = jsonable(value), ticket.tool.max_result_chars
-    if objection := await objection_to(ticket, ToolResult(ticket.call, plain)):
+    if objection := await _objection_to(ticket, ToolResult(ticket.call, plain)):
         return objection
     if len(text := as_text(plain)) <= limit:
         return plain, False
@@ -28,7 +28,12 @@ async def vet(ticket: Ticket, value: object) -> tuple[Json, bool] | Failure:
     return text[: max(0, limit - len(notice))] + notice, True
 
 
-async def objection_to(ticket: Ticket, result: ToolResult) -> Failure | None:
+async def vet_failure(ticket: Ticket, failure: Failure) -> Failure:
+    """An error's text is the tool's output too."""
+    return await _objection_to(ticket, ToolResult(ticket.call, failure=failure)) or tidy(failure)
+
+
+async def _objection_to(ticket: Ticket, result: ToolResult) -> Failure | None:
     run = ticket.run
     guardrails = chain(*run.rules("result_guardrails"), ticket.tool.result_guardrails)
     return await first_objection(guardrails, result, partial(run.finish, run.setup.config.hook_timeout))

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from sayso.core.budgets import BudgetLimits
+from sayso.core.errors import SaysoError
 from sayso.core.events import RunStarted
 from sayso.core.history import tokens_in
 from sayso.core.model import Model, ToolSpec
@@ -53,6 +54,16 @@ class Setup:
         for tool in self.tools:
             if tool._child:
                 yield from tool._child.family()
+
+    def require_prices(self, limits: BudgetLimits) -> None:
+        """A cost limit that cannot be counted against would hold nothing back."""
+        if limits.max_cost is not None and self.model and self.model.price is None:
+            raise SaysoError(
+                f"max_cost is set, but the price of {self.model_name} is unknown; give it a `price`"
+            )
+        for tool in self.tools:
+            if tool._child:
+                tool._child.require_prices(tool._child.limits if limits.max_cost is None else limits)
 
     def opening(self, run_id: str, text: str, principal: Principal, **more: Any) -> RunStarted:
         """The first event of a run of this agent."""

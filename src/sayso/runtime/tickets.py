@@ -81,15 +81,18 @@ class Ticket:
                 return f"{origins.EDIT} {edit.by.name}"
         if name not in self.tool._parameters.given(self.state.proposal.arguments):
             return origins.DEFAULT
+        if self.run.state.started.proposal:
+            return origins.APPLICATION
         return origins.origin_of(self.arguments[name], self.tool._parameters.fields, self._sources())
 
     def _sources(self) -> Iterator[tuple[str, Json]]:
         """Only the root's input is the user's: a child's was written by a model."""
         lineage = self.run.lineage
         root = lineage[0].state.started
-        yield origins.USER, [*(asked for asked, _ in root.earlier), root.input]
-        if root.proposal:
-            yield origins.APPLICATION, root.proposal.arguments
+        yield (
+            origins.APPLICATION if root.proposal else origins.USER,
+            [*(asked for asked, _ in root.earlier), root.input],
+        )
         for session in lineage:
             for result in session.state.results:
                 yield (

@@ -27,6 +27,20 @@ Hook: TypeAlias = Callable[..., Any]
 """Sync or async. It takes whichever of the call's arguments it names, and `context`."""
 
 
+def freeze_functions(owner: object, *names: str) -> None:
+    """An iterator would be used up by the first run, and leave the rest unguarded."""
+    for name in names:
+        given = getattr(owner, name)
+        functions = tuple(given) if isinstance(given, Iterable) else (None,)
+        if not all(map(callable, functions)):
+            raise SaysoError(f"{name} is {given!r}; give a list of functions")
+        object.__setattr__(owner, name, functions)
+
+
+def is_positive(number: object) -> bool:
+    return isinstance(number, int | float) and 0 < number < math.inf
+
+
 @dataclass(frozen=True)
 class Applied:
     """From `reconcile`: the write landed, and this is its receipt."""
@@ -72,6 +86,7 @@ class Tool:
     _child: "Setup | None" = None
 
     def __post_init__(self) -> None:
+        freeze_functions(self, "guardrails", "result_guardrails")
         for problem in self._problems():
             raise SaysoError(f"tool {self.name}: {problem}")
 
@@ -109,9 +124,15 @@ class Tool:
             value = getattr(self, flag)
             if not (isinstance(value, bool) or (flag == "needs_approval" and callable(value))):
                 yield f"{flag} is {value!r}; give True or False"
-        if not (0 < self.timeout < math.inf and self.max_result_chars > 0):
+        if not (is_positive(self.timeout) and is_positive(self.max_result_chars)):
             yield "timeout and max_result_chars must be positive and finite"
-        if isinstance(self.from_user, str) or not set(self.from_user) <= set(names):
+        if not (
+            isinstance(self.failure_codes, Mapping) and set(self.failure_codes.values()) <= set(FailureClass)
+        ):
+            yield "failure_codes must map each code to a FailureClass"
+        if not isinstance(self.approval, ApprovalPolicy):
+            yield "approval must be an ApprovalPolicy"
+        if not isinstance(self.from_user, list | tuple | set) or not set(self.from_user) <= set(names):
             yield f"from_user must be a list of its parameters: {', '.join(names)}"
         if self.deduplicates and not self._parameters.context:
             yield "deduplicates=True needs the idempotency key; add a parameter `context: Context`"

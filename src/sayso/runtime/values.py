@@ -2,8 +2,10 @@
 
 import json
 import socket
-from dataclasses import replace
+from contextlib import suppress
+from typing import Any
 
+from sayso.core.budgets import Usage
 from sayso.core.errors import SaysoError
 from sayso.core.failures import Failure, FailureClass, ToolError
 from sayso.core.redaction import redact_secrets
@@ -26,10 +28,10 @@ def jsonable(value: object) -> Json:
     """A copy as plain JSON. It never fails, as a write's receipt must not be lost to its type."""
     if value is None or type(value) is str:
         return value and storable(value)
-    try:
-        return json.loads(storable(_ENCODER.encode(value)), parse_constant=str)
-    except (TypeError, ValueError, RecursionError):
-        return f"<a {type(value).__name__} that cannot be written as JSON>"
+    for converted in (False, True):  # Only the second can spell a key that is a date, say.
+        with suppress(Exception):
+            return _DECODER.decode(storable(_ENCODER.encode(_convert(value) if converted else value)))
+    return f"<a {type(value).__name__} that cannot be written as JSON>"
 
 
 def classify(error: Exception) -> Failure:
@@ -47,7 +49,23 @@ def classify(error: Exception) -> Failure:
 def tidy(failure: Failure) -> Failure:
     code = None if failure.code is None else storable(clip(str(failure.code), 80))
     message = storable(str(failure.message)[:_LONGEST_MESSAGE])
-    return replace(failure, kind=FailureClass(failure.kind), message=message, code=code)
+    return Failure(
+        FailureClass(failure.kind), message, code, _seconds(failure.retry_after), tidy_usage(failure.usage)
+    )
+
+
+def tidy_usage(usage: Usage | None) -> Usage | None:
+    """Counts that a server left out are unknown, so the estimate stays charged."""
+    if usage is None or None in (usage.input_tokens, usage.output_tokens):
+        return None
+    return Usage(max(0, int(usage.input_tokens)), max(0, int(usage.output_tokens)))
+
+
+def _seconds(given: Any) -> float | None:
+    try:
+        return float(given)
+    except (TypeError, ValueError):
+        return None
 
 
 def _causes(error: BaseException | None) -> list[BaseException]:
@@ -64,4 +82,5 @@ def _convert(value: object) -> Json:
     return to_jsonable_python(value, fallback=repr, bytes_mode="base64")
 
 
+_DECODER = json.JSONDecoder(parse_constant=str)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=_convert)

@@ -17,7 +17,7 @@ from sayso.store.records import Kept, Record
 
 def checked_id(given: object) -> str:
     if not isinstance(given, str):
-        raise SaysoError(f"an id is text, and this is a {type(given).__name__}; pass its `.id`")
+        raise SaysoError(f"an id is text, and this is a {type(given).__name__}; give the id itself")
     return storable(given)
 
 

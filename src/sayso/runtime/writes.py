@@ -5,7 +5,6 @@ from dataclasses import replace
 from sayso.core import events as e
 from sayso.core.decide import Reconcile, Stop, Write
 from sayso.core.failures import Failure, FailureClass, ToolError
-from sayso.core.model import ToolResult
 from sayso.core.state import CallState, Phase
 from sayso.core.statuses import RunStatus
 from sayso.core.values import Json
@@ -14,7 +13,7 @@ from sayso.runtime.deadlines import Outcome
 from sayso.runtime.guardrails import UNDECIDED
 from sayso.runtime.isolation import UndeclaredError
 from sayso.runtime.precedents import answered_before
-from sayso.runtime.results import WITHHELD, by_its_card, objection_to, record_failure, vet
+from sayso.runtime.results import WITHHELD, by_its_card, record_failure, vet, vet_failure
 from sayso.runtime.session import OvertakenError, Session
 from sayso.runtime.tickets import Ticket
 from sayso.runtime.tools import Applied, KeyClosed
@@ -137,9 +136,7 @@ async def _send(ticket: Ticket, *, again: bool = False) -> None:
             )
         )
     elif _surely_not_applied(outcome, failure) and not again:
-        record_failure(
-            run, call, await objection_to(ticket, ToolResult(ticket.call, failure=failure)) or failure
-        )
+        record_failure(run, call, await vet_failure(ticket, failure))
     else:
         _record_unknown(ticket, failure, outcome)
     run.journal.commit()
