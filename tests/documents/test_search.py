@@ -81,10 +81,11 @@ def test_any_text_at_all_can_be_a_query(folder, ada):
     check()
 
 
-@given(st.text())
-def test_no_term_is_empty_or_holds_a_space(text):
-    found = [term for word in terms.words(text) for kind in terms.forms(word, "en") for term in kind]
-    assert " ".join(found).split() == found
+@given(st.text() | st.text("aB1_-. 备份é"))
+def test_a_passage_and_a_query_give_the_same_terms(text):
+    forms, analysis = [terms.forms(word, "en") for word in terms.words(text)], terms.analyse(text, "en")
+    assert analysis.parts.split() == [part for one in forms for part in one.parts]
+    assert " ".join(analysis.wholes).split() == [whole for one in forms for whole in one.wholes]
 
 
 @pytest.mark.parametrize(("query", "message"), [(" \n", "is empty"), ("word " * 2000, "shorten it")])

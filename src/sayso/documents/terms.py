@@ -7,7 +7,7 @@ A word is found by its parts and whole: `KubePodCrashLooping` gives `kube pod cr
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from sayso import languages
@@ -25,9 +25,10 @@ _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 # The joints of `max_connections`, `podName` and `HTTPServer`, but not that of `URLs`.
 _JOINT = re.compile(r"[-._]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z\d])(?=[A-Z][a-z]{2})")
 _LONGEST = 80
+_WORDS_KEPT, _FORMS_KEPT = 300_000, 50_000
 _SENTENCE_END = re.compile(r"[.!?]\s+|[\n。]")
 
-_CAPITALISED_RUN = re.compile(r"(?<![A-Za-z])(?:[A-Z][a-z]{2,20}[ -]?){3,5}")
+_CAPITALISED_RUN = re.compile(r"[A-Z][a-z]{2,20}(?:[ -]?[A-Z][a-z]{2,20}){2,4}")
 _BRACKETED = re.compile(r"\(([A-Z]{2,6})s?\)")
 
 
@@ -46,7 +47,7 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text.replace("\xad", "")))
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=_FORMS_KEPT)
 def forms(word: str, language: str) -> Forms:
     """The terms under which one word is found."""
     if is_unspaced(word):
@@ -68,13 +69,43 @@ def parts(word: str) -> list[str]:
     return [part.lower() for part in _JOINT.split(word) if part]
 
 
-@lru_cache(maxsize=200_000)
-def spellings(word: str) -> str:
-    """What a typo of this word could be mended to, separated by spaces: itself, and its parts."""
-    found = {word.lower(), *parts(word)}
-    return " ".join(
-        one for one in found if 3 < len(one) <= _LONGEST and one.isalpha() and not is_unspaced(one)
-    )
+class Analysis(NamedTuple):
+    """What the word index holds for one text."""
+
+    parts: str
+    """Separated by spaces."""
+    wholes: list[str]
+    spellings: set[str]
+    """What a typo could be mended to: each word, and each part of one, in lower case."""
+
+
+def analyse(text: str, language: str) -> Analysis:
+    """The same terms as `forms` gives word by word, at the speed that indexing needs."""
+    written = words(text)
+    compound = [word for word in written if not (word.islower() and word.isalnum())]
+    spellings = set(written).difference(compound).union(*map(_spellings, compound))
+    wholes = [whole for word in compound for whole in forms(word, language).wholes]
+    return Analysis(" ".join(map(_spaced_parts(language).__getitem__, written)), wholes, spellings)
+
+
+class _SpacedParts(dict[str, str]):
+    """A cache that, unlike `lru_cache`, touches no other memory on a hit: a third of the time."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+
+    def __missing__(self, word: str) -> str:
+        if len(self) > _WORDS_KEPT:
+            self.clear()
+        return self.setdefault(word, " ".join(forms(word, self._language).parts))
+
+
+_spaced_parts = cache(_SpacedParts)
+
+
+@lru_cache(maxsize=_FORMS_KEPT)
+def _spellings(word: str) -> tuple[str, ...]:
+    return () if is_unspaced(word) else tuple(filter(str.isalpha, {word.lower(), *parts(word)}))
 
 
 def is_unspaced(word: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from itertools import chain, repeat
+from itertools import chain
 from pathlib import Path
 
 import tantivy
@@ -186,19 +186,14 @@ def _entries(db: Database, start: int) -> Iterator[tantivy.Document]:
 def _entry(above: list[str], body: str, language: str, spelled: set[str]) -> tantivy.Document:
     """Names and headings share the body's field, since one field is what makes top-k search fast."""
     entry = tantivy.Document()
-    wholes: list[str] = []
-    seen: set[str] = set()
+    analyses = [terms.analyse(text, language) for text in (*above, body)]
     # Each text is a value of its own, so that no phrase runs from one into the next.
-    for text in (*above, body):
-        written = terms.words(text)
-        if found := list(map(terms.forms, written, repeat(language))):
-            parts, whole = zip(*found, strict=True)
-            entry.add_text("terms", " ".join(chain.from_iterable(parts)))
-            wholes += chain.from_iterable(whole)
-        seen.update(written)
-    entry.add_text("terms", " ".join(wholes))
-    entry.add_text("spellings", " ".join(map(terms.spellings, seen - spelled)))
-    spelled |= seen
+    for analysis in analyses:
+        entry.add_text("terms", analysis.parts)
+    entry.add_text("terms", " ".join(whole for analysis in analyses for whole in analysis.wholes))
+    new = set().union(*(analysis.spellings for analysis in analyses)) - spelled
+    entry.add_text("spellings", " ".join(new))
+    spelled |= new
     for initials, meaning in set(terms.acronyms("\n".join((*above, body)))):
         entry.add_text("acronyms", f"{initials}={meaning}")
     return entry
