@@ -17,7 +17,7 @@ from sayso.documents.passages import BlockKind, Document
 
 __all__ = ["FORMATS", "VERSION", "UnreadableError", "can_read", "read"]
 
-VERSION = "2" + "+ocr" * (find_spec("rapidocr") is not None)
+VERSION = "4" + "+ocr" * (find_spec("rapidocr") is not None)
 """Changes whenever the same bytes would be read or split differently, so that indexes read them again."""
 
 _MB = 1_000_000
@@ -86,7 +86,8 @@ def read_file(file: BinaryIO, name: str) -> Iterator[Document]:
     if known is None:
         raise UnreadableError("its format is not one that Sayso reads; export it as PDF or text")
     _check_size(file, known)
-    has_text, warnings = False, []
+    has_text = False
+    warnings: list[str] = []
     for document in _parse(file, known):
         if document.blocks or (has_text and document.warnings):
             has_text = True

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from itertools import islice
 from typing import BinaryIO
@@ -35,14 +35,17 @@ def _regularity(text: str, delimiter: str) -> int:
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each row with its first line. A quote that is never closed is taken as a plain character."""
-    try:
-        for _ in csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True):
-            pass
-        quoting = csv.QUOTE_MINIMAL
-    except csv.Error as error:
-        quoting = csv.QUOTE_NONE if "unexpected end" in str(error) else csv.QUOTE_MINIMAL
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, quoting=quoting)
+    quote = '"' if _closes_its_quotes(text, delimiter) else None
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, quotechar=quote, skipinitialspace=True)
     line = 1
     for cells in reader:
         yield line, cells
         line = reader.line_num + 1
+
+
+def _closes_its_quotes(text: str, delimiter: str) -> bool:
+    try:
+        deque(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True), 0)
+    except csv.Error as error:
+        return "unexpected end" not in str(error)
+    return True

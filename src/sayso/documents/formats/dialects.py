@@ -1,5 +1,6 @@
 """What site generators add to Markdown, rewritten as CommonMark with every line left in its place."""
 
+import html
 import re
 import textwrap
 import tomllib
@@ -7,6 +8,7 @@ from typing import Any
 
 _FRONT_MATTER = re.compile(r"\s*(---|\+\+\+)[ \t]*\n(.*?)^(?:\1|\.\.\.)[ \t]*$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"[\w-]+\s*[:=]")
+_GAP = "<!--markup-->"
 _MARKS = ("!!!", "???", '=== "', ":::", "{{<", "{{%", "{%", "{:")
 _EXTENSION = re.compile(
     r"""
@@ -56,9 +58,13 @@ def _rewrite(found: re.Match[str]) -> str:
         return "#"
     if found["tag"]:
         alone = not found.string[found.start() - 1 : found.start()].strip("\n")
-        return "" if alone and not found.string[found.end() : found.end() + 1].strip("\n") else "<!--tag-->"
+        return "" if alone and not found.string[found.end() : found.end() + 1].strip("\n") else _GAP
     if found["body"] is None:
-        return f"{found['label']}  " if found["label"] else ""
+        return _own_block(found["label"])
     body = re.sub(rf"\n{found['indent']}(?: {{4}}|\t)", "\n", found["body"])
-    title = f"{found['title']}  " if found["title"] else ""
-    return textwrap.indent(title + to_commonmark(body), found["indent"])
+    return textwrap.indent(_own_block(found["title"]) + to_commonmark(body), found["indent"])
+
+
+def _own_block(title: str | None) -> str:
+    """A line that opens with a comment is a block by itself, with no blank line around it."""
+    return f"{_GAP}{html.escape(title.replace('*', ''))}{_GAP}" if title else ""

@@ -38,7 +38,7 @@ def grid_at(lines: Sequence[Line]) -> Grid | None:
 
 
 def _opening_cells(lines: Sequence[Line]) -> Sequence[Span]:
-    """The first line's spans, and a cell of the same row that starts lower: left of them, yet drawn sooner."""
+    """The first line's spans, and a cell of their row that starts lower: to the left, yet drawn sooner."""
     first = lines[0].spans[0]
     below = (line.spans[0] for line in lines[1:12])
     beside = [span for span in below if span.right < first.left and span.order < first.order]

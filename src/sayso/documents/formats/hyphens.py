@@ -19,7 +19,9 @@ class Joiner:
         self._words = {word for line in whole for word in _WORD.findall(_BROKEN.sub("", line[-400:]).lower())}
         halves = [found for above, below in pairwise(lines) if (found := _halves(above, below))]
         broken = sum(first + second in self._words for first, second in halves)
-        self._breaks_words = broken >= sum(f"{first}-{second}" in self._words for first, second in halves)
+        kept = sum(f"{first}-{second}" in self._words for first, second in halves)
+        # Word processors break lines only at real hyphens; typesetters break any word.
+        self._breaks_words = broken > 0 or kept < 2
 
     def join(self, lines: Iterable[str]) -> str:
         parts: list[str] = []

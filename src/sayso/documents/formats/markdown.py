@@ -54,7 +54,7 @@ class _Reader:
 
     def read(self) -> list[Block]:
         for event, span in self._events:
-            kind, value = (event, None) if isinstance(event, str) else event.popitem()
+            kind, value = (event, "") if isinstance(event, str) else event.popitem()
             if kind == "Text":
                 self._write(value, span["start"])
             elif kind in ("Start", "End"):

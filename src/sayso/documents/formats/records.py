@@ -1,8 +1,10 @@
 """JSON and JSON Lines. Each record with a `text` is a document; any other JSON is read as it stands."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any, BinaryIO
 
 from sayso.documents.formats import blocks, text
@@ -10,42 +12,64 @@ from sayso.documents.formats.decoding import read_lines, read_text
 from sayso.documents.formats.errors import UnreadableError
 from sayso.documents.passages import Block, BlockKind, Document
 
+_TEXT_FIELD = re.compile(r'"text"\s*:')
+_NAMED_LINES = 3
+
 
 def read(file: BinaryIO) -> Iterator[Document]:
-    content = read_text(file)
-    records = _records_in(_parsed(content))
-    if records:
-        for number, record in enumerate(records, 1):
-            document = _document(record, f"record {number}")
-            yield replace(document, blocks=tuple(blocks.at(document.blocks, place=f"record {number}")))
-    elif _is_record(_parsed(content.lstrip().partition("\n")[0])):
-        yield from _by_line(iter(content.split("\n")))
-    else:
-        yield Document(tuple(blocks.code(content, 1)))
+    return _whole(read_text(file))
 
 
 def read_by_line(file: BinaryIO) -> Iterator[Document]:
     """One line at a time, so that a corpus of any size can be read."""
-    return _by_line(read_lines(file))
+    lines = read_lines(file)
+    first = next(lines, "")
+    is_one_array = first.lstrip().startswith("[") and _parsed(first) is None
+    return _whole("\n".join([first, *lines])) if is_one_array else _by_line(chain([first], lines))
 
 
-def _by_line(lines: Iterator[str]) -> Iterator[Document]:
+def _whole(content: str) -> Iterator[Document]:
+    try:
+        records = _records_in(json.loads(content, strict=False))
+    except json.JSONDecodeError as error:
+        if _is_record(_parsed(content.lstrip().partition("\n")[0])):
+            yield from _by_line(content.split("\n"))
+            return
+        # Read as it stands, a faulty file of records would lose its ids and publish its groups' text.
+        if _TEXT_FIELD.search(content):
+            raise UnreadableError(
+                f"line {error.lineno} is not valid JSON ({error.msg}); correct it"
+            ) from error
+        records = []
+    for number, record in enumerate(records, 1):
+        document = _document(record, f"record {number}")
+        yield replace(document, blocks=tuple(blocks.at(document.blocks, place=f"record {number}")))
+    if not records:
+        yield Document(tuple(blocks.code(content, 1)))
+
+
+def _by_line(lines: Iterable[str]) -> Iterator[Document]:
     others: list[Block] = []
     broken: list[int] = []
     for number, line in enumerate(lines, 1):
-        if _is_record(value := _parsed(line)):
-            document = _document(value, f"line {number}")
+        records = _records_in(value := _parsed(line))
+        for document in (_document(record, f"line {number}") for record in records):
             placed = (replace(block, lines=(number, number), breaks=()) for block in document.blocks)
             yield replace(document, blocks=tuple(placed))
-        elif value is not None:
-            _groups(value, f"line {number}", allowed=False)
+        if value is None:
+            broken += [number] * bool(line.strip())
+        elif not records and (groups := _groups(value, f"line {number}")):
+            yield Document(tuple(blocks.code(line, number)), groups=groups)
+        elif not records:
             others += blocks.code(line, number)
-        elif line.strip():
-            broken.append(number)
     if others or broken:
-        warnings = [f"line {number} is not valid JSON; correct or remove it" for number in broken[:3]]
-        warnings += [f"{len(broken) - 3} more lines are not valid JSON"] * (len(broken) > 3)
-        yield Document(tuple(others), warnings=tuple(warnings))
+        yield Document(tuple(others), warnings=_warnings(broken))
+
+
+def _warnings(broken: list[int]) -> tuple[str, ...]:
+    named = [f"line {number} is not valid JSON; correct or remove it" for number in broken[:_NAMED_LINES]]
+    rest = len(broken) - len(named)
+    return (*named, f"{rest} more lines are not valid JSON") if rest else tuple(named)
 
 
 def _parsed(content: str) -> Any:
@@ -56,17 +80,21 @@ def _parsed(content: str) -> Any:
 
 
 def _is_record(value: Any) -> bool:
-    return isinstance(value, dict) and isinstance(value.get("text"), str)
+    return isinstance(value, dict) and isinstance(value.get("text", 0), str | None)
 
 
-def _records_in(value: Any) -> list[Any]:
-    """A record, a list of records, or such a list under a key, as in `{"documents": [...]}`."""
+def _records_in(value: Any) -> list[dict[str, Any]]:
+    """A record, a list of records, or such lists under keys, as in `{"documents": [...]}`."""
     if _is_record(value):
         return [value]
-    for listed in value.values() if isinstance(value, dict) else [value]:
-        if isinstance(listed, list) and any(map(_is_record, listed)):
-            return [record for record in listed if isinstance(record, dict)]
-    return []
+    lists = (
+        listed
+        for listed in (value.values() if isinstance(value, dict) else [value])
+        if isinstance(listed, list)
+    )
+    records = (record for listed in lists if any(map(_is_record, listed)) for record in listed)
+    shared = {"groups": value["groups"]} if isinstance(value, dict) and "groups" in value else {}
+    return [shared | record for record in records if isinstance(record, dict)]
 
 
 def _document(record: dict[str, Any], where: str) -> Document:
@@ -81,14 +109,10 @@ def _document(record: dict[str, Any], where: str) -> Document:
     )
 
 
-def _groups(record: Any, where: str, allowed: bool = True) -> tuple[str, ...]:
+def _groups(record: Any, where: str) -> tuple[str, ...]:
     """Groups that cannot be honoured stop the file, because ignoring them would publish the record."""
     groups = record.get("groups") if isinstance(record, dict) else None
-    if groups is None or groups == []:
-        return ()
-    names = [groups] if isinstance(groups, str) else groups
-    if not allowed:
-        raise UnreadableError(f'{where} has "groups" but no "text"; add its text or remove the line')
+    names = [] if groups is None else [groups] if isinstance(groups, str) else groups
     if not isinstance(names, list) or not all(isinstance(name, str) and name for name in names):
         raise UnreadableError(f'"groups" in {where} is not a list of names; write it as ["staff"]')
     return tuple(names)

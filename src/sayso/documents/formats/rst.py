@@ -74,7 +74,8 @@ class _Reader:
         headers: tuple[str, ...] = ()
         for row in (row for part in group.children for row in part.children if isinstance(row, nodes.row)):
             cells = [[p for p in cell.findall(nodes.paragraph) if p.rawsource] for cell in row.children]
-            top, lines = self._cursor, []
+            top = self._cursor
+            lines: list[int] = []
             for paragraph in (paragraph for cell in cells for paragraph in cell):
                 self._cursor = lines[0] - 1 if lines else top
                 lines += [first := self._line(paragraph), first + paragraph.rawsource.count("\n")]
@@ -116,5 +117,5 @@ def _text(node: Any) -> str:
         return ""
     else:
         text = "".join(map(_text, node.children))
-    wraps = node.rawsource.count("\n") - text.count("\n") if isinstance(node, nodes.Inline) else 0
-    return text + "\n" * wraps
+    wraps = getattr(node, "rawsource", "").count("\n") - text.count("\n")
+    return text + "\n" * wraps * isinstance(node, nodes.Inline)

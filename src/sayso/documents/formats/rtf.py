@@ -11,6 +11,6 @@ from sayso.documents.passages import BlockKind, Document
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
-    paragraphs = filter(str.strip, rtf_to_text(read_text(file), errors="replace").split("\n"))
-    made = [block for text in paragraphs for block in blocks.prose(BlockKind.PARAGRAPH, text)]
+    text = rtf_to_text(read_text(file), errors="replace")  # type: ignore[no-untyped-call]
+    made = [block for line in text.split("\n") for block in blocks.prose(BlockKind.PARAGRAPH, line)]
     yield Document(tuple(made))

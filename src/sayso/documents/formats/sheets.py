@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from sayso.documents.formats import blocks
 from sayso.documents.passages import Block, BlockKind
@@ -16,15 +16,26 @@ def blocks_of(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
     """Each row comes with its number, which its block keeps as its line."""
     filled = ((number, cells) for number, cells in rows if any(map(str.strip, cells)))
     opening = list(islice(filled, _OPENING_ROWS))
-    counts = [_count(cells) for _, cells in opening]
-    # A title, or a line such as `Exported: today`, fills fewer cells than the header does.
-    start = next((index for index, count in enumerate(counts) if count > max(counts) * 0.6), 0)
+    start = _first_row([cells for _, cells in opening])
     for index, (number, cells) in enumerate(opening[:start]):
-        is_title = not index and counts[0] == 1
+        is_title = not index and _count(cells) == 1
         kind = BlockKind.HEADING if is_title else BlockKind.PARAGRAPH
         yield from blocks.prose(kind, " ".join(cells), number, depth=3 * is_title)
     has_header = len(opening) > start + 1 and blocks.is_header(_trimmed(opening[start][1]))
     yield from _table(chain(opening[start:], filled), has_header)
+
+
+def _first_row(rows: Sequence[Sequence[str]]) -> int:
+    """Where the table starts. Titles, `Exported: today` and labels over groups of columns are sparser."""
+    widest = max(map(_count, rows), default=0)
+    for index, (cells, below) in enumerate(pairwise([*rows, []])):
+        filled = _trimmed(cells)
+        is_remark = len(filled) <= 2 and filled[0].rstrip().endswith(":") and bool(below)
+        # A header may leave its corner empty; a row with other gaps may stand over the real one.
+        is_upper = len(filled) + (not cells[0].strip()) < _count(below) and blocks.is_header(_trimmed(below))
+        if len(filled) > widest * 0.6 and not is_remark and not (is_upper and len(filled) <= widest * 0.7):
+            return index
+    return 0
 
 
 def _table(rows: Iterable[tuple[int, Sequence[str]]], has_header: bool) -> Iterator[Block]:
@@ -52,7 +63,7 @@ def _is_new_header(cells: Sequence[str], figures: set[int]) -> bool:
 
 
 def _count(cells: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    return len(_trimmed(cells))
 
 
 def _trimmed(cells: Sequence[str]) -> list[str]:
