@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("arguments", nargs=-1, required=True, metavar="QUESTION PATH...")
+@click.option("--model", metavar="PROVIDER:NAME", help="Have this LLM write the brief; `local` for none.")
+@click.option("--judge", metavar="PROVIDER:NAME", help="Have this LLM check its sentences a second time.")
 @click.option("--words", type=click.IntRange(1), default=120, show_default=True, help="The brief's limit.")
 @click.option("--continue", "follows", is_flag=True, help="Follow up your last question; PATH is optional.")
 @click.option("-i", "--interactive", is_flag=True, help="Take no QUESTION, and prompt for one after another.")
@@ -31,6 +33,8 @@ if TYPE_CHECKING:
 @json_option
 def ask(
     arguments: tuple[str, ...],
+    model: str | None,
+    judge: str | None,
     words: int,
     follows: bool,
     interactive: bool,
@@ -56,7 +60,7 @@ def ask(
         raise SaysoError("--save and --run-id take one question; give it as the first argument")
     if save is not None:
         saving.check_target(save)
-    researcher = Researcher(paths, words=words, filters=filters, progress=Bars())
+    researcher = Researcher(paths, model=model, judge=judge, words=words, filters=filters, progress=Bars())
     if question is None:
         _converse(researcher, conversation, as_json)
     elif question == "-":
@@ -75,7 +79,9 @@ def run_as_json(run: "Run") -> Row:
 
     brief = run.output if isinstance(run.output, Brief) else Brief()
     outcome = {"text": run.text, "unanswered": run.unanswered, "stop_reason": run.stop_reason}
-    return {"run_id": run.id, "status": run.status} | asdict(brief) | outcome
+    # Tokens that cost nothing had no price set, and "0" would claim that they were free.
+    spent = {"tokens": run.spent.tokens, "cost": run.spent.cost or (None if run.spent.tokens else 0.0)}
+    return {"run_id": run.id, "status": run.status} | asdict(brief) | outcome | spent
 
 
 def _new_conversation(run_id: str | None) -> str:
@@ -88,6 +94,9 @@ def _show(run: "Run", as_json: bool) -> None:
         say_json(run_as_json(run))
     else:
         say(run.text)
+        if run.spent.tokens:
+            cost = f"cost {run.spent.cost:.4f}" if run.spent.cost else "no price set"
+            tell(f"spent  {run.spent.tokens:,} tokens, {cost}")
 
 
 def _converse(researcher: "Researcher", conversation: str, as_json: bool) -> None:

@@ -33,6 +33,7 @@ class Adapter(Model):
     def __init__(self, model: str, endpoint: Endpoint, options: Options) -> None:
         self.name, self.price = f"{endpoint.provider.name}:{model}", options.price
         self.context_tokens = options.context_tokens or self.default_context
+        self.url = endpoint.url
         self._model, self._endpoint = model, endpoint
         share = self.context_tokens // _REPLY_SHARE if self.context_tokens else DEFAULT_OUTPUT_TOKENS
         self._longest_reply = options.max_output_tokens or min(share, DEFAULT_OUTPUT_TOKENS)
@@ -40,7 +41,7 @@ class Adapter(Model):
         self._lock = threading.Lock()
 
     def __repr__(self) -> str:
-        return f"<{self.name} at {self._endpoint.url}>"
+        return f"<{self.name} at {self.url}>"
 
     @abstractmethod
     def _connect(self) -> Any:

@@ -22,7 +22,10 @@ from sayso.documents.filters import Filters
 from sayso.encoders import LocalModels, ModelUnavailableError
 from sayso.research.brief import DEFAULT_WORDS, Brief
 from sayso.research.check import BriefCheck
+from sayso.research.choice import LOCAL, chosen, described, restored
+from sayso.research.drafter import Drafter
 from sayso.research.planner import LocalPlanner
+from sayso.research.prompts import instructions
 from sayso.research.question import cleaned, parts
 from sayso.research.rejection import Rejection
 from sayso.research.tools import tools_for
@@ -30,12 +33,15 @@ from sayso.runtime.agent import Agent
 from sayso.runtime.config import AgentConfig
 from sayso.runtime.runs import Runs
 from sayso.runtime.tools import Tool
+from sayso.verify import ModelJudge
 
 NAME = "research"
 SETTINGS_FORMAT = 1
 _RUNS_LOOKED_BACK = 100
 # Five searches, a read, a draft and its two revisions fit, with a retry to spare for each call.
 LIMITS = BudgetLimits(max_steps=8, max_tool_calls=6, max_tool_attempts=12)
+# A model on a laptop's CPU may take minutes to read a dozen passages.
+_MODEL_SECONDS = 300.0
 
 Paths: TypeAlias = str | PathLike[str] | Sequence[str | PathLike[str]]
 
@@ -51,6 +57,7 @@ class _Settings:
     model: str | None = None
     """None for the local planner."""
     rejection: Rejection | None = None
+    judge: str | None = None
 
 
 class Researcher:
@@ -60,7 +67,8 @@ class Researcher:
         self,
         paths: Paths,
         *,
-        model: Model | None = None,
+        model: Model | str | None = None,
+        judge: Model | str | None = None,
         words: int = DEFAULT_WORDS,
         limits: BudgetLimits | None = None,
         filters: Filters | None = None,
@@ -71,19 +79,28 @@ class Researcher:
     ) -> None:
         if type(words) is not int or words < 1:
             raise SaysoError(f"words is {words!r}; give a whole number, 1 or more")
+        model, judge = chosen(model, "model"), chosen(judge, "judge")
         self._models, self._progress = LocalModels(progress), progress
         tenant = tenant or settings.local_principal().tenant
         self.collection = Collection(paths, tenant=tenant, models=self._models, progress=progress)
-        named = (
-            None if model is None or isinstance(model, LocalPlanner) else model.name or type(model).__name__
+        planner = model if isinstance(model, LocalPlanner) else LocalPlanner(words, self._models, rejection)
+        llm = None if model is planner else model
+        named, judged_by = (described(each) if each else None for each in (llm, llm and judge))
+        self._settings = _Settings(
+            SETTINGS_FORMAT, self.collection.targets, words, filters, named, rejection, judged_by
         )
-        self._settings = _Settings(SETTINGS_FORMAT, self.collection.targets, words, filters, named, rejection)
+        config = AgentConfig(
+            system_prompt=instructions(words, rejection) if llm else "",
+            checks=[BriefCheck(words, self._models, judge=ModelJudge(judge) if judge else None)],
+            output_from_checks=True,
+            model_timeout=_MODEL_SECONDS,
+        )
         self.agent = Agent(
-            model or LocalPlanner(words, self._models, rejection),
+            Drafter(llm, planner) if llm else planner,
             tools_for(self.collection, filters),
             name=NAME,
             limits=limits or LIMITS,
-            config=AgentConfig(checks=[BriefCheck(words)], output_from_checks=True),
+            config=config,
             output_type=Brief,
             runs=runs,
         )
@@ -114,8 +131,8 @@ class Researcher:
             return
         english = self.collection.language == languages.ENGLISH
         wanted: list[Callable[[], object]] = [lambda: self._models.reranker(multilingual=not english)]
-        if english and self._settings.model is None:
-            wanted.append(self._models.reader)
+        if english:
+            wanted.append(self._models.entailer if self._settings.model else self._models.reader)
         with ThreadPoolExecutor() as pool:
             for loading in [pool.submit(load) for load in wanted]:
                 with suppress(ModelUnavailableError):  # The brief says what it had to do without.
@@ -128,7 +145,8 @@ def ask(
     *,
     run_id: str | None = None,
     limits: BudgetLimits | None = None,
-    model: Model | None = None,
+    model: Model | str | None = None,
+    judge: Model | str | None = None,
     words: int = DEFAULT_WORDS,
     filters: Filters | None = None,
     principal: Principal | None = None,
@@ -139,7 +157,7 @@ def ask(
     """Answer a question from files, folders or named collections. `run.output` is the `Brief`."""
     question, tenant = cleaned(question), principal.tenant if principal else None
     researcher = Researcher(
-        paths, model=model, words=words, limits=limits, filters=filters, tenant=tenant, runs=runs
+        paths, model=model, judge=judge, words=words, limits=limits, filters=filters, tenant=tenant, runs=runs
     )
     return researcher.ask(
         question, run_id=run_id, principal=principal, conversation=conversation, on_event=on_event
@@ -149,21 +167,24 @@ def ask(
 def research_agent(
     paths: Paths,
     *,
-    model: Model | None = None,
+    model: Model | str | None = None,
+    judge: Model | str | None = None,
     words: int = DEFAULT_WORDS,
     limits: BudgetLimits | None = None,
     filters: Filters | None = None,
     tenant: str | None = None,
 ) -> Agent:
     """The agent behind `ask`, on an index that is brought up to date now."""
-    researcher = Researcher(paths, model=model, words=words, limits=limits, filters=filters, tenant=tenant)
+    researcher = Researcher(
+        paths, model=model, judge=judge, words=words, limits=limits, filters=filters, tenant=tenant
+    )
     researcher.prepare()
     return researcher.agent
 
 
 def research_tools(paths: Paths, *, filters: Filters | None = None, tenant: str | None = None) -> list[Tool]:
     """`search_documents` and `read_document`, for an agent of your own."""
-    return list(research_agent(paths, filters=filters, tenant=tenant).tools)
+    return list(research_agent(paths, model=LOCAL, judge=LOCAL, filters=filters, tenant=tenant).tools)
 
 
 def agent_of(run: Run, progress: Progress = SILENT, runs: Runs | None = None) -> Agent:
@@ -219,10 +240,10 @@ def _stored(run: Run) -> _Settings:
 
 
 def _rebuilt(run: Run, stored: _Settings, progress: Progress, runs: Runs | None) -> Researcher:
-    if stored.model:
-        raise SaysoError(f"run {run.id} used the model {stored.model}; go on from the program that has it")
     return Researcher(
         stored.paths,
+        model=restored(stored.model, run.id),
+        judge=restored(stored.judge, run.id),
         words=stored.words,
         limits=_opening(run).limits,
         filters=stored.filters,

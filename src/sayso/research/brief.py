@@ -81,6 +81,8 @@ class Brief:
     """For "which documents mention X": each document that does."""
     notes: tuple[str, ...] = ()
     """What the reader should know about how the brief was made, such as a fallback."""
+    first_pass: bool = False
+    """Whether the first draft passed the check as it stood."""
 
     @property
     def citations(self) -> list[Citation]:

@@ -1,102 +1,115 @@
 """The brief's check. It runs outside the planner, on the evidence kept in the run, whoever drafted."""
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
 
 import msgspec
 
+from sayso import languages
 from sayso.core.checks import Accept, Draft, Revise
 from sayso.core.statuses import RunStatus
-from sayso.core.text import clip
 from sayso.documents.results import Coverage, Hit
+from sayso.encoders import LocalModels, ModelUnavailableError
 from sayso.research.brief import DEFAULT_WORDS, Brief, Citation, Sentence, count_words, render, render_nothing
-from sayso.research.drafts import NO_EVIDENCE, REFUSALS, Claim, Outline, claims_in
+from sayso.research.conflicts import with_conflicts
+from sayso.research.drafts import NO_EVIDENCE, REFUSALS, Claim, Outline
 from sayso.research.evidence import SEARCH, Evidence
-from sayso.research.quoting import quoted
+from sayso.research.outlines import outline_of
+from sayso.research.salvage import bears_on, salvage
+from sayso.research.support import Problem, Scrutiny
+from sayso.verify import Judge, Verifier
 
 # The reranker's logit from which a passage is on the question's subject, and so worth a look.
 _NEAR = 0.0
-
-Support = Callable[[Claim, Sequence[Hit]], Sentence | str]
-"""Judges a claim that is no quote against the passages that it cites: a sentence, or what is wrong."""
-
-
-def quotes_only(claim: Claim, cited: Sequence[Hit]) -> str:
-    return "is not a verbatim quote of its source; quote a whole sentence"
+# Each sentence costs a model call, so a draft that runs on is read to this many times its limit.
+_READ_PAST_LIMIT = 2
+_PROBLEMS_TOLD = 8
 
 
-@dataclass(frozen=True)
 class BriefCheck:
-    words: int = DEFAULT_WORDS
-    support: Support = quotes_only
+    """Length, citations, support and conflicts. On its last chance it keeps what can be kept."""
+
+    def __init__(
+        self, words: int = DEFAULT_WORDS, models: LocalModels | None = None, *, judge: Judge | None = None
+    ) -> None:
+        self._words, self._models = words, models or LocalModels()
+        self._verifier = Verifier(self._models, judge=judge)
 
     def __call__(self, draft: Draft) -> Accept | Revise:
         evidence = Evidence.of(draft.results)
-        outline = _outline(draft, evidence)
+        outline = outline_of(draft, evidence.passages)
         if outline is None:
             return _failed(draft, [f'The draft is empty. Answer with citations, or say "{NO_EVIDENCE}".'])
         if not outline.claims:
             return _nothing(draft, outline, evidence)
-        judged = [self._judge(claim, evidence.passages) for claim in outline.claims]
-        passed = [sentence for sentence in judged if isinstance(sentence, Sentence)]
-        problems = [problem for problem in judged if isinstance(problem, str)]
-        if (length := _length(passed)) > self.words:
-            problems.append(f"The brief has {length} words; cut it to {self.words}.")
-        while _length(passed) > self.words:
-            passed.pop()
-        if problems and not (draft.last_chance and passed):
-            return _failed(draft, problems)
-        return _accepted(_brief(draft, outline, passed, evidence))
+        scrutiny = Scrutiny(evidence.passages, self._verifier)
+        read = outline.claims[: _fitting(outline.claims, self._words * _READ_PAST_LIMIT) + 1]
+        judged = [(c, scrutiny.judge(c, before)) for before, c in zip((None, *read), read, strict=False)]
+        problems = [outcome.text for _, outcome in judged if isinstance(outcome, Problem)][:_PROBLEMS_TOLD]
+        if (length := sum(count_words(claim.text) for claim in outline.claims)) > self._words:
+            problems.append(f"The brief has {length} words; cut it to {self._words}.")
+        if not problems:
+            sentences = [outcome for _, outcome in judged if isinstance(outcome, Sentence)]
+            return self._accepted(_brief(draft, outline, sentences, evidence, not draft.revisions), evidence)
+        return self._salvaged(draft, outline, judged, evidence) if draft.last_chance else Revise(problems)
 
-    def _judge(self, claim: Claim, retrieved: Sequence[Hit]) -> Sentence | str:
-        said = f'"{clip(claim.text, 80)}"'
-        known = {hit.source for hit in retrieved}
-        sources = [
-            s for mark in claim.sources for s in ([mark] if mark in known else re.split("[,;] *", mark))
-        ]
-        if not sources:
-            return f"{said} has no citation; end it with its [source]."
-        if invented := [source for source in sources if source not in known]:
-            return f"{said} cites [{clip(invented[0], 80)}], which this run did not retrieve."
-        cited = [hit for hit in retrieved if hit.source in sources and claim.passage in (None, hit.id)]
-        quotes: dict[str, tuple[Citation, ...]] = {}
-        for hit in cited:
-            quotes[hit.source] = quotes.get(hit.source) or quoted(claim, hit)
-        if all(quotes.get(source) for source in sources):
-            return Sentence(claim.text, "quoted", sum(quotes.values(), ()), claim.bullet)
-        verdict = self.support(claim, cited)
-        return f"{said} {verdict}." if isinstance(verdict, str) else verdict
+    def _salvaged(
+        self,
+        draft: Draft,
+        outline: Outline,
+        judged: Sequence[tuple[Claim, Sentence | Problem]],
+        evidence: Evidence,
+    ) -> Accept:
+        saved = salvage(judged, Scrutiny(evidence.passages, self._verifier))
+        kept = saved.sentences[: _fitting(saved.sentences, self._words)]
+        limits = tuple(self._limits(evidence)) if saved.replaced or saved.dropped else ()
+        asked = " ".join((draft.input, *(found.query for found in evidence.results)))
+        if not any(bears_on(sentence, asked, evidence.passages) for sentence in kept):
+            return _unverified(draft, limits)
+        counts = {
+            "failed the check and {} replaced by a quote": saved.replaced,
+            "failed the check and {} dropped": saved.dropped,
+            "{} dropped to keep to the length": len(saved.sentences)
+            - len(kept)
+            + len(outline.claims)
+            - len(judged),
+        }
+        losses = (_of_the_draft(count, fate) for fate, count in counts.items() if count)
+        outline = replace(outline, notes=(*outline.notes, *losses, *limits))
+        return self._accepted(_brief(draft, outline, kept, evidence, first_pass=False), evidence)
 
-
-def _outline(draft: Draft, evidence: Evidence) -> Outline | None:
-    if isinstance(draft.output, dict) and "claims" in draft.output:
+    def _limits(self, evidence: Evidence) -> Iterator[str]:
+        """Why a sentence may have failed through no fault of its own."""
+        if any(hit.language != languages.ENGLISH for hit in evidence.passages):
+            yield "The verifier reads only English, so in other languages only quotes pass."
+            return
         try:
-            return msgspec.convert(draft.output, Outline)
-        except msgspec.ValidationError:
-            return None
-    if draft.text.strip().startswith(NO_EVIDENCE):
-        return Outline()
-    passages = evidence.passages
+            self._models.entailer()
+        except ModelUnavailableError as error:
+            yield f"Only quotes could pass, because the verifier's model is missing: {error}"
 
-    def is_prose(bracketed: str) -> bool:
-        is_source = any(hit.source == bracketed for hit in passages)
-        return not is_source and any(f"[{bracketed}]" in hit.passage.text for hit in passages)
-
-    claims = claims_in(draft.text, is_prose)
-    return Outline(tuple(claims)) if claims else None
+    def _accepted(self, brief: Brief, evidence: Evidence) -> Accept:
+        brief = with_conflicts(brief, evidence.best_first, self._words, self._models)
+        return Accept(render(brief), msgspec.to_builtins(brief), unanswered=brief.unanswered)
 
 
-def _length(sentences: Sequence[Sentence]) -> int:
-    return sum(count_words(sentence.text) for sentence in sentences)
+def _fitting(sentences: Sequence[Claim | Sentence], words: int) -> int:
+    """How many of the first sentences fit in that many words."""
+    return sum(total <= words for total in accumulate(count_words(each.text) for each in sentences))
 
 
-def _brief(draft: Draft, outline: Outline, sentences: Sequence[Sentence], evidence: Evidence) -> Brief:
+def _of_the_draft(count: int, fate: str) -> str:
+    sentences, verb = ("1 sentence", "was") if count == 1 else (f"{count} sentences", "were")
+    return f"{sentences} of the draft {fate.format(verb)}."
+
+
+def _brief(
+    draft: Draft, outline: Outline, sentences: Sequence[Sentence], evidence: Evidence, first_pass: bool
+) -> Brief:
     """Of all that the drafter says about its draft, keep what can be confirmed."""
     answer = outline.answer if any((outline.answer or "") in s.text for s in sentences) else None
     asked = " ".join(draft.input.split())
-    dropped = len(outline.claims) - len(sentences)
-    losses = [f"{dropped} of the draft's {len(outline.claims)} sentences failed the check and were dropped."]
     return Brief(
         tuple(sentences),
         answer or None,
@@ -104,7 +117,8 @@ def _brief(draft: Draft, outline: Outline, sentences: Sequence[Sentence], eviden
         mentions=tuple(
             _mention(hit, found.query) for found in evidence.results if found.exact for hit in found.passages
         ),
-        notes=(*outline.notes, *(losses if dropped else ())),
+        notes=outline.notes,
+        first_pass=first_pass,
     )
 
 
@@ -113,13 +127,9 @@ def _mention(hit: Hit, phrase: str) -> Citation:
     return Citation.of(hit, next((b for b in blocks if phrase.casefold() in b.text.casefold()), blocks[0]))
 
 
-def _accepted(brief: Brief) -> Accept:
-    return Accept(render(brief), msgspec.to_builtins(brief), unanswered=brief.unanswered)
-
-
 def _nothing(draft: Draft, outline: Outline, evidence: Evidence) -> Accept | Revise:
     """Accept "no evidence", but only from a run that looked."""
-    empty = Brief(unanswered=(draft.input,), notes=outline.notes)
+    empty = Brief(unanswered=(draft.input,), notes=outline.notes, first_pass=not draft.revisions)
     if outline.refusal in REFUSALS:
         text, reason = REFUSALS[outline.refusal], f"a brief cannot give a {outline.refusal}"
     elif evidence.results:
@@ -134,11 +144,12 @@ def _nothing(draft: Draft, outline: Outline, evidence: Evidence) -> Accept | Rev
 
 
 def _failed(draft: Draft, problems: Sequence[str]) -> Accept | Revise:
-    """The failed draft's words reach the model again, and never the reader."""
-    if not draft.last_chance:
-        return Revise(problems)
+    return _unverified(draft) if draft.last_chance else Revise(problems)
+
+
+def _unverified(draft: Draft, notes: tuple[str, ...] = ()) -> Accept:
+    """A failed draft's words reach the model again, and never the reader."""
     reason = "no draft passed the brief's check"
-    empty = Brief(unanswered=(draft.input,))
-    return Accept(
-        f"No answer: {reason}.", msgspec.to_builtins(empty), RunStatus.UNVERIFIED, empty.unanswered, reason
-    )
+    empty = Brief(unanswered=(draft.input,), notes=notes)
+    text = "\n".join([f"No answer: {reason}.", *(f"Note: {note}" for note in notes)])
+    return Accept(text, msgspec.to_builtins(empty), RunStatus.UNVERIFIED, empty.unanswered, reason)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import msgspec
 
@@ -62,6 +63,12 @@ class Evidence:
             for hit in found.passages:
                 first.setdefault(hit.id, hit)
         return list(first.values())
+
+    @property
+    def best_first(self) -> list[Hit]:
+        """Each passage once: every result's first, then every result's second, and so on."""
+        ranks = zip_longest(*(found.passages for found in self.results))
+        return list({hit.id: hit for rank in ranks for hit in rank if hit}.values())
 
     @property
     def coverage(self) -> Coverage | None:

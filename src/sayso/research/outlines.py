@@ -1,0 +1,50 @@
+"""Reading a whole draft, as the local planner structures it or as a model writes it."""
+
+import re
+from collections.abc import Sequence
+
+import msgspec
+
+from sayso.core.checks import Draft
+from sayso.documents.results import Hit
+from sayso.research.drafts import NO_EVIDENCE, Outline, claims_in
+from sayso.research.question import parts
+
+UNANSWERED = "Unanswered:"
+
+_GAP = re.compile(rf"^[-* ]*{UNANSWERED}[* ]*(.*)$", re.MULTILINE | re.IGNORECASE)
+_NOTHING = re.compile(rf"\W*{NO_EVIDENCE}", re.IGNORECASE)
+
+
+def outline_of(draft: Draft, retrieved: Sequence[Hit]) -> Outline | None:
+    """None if there is nothing in it to check."""
+    if isinstance(draft.output, dict) and "claims" in draft.output:
+        try:
+            return msgspec.convert(draft.output, Outline)
+        except msgspec.ValidationError:
+            return None
+
+    def is_prose(bracketed: str) -> bool:
+        is_source = any(hit.source == bracketed for hit in retrieved)
+        return not is_source and any(f"[{bracketed}]" in hit.passage.text for hit in retrieved)
+
+    gaps = _GAP.findall(draft.text)
+    claims = tuple(dict.fromkeys(claims_in(_GAP.sub("", draft.text), is_prose)))
+    if (_NOTHING.match(draft.text) and not any(claim.sources for claim in claims)) or (gaps and not claims):
+        return Outline()
+    unanswered = dict.fromkeys(part for gap in gaps if (part := _in_the_users_words(gap, draft.input)))
+    return Outline(claims, unanswered=tuple(unanswered)) if claims else None
+
+
+def _in_the_users_words(gap: str, asked: str) -> str | None:
+    """The stretch of the question that the model copied, else the part that it comes closest to."""
+    gap = " ".join(gap.split()).strip('"“”.')
+    if len(gap.split()) > 1 and (copied := re.search(re.escape(gap), " ".join(asked.split()), re.IGNORECASE)):
+        return copied[0]
+    words = _words(gap)
+    shared, part = max(((len(words & _words(p.typed)), p.typed) for p in parts(asked)), default=(0, ""))
+    return part if 2 * shared > len(words) else None
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
