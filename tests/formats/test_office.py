@@ -138,7 +138,8 @@ def text_file():
         '<office:text><text:h text:outline-level="1">Keys</text:h>'
         "<text:p>Keep<text:s/><text:span>them</text:span>"
         "<office:annotation><text:p>Why?</text:p></office:annotation>.</text:p>"
-        '<text:list text:style-name="L"><text:list-item><text:p>Make one.</text:p></text:list-item></text:list>'
+        '<text:list text:style-name="L"><text:list-item>'
+        "<text:p>Make one.</text:p></text:list-item></text:list>"
         f"<table:table>{rows}</table:table></office:text>"
     )
 

@@ -39,8 +39,9 @@ class Composer:
         self._only_links = True
 
     @property
-    def pending(self) -> str:
-        return "".join(self._parts)
+    def label(self) -> str:
+        """The open block's text, if it is one piece."""
+        return self._parts[0].strip() if len(self._parts) == 1 else ""
 
     @property
     def ends_in_letter(self) -> bool:
@@ -154,7 +155,7 @@ class Composer:
         self.end()
 
     def _take(self) -> tuple[str, bool]:
-        taken = self.pending, self._only_links
+        taken = "".join(self._parts), self._only_links
         self._parts, self._only_links = [], True
         return taken
 

@@ -24,10 +24,10 @@ _OPTIONS = (
 )
 _TAG = re.compile(r"</?([a-z][a-z0-9]*)[\s/>]|<!", re.IGNORECASE)
 _ANCHOR = re.compile(r'<a name="[^"]*">|</a>')
-_HEADING_ID = re.compile(r"\s*\{ *#[^{}]*\}\s*$")
+_HEADING_ID = re.compile(r"\{ *#[^{}]*\}\s*$")
 _BOLD_LINE = re.compile(rb"\*\*[^*\n]{2,120}(?<![.!?:,;])\*\*(?:<a name=[^>]*></a>)?\s*")
 _BOLD_HEADING_LEVEL = 7
-_CALLOUT = re.compile(r"\s*(?:Note|Tip|Important|Warning|Caution|Example)\s*")
+_CALLOUTS = {"Note", "Tip", "Important", "Warning", "Caution", "Example"}
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
@@ -113,7 +113,7 @@ class _Reader:
         out = self._out
         match tag:
             case "Paragraph" | "Heading" | "CodeBlock":
-                if out.heading == _BOLD_HEADING_LEVEL and _CALLOUT.fullmatch(out.pending):
+                if out.heading == _BOLD_HEADING_LEVEL and out.label in _CALLOUTS:
                     out.discard()
                 out.end()
                 out.heading, out.verbatim = 0, False
@@ -139,7 +139,7 @@ class _Reader:
                 self._write(f"`{wraps.join(value.rsplit(' ', 1)) if wraps else value}`", start)
             case "InlineHtml":
                 self._inline_html(value, start)
-            case "HardBreak" if _CALLOUT.fullmatch(self._out.pending):
+            case "HardBreak" if self._out.label in _CALLOUTS:
                 self._out.discard()
             case "HardBreak" if not self._source[end : end + 80].lstrip()[:1].islower():
                 self._out.end()
