@@ -1,12 +1,9 @@
 """Turning a published model into the files that run it. Imported only when one is missing."""
 
-import json
 import re
 from pathlib import Path
-from typing import Any
 
 from safetensors import SafetensorError
-from tokenizers import Tokenizer
 
 from sayso.core.errors import SaysoError
 from sayso.encoders import cache
@@ -14,6 +11,7 @@ from sayso.encoders.architectures import ARCHITECTURES
 from sayso.encoders.catalog import Head, Job, Source
 from sayso.encoders.checkpoint import Checkpoint
 from sayso.encoders.graph import Graph
+from sayso.encoders.vocabularies import describe_tokenizer
 
 # The E5 family needs these, and says so only in prose.
 _E5_PREFIXES = {"query": "query: ", "passage": "passage: "}
@@ -27,7 +25,7 @@ def convert(job: Job, source: Source, files: Path, target: Path) -> cache.Manife
         cause = f"it has no {Path(error.filename or 'model.safetensors').name}"
     except KeyError as error:
         cause = f"it has no {error.args[0]}, so it was made for another job"
-    except (ValueError, TypeError, SafetensorError) as error:
+    except (ValueError, TypeError, AttributeError, SafetensorError) as error:
         cause = str(error)
     raise SaysoError(
         f"{source.name} cannot be the {job.name}: {cause}; set {job.variable} to a model like {job.default.name}"
@@ -38,7 +36,7 @@ def _convert(head: Head, source: Source, checkpoint: Checkpoint, target: Path) -
     config = checkpoint.config
     if config.get("model_type") not in ARCHITECTURES:
         raise ValueError(f"its type is {config.get('model_type')}, not one of {', '.join(ARCHITECTURES)}")
-    (target / cache.TOKENIZER).write_bytes(_tokenizer(checkpoint))
+    (target / cache.TOKENIZER).write_bytes(describe_tokenizer(checkpoint))
     with (target / cache.WEIGHTS).open("wb") as weights:
         graph = Graph(weights, source.precision)
         architecture = ARCHITECTURES[config["model_type"]](checkpoint, graph)
@@ -75,30 +73,3 @@ def _pools_first(checkpoint: Checkpoint) -> bool:
 def _prefixes(source: Source, checkpoint: Checkpoint) -> dict[str, str]:
     declared: dict[str, str] = checkpoint.settings("config_sentence_transformers.json").get("prompts", {})
     return _E5_PREFIXES if not any(declared.values()) and re.search(r"\be5-", source.name) else declared
-
-
-def _tokenizer(checkpoint: Checkpoint) -> bytes:
-    folder = checkpoint.folder
-    older = not (folder / "tokenizer.json").is_file() and (folder / "merges.txt").is_file()
-    described = (
-        json.dumps(_byte_pairs(folder)).encode() if older else (folder / "tokenizer.json").read_bytes()
-    )
-    Tokenizer.from_str(described.decode()).compile()  # A fault shows now, not in the cache.
-    return described
-
-
-def _byte_pairs(folder: Path) -> dict[str, Any]:
-    """RoBERTa's tokenizer, for a model published before there was tokenizer.json."""
-    vocabulary = json.loads((folder / "vocab.json").read_bytes())
-    lines = (folder / "merges.txt").read_text(encoding="utf-8").split("\n")
-    merges = [line for line in lines if line and not line.startswith("#version")]
-    level = {"add_prefix_space": False, "trim_offsets": True}
-    marks = {"cls": ["<s>", vocabulary["<s>"]], "sep": ["</s>", vocabulary["</s>"]]}
-    return {
-        "version": "1.0",
-        "added_tokens": [],
-        "pre_tokenizer": {"type": "ByteLevel", **level},
-        "post_processor": {"type": "RobertaProcessing", **marks, **level},
-        "decoder": {"type": "ByteLevel", **level},
-        "model": {"type": "BPE", "vocab": vocabulary, "merges": merges},
-    }

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sayso.verify import logic
-from sayso.verify.figures import spell_dates
 from sayso.verify.findings import Evidence
 from sayso.verify.names import names
 from sayso.verify.quantities import Quantity, quantities
@@ -19,7 +18,7 @@ from sayso.verify.statements import statements
 from sayso.verify.words import is_english, plain, stems, unlinked
 
 if TYPE_CHECKING:
-    from sayso.encoders import LocalModels
+    from sayso.encoders import Entailment, LocalModels
 
 # Words of a title that say what kind of document it is, or how old, and not what it is about.
 _FILING = frozenset(
@@ -38,7 +37,8 @@ _POINTS_AT_PAGE = re.compile(
 # The shares of their content words that the closer and the farther of two sentences must have in common.
 # These and the model's bar were set on benchmarks/claims/conflicts.jsonl and on ordinary questions.
 _CLOSER, _FARTHER = 0.6, 0.5
-_SURE = 0.9
+_LIKELY, _SURE = 0.5, 0.9
+_MOST_SWAPPED = 4
 _LONGEST = 400
 
 
@@ -66,16 +66,18 @@ def find_conflicts(
 
 class _Statement:
     def __init__(self, text: str, passage: Evidence) -> None:
-        self.text = spell_dates(plain(unlinked(text)))
+        self.text = plain(unlinked(text))
         self.figures = quantities(self.text)
         wording = self.text
         for figure in reversed(self.figures):
             wording = f"{wording[: figure.start]} {wording[figure.end :]}"
-        self.order = [each for each in stems(wording) if each not in _FILLER]
+        self.order = [each for each in stems(wording.lower()) if each not in _FILLER]
         self.stems = set(self.order)
-        self.names = {each for name in names(self.text) for each in stems(name)}
+        self.names = {each for name in names(self.text) for each in stems(name.lower())}
         self.heading = passage.heading
-        self.about = {each for each in stems(passage.heading) if each not in _FILING and not _is_year(each)}
+        self.about = {
+            each for each in stems(passage.heading.lower()) if each not in _FILING and not _is_year(each)
+        }
 
     def own(self, other: "_Statement") -> set[str]:
         """The content words that the other lacks, even in its heading."""
@@ -143,43 +145,65 @@ def _are_siblings(a: _Statement, b: _Statement) -> bool:
 
 
 def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str | None:
-    same_words = not a.own(b) or not b.own(a)
-    changed = [(x, y) for x in a.unmatched(b) for y in b.unmatched(a) if _comparable(x, y)]
-    if changed:
+    """What two sentences on one matter disagree about, if anything."""
+    if changed := [(x, y) for x in a.unmatched(b) for y in b.unmatched(a) if _comparable(x, y)]:
         x, y = changed[0]
-        if len({id(x) for x, _ in changed}) > 1 and any(_is_year(x.text) or x.loose for x, _ in changed):
+        if len({x for x, _ in changed}) > 1 and any(_is_year(x.text) or x.loose for x, _ in changed):
             return None  # Figures of different years or periods.
-        aligned = f"{b.text[: y.start]}{x.text}{b.text[y.end :]}"
-        agree = same_words or max(_judged(a.text, aligned, models, "entails")) >= _SURE
-        return f'one says "{x.text}" and the other "{y.text}"' if agree else None
+        alike = _alike_but_for(a, b, f"{b.text[: y.start]}{x.text}{b.text[y.end :]}", models)
+        return f'one says "{x.text}" and the other "{y.text}"' if alike else None
     if _denies(a, b) or _denies(b, a):
-        opposed = (same_words and min(a.share(b), b.share(a)) > _CLOSER) or _opposed(a, b, models)
+        plainly = _same_words(a, b) and min(a.share(b), b.share(a)) > _CLOSER
+        opposed = plainly or (_same_at(0, a, b) and _same_at(-1, a, b) and _opposed(a, b, models))
         return "one denies what the other says" if opposed else None
-    if 0 < len(a.own(b)) + len(b.own(a)) <= 3 and a.order[0] in b.stems and _opposed(a, b, models):
-        return "they cannot both be true"
-    return None
+    swapped = a.own(b) and b.own(a) and len(a.own(b) | b.own(a)) <= _MOST_SWAPPED
+    return "they cannot both be true" if swapped and _same_at(0, a, b) and _opposed(a, b, models) else None
 
 
 def _comparable(x: Quantity, y: Quantity) -> bool:
     return x.dimension == y.dimension and not (x.loose and y.loose and not x.dimension)
 
 
+def _same_words(a: _Statement, b: _Statement) -> bool:
+    return not a.own(b) or not b.own(a)
+
+
+def _same_at(end: int, a: _Statement, b: _Statement) -> bool:
+    """Sentences that each open with a word of their own have two subjects; those that so close, two objects."""
+    return a.order[end] not in a.own(b) or b.order[end] not in b.own(a)
+
+
+def _alike_but_for(a: _Statement, b: _Statement, aligned: str, models: "LocalModels | None") -> bool:
+    """Whether the two would agree if the second, as `aligned` has it, gave the first one's figure."""
+    if _same_words(a, b):
+        return True
+    if judged := _both_ways(a.text, aligned, models):
+        return max(each.entails for each in judged) >= _LIKELY
+    reworded = a.own(b) | b.own(a)
+    return len(reworded) <= 2 and _same_at(0, a, b) and not reworded & (a.names | b.names)
+
+
 def _denies(a: _Statement, b: _Statement) -> bool:
-    return not logic.NEGATION.search(b.text) and bool(logic.denied(a.text) & logic.asserted(b.text))
+    denied = logic.denied(a.text) & set(stems(b.text))
+    return (
+        bool(denied)
+        and not logic.NEGATION.search(b.text)
+        and logic.negatives(b.text) <= logic.negatives(a.text)
+    )
 
 
 def _opposed(a: _Statement, b: _Statement, models: "LocalModels | None") -> bool:
-    return min(_judged(a.text, b.text, models, "contradicts")) >= _SURE
+    return min((each.contradicts for each in _both_ways(a.text, b.text, models)), default=0) >= _SURE
 
 
-def _judged(a: str, b: str, models: "LocalModels | None", label: str) -> list[float]:
-    """The model's probability of a label in each direction; 0 where it cannot be asked."""
+def _both_ways(a: str, b: str, models: "LocalModels | None") -> "list[Entailment]":
+    """What the model makes of each given the other. Nothing, where it cannot be asked."""
     from sayso.encoders import ModelUnavailableError
 
+    if models is None or not is_english(f"{a} {b}"):
+        return []
     try:
-        entailer = models.entailer() if models and is_english(f"{a} {b}") else None
+        entailer = models.entailer()
     except ModelUnavailableError:
-        entailer = None
-    if entailer is None or not entailer.fits(a, b):
-        return [0.0]
-    return [getattr(judged, label) for judged in entailer.judge([(a, b), (b, a)])]
+        return []
+    return entailer.judge([(a, b), (b, a)]) if entailer.fits(a, b) else []

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 
 from sayso.verify.findings import Objection, Verdict
 from sayso.verify.quantities import Quantity, quantities
-from sayso.verify.words import any_of, stems
+from sayso.verify.words import MONTHS, any_of, stems
 
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 _WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-_ISO_DATE = re.compile(r"\b(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?!\d)")
 _ABOVE = (
     "more than, greater than, higher than, longer than, larger than, at least, over, above, exceeds?, beyond"
 )
@@ -23,23 +21,17 @@ _ROUNDING = 0.1
 
 def objections(claim: str, near: str, whole: str) -> Iterator[Objection]:
     """`near` is the part of the evidence that the claim is about, and `whole` is all of it."""
-    claim, near, whole = (spell_dates(text) for text in (claim, near, whole))
     claimed, stated = quantities(claim), quantities(whole)
     rivals = [one for one in quantities(near) if not any(map(one.equals, claimed))]
     for figure in claimed:
         if not any(figure.equals(one) or _rounds(claim, figure, one) for one in stated):
             yield from _missing(claim, figure, near, rivals)
     yield from _turned_bounds(claim, near)
-    for names in (_MONTHS, _WEEKDAYS):
+    for names in (MONTHS, _WEEKDAYS):
         yield from _other_day(claim, whole, names)
 
 
-def spell_dates(text: str) -> str:
-    """2024-03-05 as 5 March 2024, so that its parts compare with a date in words."""
-    return _ISO_DATE.sub(lambda date: f"{int(date[3])} {_MONTHS[int(date[2]) - 1]} {date[1]}", text)
-
-
-def counted(text: str, figure: Quantity) -> list[str]:
+def _counted(text: str, figure: Quantity) -> list[str]:
     """The stem of the word that a figure counts."""
     return stems(" ".join(text[figure.end : figure.end + 40].split()[:1]))[:1]
 
@@ -49,7 +41,7 @@ def _missing(claim: str, figure: Quantity, near: str, rivals: list[Quantity]) ->
         one for one in rivals if one.dimension == figure.dimension and not (one.loose and not one.dimension)
     ]
     if not figure.dimension:
-        same_thing = [one for one in alike if counted(near, one) == counted(claim, figure)]
+        same_thing = [one for one in alike if _counted(near, one) == _counted(claim, figure)]
         alike = same_thing or ([] if figure.text.isalpha() else alike)
     if alike:
         problem = f'says "{figure.text}", but the source says "{alike[0].text}"'

@@ -12,7 +12,7 @@ NEGATION = any_of(
 )
 _NEGATIVE_SENSE = any_of(
     r"""not, no, never, neither, nor, none, nothing, nobody, without, avoid\w*, fail\w*, stop\w*, prevent\w*,
-    block\w*, lack\w*, refrain\w*, skip\w*, ignor\w*, exclu\w*, forbid\w*, prohibit\w*, optional, rather than,
+    block\w*, lack\w*, refrain\w*, skip\w*, ignor\w*, exclu\w*, forbid\w*, prohibit\w*, reject\w*, refus\w*, den[iy]\w*, optional, rather than,
     instead, only, outside, out of, off, down, los\w+, miss\w*, absen\w*, free, except, rul\w+ out, dropp?\w*,
     un(?!der|til|it|iq|iv|ion)\w{3}\w*, non-?\w+, dis[ac]\w+, i[nm](?:poss|act|val|suff|corr|abil|eff)\w+, \w{3}\w*less"""
 )
@@ -30,7 +30,7 @@ _CAUTION = any_of(
     in case, certain \w+s, majority, liable, apt, likel\w+, expect\w*, fine, acceptable, ok(?:ay)?, welcome"""
 )
 _DUTY = any_of(
-    r"must, ha(?:ve|s) to, (?:is|are) (?:required|obliged), requires?, mandatory, compulsory, obligatory"
+    "must, (?<!not )ha(?:ve|s) to, (?:is|are) (?:required|obliged), (?<!not )(?:mandatory|compulsory|obligatory)"
 )
 _NECESSITY = any_of(r"need\w*, necessar\w+, requir\w+, essential, ensure, make sure, always, never, shall")
 _CERTAINTY = any_of(
@@ -75,6 +75,11 @@ def denied(text: str) -> set[str]:
 def asserted(text: str) -> set[str]:
     """The stems of the clauses that hold nothing negative."""
     return {each for clause in clauses(text) if not _NEGATIVE_SENSE.search(clause) for each in stems(clause)}
+
+
+def negatives(text: str) -> set[str]:
+    """The stems of words that are negative by their meaning, such as "avoid"."""
+    return set(stems(" ".join(_NEGATIVE_SENSE.findall(text))))
 
 
 def _negation(claim: str, near: list[str]) -> Iterator[Objection]:

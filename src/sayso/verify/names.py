@@ -25,6 +25,10 @@ def objections(claim: str, near: str, whole: str) -> Iterator[Objection]:
             continue
         if twins := [rival for rival in rivals if _are_siblings(name, rival)]:
             yield Objection(f'says "{name}", but the source says "{twins[0]}"', Verdict.CONTRADICTED)
+        elif displaced := [rival for rival in rivals if _before(claim, name) == _before(near, rival) != ""]:
+            yield Objection(
+                f'says "{name}", but the source says "{displaced[0]}"', Verdict.CONTRADICTED, firm=False
+            )
         else:
             # A sentence may name the subject that its source takes for granted, but not make up a setting.
             yield Objection(f'names "{name}", which is not in the source', firm=_is_exact(name, claim))
@@ -39,15 +43,24 @@ def names(text: str) -> list[str]:
         for token in _TOKEN.finditer(text)
         if token.start() not in figures
         and not token[0][0].isdigit()
-        and (token[0] in code or _IDENTIFIER.search(token[0]) or token[0].count("-") > 1 or _is_proper(token))
+        and (token[0] in code or _IDENTIFIER.search(token[0]) or _is_slug(token[0]) or _is_proper(token))
     ]
     return [name for name in dict.fromkeys(found) if stems(name)]
+
+
+def _is_slug(token: str) -> bool:
+    """`system-node-critical`, but not `up-to-date`."""
+    return token.count("-") > 1 and all(map(stem, words(token)))
 
 
 def _is_proper(token: re.Match[str]) -> bool:
     before = token.string[: token.start()].rstrip(" \"'(*#-")
     starts_sentence = not before or before[-1] in ".!?:\n"
     return token[0][0].isupper() and len(token[0]) > 1 and (token[0].isupper() or not starts_sentence)
+
+
+def _before(text: str, name: str) -> str:
+    return "".join(text.partition(name)[0].lower().split()[-1:])
 
 
 def _is_exact(name: str, claim: str) -> bool:

@@ -66,7 +66,7 @@ _FIGURE = re.compile(
       | (?:(?P<parts>an?|one|two|three)[ -]|(?=half\b))(?P<fraction>{_either(_FRACTIONS)})s?\b(?!-|\ part)
           (?:(?:\ of)?\ an?\ (?P<whole>{_PERIOD})\b)?
       | (?:(?P<currency>[$€£])\ ?)?
-          (?:(?P<digits>{_DIGITS})(?:st|nd|rd|th)?|(?P<spelled>{_SPELLED}))
+          (?:(?P<digits>(?:(?<![^\s(])[-−])?{_DIGITS})(?:st|nd|rd|th)?|(?P<spelled>{_SPELLED}))
           (?:\ (?P<scale>{_either(_SCALES)})\b|(?P<short>k|bn|mn|(?(currency)m|k))\b)?
           (?:[ -]?(?:(?:business|working|calendar|more|full)\ )?(?P<unit>per\ cent|{_either(_UNITS)})(?![\w']))?
       | (?:an?|per|every|each)\ (?P<period>{_PERIOD})\b
@@ -103,18 +103,19 @@ class Quantity:
             return bare and (self.number == other.number or self.value == other.value)
         if self.size == other.size:
             return self.number == other.number
-        return math.isclose(self.value, other.value, rel_tol=_LEEWAY)
+        inexact = self.dimension != TIME or max(self.size, other.size) >= 30 * _DAY
+        return math.isclose(self.value, other.value, rel_tol=_LEEWAY if inexact else 1e-9)
 
 
 def quantities(text: str) -> list[Quantity]:
     """The figures of a text, in order. Digits inside a name, as in `p99` or `SEV-2`, are not figures."""
-    found = [_quantity(match) for match in _FIGURE.finditer(text)]
+    found = [_quantity(match) for match in _FIGURE.finditer(text) if not re.search("[İı]", match[0])]
     return list(_with_shared_units(text, found))
 
 
 def _quantity(match: re.Match[str]) -> Quantity:
     text, start = match[0], match.start()
-    part = {name: value.lower() for name, value in match.groupdict().items() if value}
+    part = {name: value.casefold() for name, value in match.groupdict().items() if value}
     if "clock" in part:
         return Quantity(text, start, _time_of_day(part["clock"]), "clock")
     if "dotted" in part:
@@ -126,13 +127,27 @@ def _quantity(match: re.Match[str]) -> Quantity:
         )
     if period := part.get("period") or _RATES.get(part.get("rate", "")):
         return Quantity(text, start, 1, *_UNITS[period], loose=True)
-    number = float(part["digits"].replace(",", "")) if "digits" in part else _spelled(part["spelled"])
+    if _is_release(match):
+        return Quantity(text, start, text)
+    number = (
+        float(part["digits"].replace(",", "").replace("−", "-"))
+        if "digits" in part
+        else _spelled(part["spelled"])
+    )
     number *= _SCALES.get(part.get("scale", ""), 1) * _SHORT_SCALES.get(part.get("short", ""), 1)
     unit = part.get("currency") or part.get("unit", "").replace(" ", "")
     if unit == "s" and number >= 1000 and number % 10 == 0:  # The 1990s.
         unit = ""
     return Quantity(
         text, start, number, *_UNITS.get(unit, ("", 1)), "spelled" in part and not unit and number < 3
+    )
+
+
+def _is_release(match: re.Match[str]) -> bool:
+    """After a name, 3.10 is not 3.1."""
+    before = match.string[max(0, match.start() - 30) : match.start()]
+    return bool(
+        re.fullmatch(r"\d+\.[1-9]0", match[0]) and re.search(r"(?:[A-Z]\w+|version|release) $", before)
     )
 
 
@@ -149,7 +164,7 @@ def _spelled(text: str) -> float:
 
 
 def _version(text: str) -> float | str:
-    return float(text) if text.count(".") < 2 else text
+    return text if text.count(".") > 1 or re.search(r"\.[1-9]0$", text) else float(text)
 
 
 def _time_of_day(text: str) -> str:

@@ -12,7 +12,7 @@ from sayso.verify.words import any_of, is_english, plain, unlinked
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|[^\w\s`*\"'‘’“”]|(?<= )\*(?= )")
 # Either side of a cut that falls inside a word, a figure or an identifier.
-_JOINED = re.compile(rf"[^\W{_UNSPACED}][-/.,:']?\0[-/.,:']?[^\W{_UNSPACED}]|\d\0 ?%|[-−<>$€£]\0\d")
+_JOINED = re.compile(rf"[^\W{_UNSPACED}][-/.,:']?\0[-/.,:']?[^\W{_UNSPACED}]|\d\0 ?%|[-−<>$€£]\0\d|/\0\w")
 _DISOWNING = any_of(
     r"""myths?, misconceptions?, false(?:ly)?, untrue, wrong(?:ly)?, incorrect(?:ly)?, mistake\w*, claim(?:s|ed)?,
     alleg\w+, rumou?r\w*, believ\w+, thought, thinks?, assum\w+, suppose, imagine, hop(?:e|es|ed), doubt\w*,

@@ -1,61 +1,101 @@
-"""Swapped roles: every word is in the evidence, but two of them have changed places."""
+"""Swapped roles: every word is in the evidence, but two things have changed places."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import combinations
 
 from sayso.core.text import clip
 from sayso.verify.findings import Objection, Verdict
 from sayso.verify.quantities import quantities
-from sayso.verify.words import stem, words
+from sayso.verify.words import any_of, stem
 
-_TOKEN = re.compile(r"\w+(?:[-_./]\w+)*|[,;.:](?= |$)")
-_BREAKS = {",", ";", ".", "and", "but", "while", "whereas", "though", "although"}
-# After these, the same meaning comes in the opposite order.
-_INVERTING = {"by", "from", "of"}
-_PASSIVE = re.compile(r"\b(?:is|are|was|were|be|been|being|gets?) (?:\w+ly )?\w+(?:ed|en|t)\b")
+_TOKEN = re.compile(r"#[^#]+#|\w+(?:[-_.]\w+)*|[,;](?= )")
+_BREAKS = {",", ";", "and", "or", "but", "while", "whereas", "though", "although"}
+# With one of these between them, two things can stand in either order and mean the same.
+_REORDERING = any_of(
+    "by, from, of, with, between, on, in, at, for, is, are, was, were, be, been, when, if, after, before, which, "
+    "that, whose, as, s"
+)
 
 
-def objections(claim: str, near: str) -> Iterator[Objection]:
-    ours, theirs = _terms(claim), _terms(near)
-    shared = [term for term in _once(ours) if term in _once(theirs)]
-    if _crossed(ours, theirs, shared):
-        problem = f'pairs things up differently from the source, which says "{clip(near, 200)}"'
+@dataclass(frozen=True)
+class _Term:
+    """A stem, an identifier or a figure that occurs once."""
+
+    position: int
+    clause: int
+    sentence: int
+    exact: bool
+
+
+class _Layout:
+    def __init__(self, sentences: list[str]) -> None:
+        self.tokens: list[str] = []
+        found, clause = [], 0
+        for number, sentence in enumerate(sentences):
+            for token in _TOKEN.findall(_with_figures_marked(sentence.lower()) + ", "):
+                clause += token in _BREAKS
+                if key := "" if token in _BREAKS else stem(token) if token.isalpha() else token:
+                    found.append((key, _Term(len(self.tokens), clause, number, not token.isalpha())))
+                self.tokens.append(token)
+        counts = Counter(key for key, _ in found)
+        self.terms = {key: term for key, term in found if counts[key] == 1}
+
+    def keeps_order(self, keys: list[str]) -> bool:
+        """Whether these terms share a clause in which their order is their meaning."""
+        terms = [self.terms[key] for key in keys]
+        first, last = min(term.position for term in terms), max(term.position for term in terms)
+        one_clause = len({term.clause for term in terms}) == 1
+        return one_clause and not _REORDERING.search(" ".join(self.tokens[first:last]))
+
+
+def objections(claim: str, near: list[str]) -> Iterator[Objection]:
+    ours, theirs = _Layout([claim]), _Layout(near)
+    shared = [key for key in ours.terms if key in theirs.terms][:40]
+    problem = f'swaps two things around: the source says "{clip(" ".join(near), 240)}"'
+    if _reversed(ours, theirs, shared):
         yield Objection(problem, Verdict.CONTRADICTED)
+    for firm in (
+        *_traded(ours, theirs, shared, "clause"),
+        *filter(None, _traded(ours, theirs, shared, "sentence")),
+    ):
+        yield Objection(problem, Verdict.CONTRADICTED, firm)
 
 
-def _terms(text: str) -> list[str]:
-    """Stems, whole identifiers and figures, with "" where a clause ends."""
+def _with_figures_marked(text: str) -> str:
+    text = text.replace("#", " ")
     for figure in reversed([one for one in quantities(text) if not one.loose]):
-        label = re.sub(
-            r"\W", "_", f"{figure.number if isinstance(figure.number, str) else round(figure.value, 6)}"
-        )
-        text = f"{text[: figure.start]}_{label}{text[figure.end :]}"
-    terms = []
-    for token in _TOKEN.findall(text):
-        if token.lower() in _BREAKS:
-            terms.append("")
-        elif term := (
-            stem(token.lower()) if len(words(token)) == 1 and token.isalpha() else token.lower().strip(":")
-        ):
-            terms.append(term)
-    return terms
+        label = figure.number if isinstance(figure.number, str) else f"{figure.value:g}"
+        text = f"{text[: figure.start]} #{label}# {text[figure.end :]}"
+    return text
 
 
-def _once(terms: list[str]) -> list[str]:
-    return [term for term, count in Counter(terms).items() if term and count == 1]
-
-
-def _crossed(ours: list[str], theirs: list[str], shared: list[str]) -> bool:
-    """Whether two pairs that each share a clause in the source have traded partners."""
-    here, there = _clause_numbers(ours), _clause_numbers(theirs)
-    together = [(a, b) for a, b in combinations(shared, 2) if there[a] == there[b] and here[a] != here[b]]
+def _reversed(ours: _Layout, theirs: _Layout, shared: list[str]) -> bool:
+    """Whether "X does Y" has become "Y does X"."""
     return any(
-        there[a] != there[c] and {here[a], here[b]} == {here[c], here[d]}
-        for (a, b), (c, d) in combinations(together, 2)
+        theirs.terms[x].position > theirs.terms[middle].position > theirs.terms[y].position
+        and ours.keeps_order([x, middle, y])
+        and theirs.keeps_order([x, middle, y])
+        for x, middle, y in combinations(shared, 3)
     )
 
 
-def _clause_numbers(terms: list[str]) -> dict[str, int]:
-    return {term: terms[:at].count("") for at, term in enumerate(terms)}
+def _traded(ours: _Layout, theirs: _Layout, shared: list[str], scope: str) -> Iterator[bool]:
+    """Each "X has A, and Y has B" become "X has B, and Y has A", and whether it is beyond doubt.
+
+    Terms are tabled by their clause in the claim and their clause or sentence in the source. A faithful
+    claim fills a diagonal of that table, and a trade fills a square.
+    """
+    table: defaultdict[tuple[int, int], list[_Term]] = defaultdict(list)
+    for key in shared:
+        table[ours.terms[key].clause, getattr(theirs.terms[key], scope)].append(ours.terms[key])
+    for (a, p), (b, q) in combinations(sorted(table), 2):
+        if a != b and p != q:
+            moved, stayed = (table[a, p], table[b, q]), (table[a, q], table[b, p])
+            sizes = sorted(map(len, (*moved, *stayed)))
+            if sizes[0]:
+                yield sizes[0] > 1 or all(any(term.exact for term in cell) for cell in moved)
+            elif sizes[1] > 1 and p > q:
+                yield False

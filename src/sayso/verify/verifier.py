@@ -1,26 +1,40 @@
-"""Whether a sentence says what its evidence says."""
+"""Whether a sentence says what its evidence says: as a quote, by the exact checks, then by the model."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeAlias
 
-from sayso.core.text import storable
-from sayso.verify import figures, logic, names
-from sayso.verify.findings import Evidence, Finding, Support, Verdict
+from sayso.core.text import clip, storable
+from sayso.verify import figures, logic, names, parts, roles
+from sayso.verify.findings import Evidence, Finding, Objection, Support, Verdict
 from sayso.verify.quotes import cut_objection, find_quote
 from sayso.verify.windows import Windows
-from sayso.verify.words import is_english, plain
+from sayso.verify.words import coverage, is_english, plain
 
 if TYPE_CHECKING:
-    from sayso.encoders import LocalModels
+    from sayso.encoders import Entailer, Entailment, LocalModels
 
 Judge: TypeAlias = Callable[[str, Sequence[Evidence]], str | None]
 """A second opinion on a sentence that has passed: what is wrong with it, or None."""
 
-_WINDOW = 300
+# Tokens of evidence that the model reads at once. It is no more accurate on longer windows, only slower.
+_WINDOW = 200
+_LONGEST_SENTENCE = 2000
+# The log-odds of entailment that a sentence needs: plainly, when an exact check doubts it, and for one
+# part of it alone. Set on the tuning claims of benchmarks/claims and a sample of public ones.
+_BAR, _DOUBTED_BAR, _PART_BAR = -1.5, 2.0, -2.5
+# Words in common are weak evidence: having all rather than none of them is worth this many log-odds.
+_WORDING, _USUAL_WORDING = 4.0, 0.6
+# Evidence with less of a sentence's wording is about something else, and so contradicts nothing.
+_ON_TOPIC = 0.4
 
 
 class Verifier:
-    """Checks sentences against evidence. Safe to share between threads."""
+    """Checks sentences against evidence. It is safe to share between threads.
+
+    A `judge` is asked only about sentences that the local checks find supported, so it can only tighten.
+    """
 
     def __init__(self, models: "LocalModels | None" = None, *, judge: Judge | None = None) -> None:
         from sayso.encoders import LocalModels
@@ -29,48 +43,116 @@ class Verifier:
         self._judge = judge
 
     def verify(self, sentence: str, evidence: Sequence[Evidence | str] | str, *, before: str = "") -> Finding:
-        from sayso.encoders import ModelUnavailableError
-
+        """`before` is the sentence that precedes this one, which says what an opening "It" stands for."""
         given = [evidence] if isinstance(evidence, str) else evidence
         passages = [Evidence(each) if isinstance(each, str) else each for each in given]
-        cuts = []
-        for index, passage in enumerate(passages):
-            for start, end in find_quote(sentence, passage.text):
-                if (cut := cut_objection(passage.text, start, end)) is None:
-                    return Finding(Verdict.QUOTED, 1.0, support=(Support(index, start, end),))
-                cuts.append(cut)
-        claim = plain(storable(sentence))
-        windows = Windows(claim, passages)
-        support = tuple(piece.place for piece in windows.near)
-        if not support:
-            return Finding(Verdict.UNSUPPORTED, 0.0, "has no evidence")
-        near = [piece.text for piece in windows.near]
-        whole = "\n".join(plain(f"{p.heading} {p.text}") for p in passages)
-        objections = [
-            *cuts,
-            *figures.objections(claim, " ".join(near), whole),
-            *names.objections(claim, " ".join(near), whole),
-            *logic.objections(claim, near),
-        ]
+        quotes = dict(_quotes(sentence, passages))
+        if faithful := [place for place, objection in quotes.items() if objection is None]:
+            return Finding(Verdict.QUOTED, 1.0, support=(faithful[0],))
+        if len(sentence) > _LONGEST_SENTENCE:
+            return _unchecked("is too long to check; split it into sentences")
+        claim = parts.with_subject(plain(storable(sentence)), plain(storable(before)))
+        finding = self._weigh(_Case(claim, passages, list(filter(None, quotes.values()))[:1]))
+        if finding.passed and self._judge and (problem := self._judge(sentence, passages)):
+            return replace(finding, verdict=Verdict.UNSUPPORTED, score=0.0, problem=problem)
+        return finding
+
+    def _weigh(self, case: "_Case") -> Finding:
+        from sayso.encoders import ModelUnavailableError
+
+        if not any(map(str.isalnum, case.claim)):
+            return _unchecked("says nothing")
+        if not case.near:
+            return _unchecked("has no evidence")
+        if not (is_english(case.claim) and is_english(case.whole)):
+            return case.failed(Objection("is not a quote, and outside English only quotes can be checked"))
+        objections = list(case.objections())
         if firm := [each for each in objections if each.firm]:
-            return Finding(firm[0].verdict, 0.0, firm[0].problem, support)
-        if not is_english(claim) or not is_english(whole):
-            return Finding(
-                Verdict.UNSUPPORTED, 0.0, "is not a quote, and only English can be checked", support
-            )
+            return case.failed(firm[0])
         try:
-            entailer = self._models.entailer()
+            return _by_model(case, objections, self._models.entailer())
         except ModelUnavailableError as error:
-            return Finding(
-                Verdict.UNSUPPORTED, 0.0, f"is not a quote, and cannot be checked: {error}", support
-            )
-        room = min(_WINDOW, entailer.room - entailer.count_tokens(claim))
-        if room < 100:
-            return Finding(Verdict.UNSUPPORTED, 0.0, "is too long to check; split it", support)
-        (judged,) = entailer.judge([(windows.premise(windows.best(room, entailer.count_tokens)), claim)])
-        if judged.entails < 0.5:
-            verdict = Verdict.CONTRADICTED if judged.contradicts > 0.5 else Verdict.UNSUPPORTED
-            return Finding(verdict, judged.entails, "does not follow from the source", support)
-        if self._judge and (problem := self._judge(sentence, passages)):
-            return Finding(Verdict.UNSUPPORTED, 0.0, problem, support)
-        return Finding(Verdict.SUPPORTED, judged.entails, support=support)
+            return case.failed(Objection(f"is not a quote, and without its model only quotes pass: {error}"))
+
+
+class _Case:
+    """A claim beside its evidence."""
+
+    def __init__(self, claim: str, passages: Sequence[Evidence], cuts: list[Objection]) -> None:
+        self.claim, self._cuts = claim, cuts
+        self.windows = Windows(claim, passages)
+        self.near = [piece.text for piece in self.windows.near]
+        self.support = tuple(piece.place for piece in self.windows.near)
+        self.whole = self.windows.premise(self.windows.pieces)
+
+    def objections(self) -> Iterator[Objection]:
+        """Every exact check. Figures and names are looked for in all of the evidence, however long."""
+        yield from self._cuts
+        yield from figures.objections(self.claim, " ".join(self.near), self.whole)
+        yield from names.objections(self.claim, " ".join(self.near), self.whole)
+        yield from logic.objections(self.claim, self.near)
+        yield from roles.objections(self.claim, self.near)
+
+    def failed(self, objection: Objection, score: float = 0.0) -> Finding:
+        on_topic = coverage(self.claim, self.windows.premise(self.windows.near)) >= _ON_TOPIC
+        return Finding(
+            objection.verdict if on_topic else Verdict.UNSUPPORTED, score, objection.problem, self.support
+        )
+
+
+def _quotes(sentence: str, passages: Sequence[Evidence]) -> Iterator[tuple[Support, Objection | None]]:
+    for index, passage in enumerate(passages):
+        for start, end in find_quote(sentence, passage.text):
+            objection = cut_objection(passage.text, start, end)
+            yield Support(index, start, end), objection
+            if objection is None:
+                return
+
+
+def _unchecked(problem: str) -> Finding:
+    return Finding(Verdict.UNSUPPORTED, 0.0, problem)
+
+
+def _by_model(case: _Case, doubts: list[Objection], entailer: "Entailer") -> Finding:
+    room = min(_WINDOW, entailer.room - entailer.count_tokens(case.claim))
+    chosen = case.windows.best(room, entailer.count_tokens)
+    premise = case.windows.premise(chosen)
+    if not chosen or not entailer.fits(premise, case.claim):
+        return case.failed(Objection("is too long to check beside its evidence; shorten it, or quote"))
+    (judged,) = entailer.judge([(premise, case.claim)])
+    wording = _WORDING * (coverage(case.claim, premise) - _USUAL_WORDING)
+    margin = _odds(judged) + min(wording, 0) - _DOUBTED_BAR if doubts else _odds(judged) + wording - _BAR
+    novel = parts.novel_parts(case.claim, premise)
+    if margin < 0:
+        objection = _explained(judged, doubts, novel)
+        if len(chosen) < len(case.windows.pieces):
+            read = f" (judged on the closest {len(chosen)} of {len(case.windows.pieces)} sentences)"
+            objection = replace(objection, problem=objection.problem + read)
+        return case.failed(objection, _score(margin))
+    for part, alone in zip(novel, entailer.judge([(premise, part) for part in novel]), strict=True):
+        if _odds(alone) < _PART_BAR:
+            return case.failed(_invented(part), _score(_odds(alone) - _PART_BAR))
+    return Finding(Verdict.SUPPORTED, _score(margin), support=case.support)
+
+
+def _explained(judged: "Entailment", doubts: list[Objection], novel: list[str]) -> Objection:
+    """The most precise account of why the model did not find the claim supported."""
+    if judged.contradicts > 0.5:
+        named = [each for each in doubts if each.verdict is Verdict.CONTRADICTED]
+        return named[0] if named else Objection("disagrees with the source", Verdict.CONTRADICTED)
+    if doubts:
+        return replace(doubts[0], verdict=Verdict.UNSUPPORTED)
+    return _invented(novel[0]) if novel else Objection("does not follow from the source")
+
+
+def _invented(part: str) -> Objection:
+    return Objection(f'adds "{clip(part, 120)}", which the source does not say')
+
+
+def _odds(judged: "Entailment") -> float:
+    return math.log((judged.entails + 1e-9) / (1 - judged.entails + 1e-9))
+
+
+def _score(margin: float) -> float:
+    """One half exactly at the bar, and below the 1 of a quote."""
+    return min(1 / (1 + math.exp(-margin / 2)), 0.99)

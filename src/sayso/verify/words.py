@@ -5,6 +5,9 @@ from functools import lru_cache
 
 from sayso import languages
 
+MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+
+_ISO_DATE = re.compile(r"(?<![\w/-])(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?![\w-])")
 _WORD = re.compile(r"[^\W_]+")
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLAUSE_BREAK = re.compile(
@@ -21,8 +24,9 @@ def unlinked(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """The text on one line, without emphasis, and with every "not" spelled out."""
+    """The text on one line, without emphasis, and with every "not" and every ISO date spelled out."""
     line = " ".join(text.translate(_TYPOGRAPHY).replace("**", "").split())
+    line = _ISO_DATE.sub(lambda date: f"{int(date[3])} {MONTHS[int(date[2]) - 1]} {date[1]}", line)
     return _CONTRACTED.sub(lambda found: f"{found[1] or found[2] or found[4] or 'will'} not", line)
 
 

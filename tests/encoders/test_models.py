@@ -1,0 +1,89 @@
+"""The real models, against what transformers gives for the same texts."""
+
+import json
+import math
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayso.encoders import LocalModels, catalog
+
+REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_text())
+QUESTION, TEXTS = REFERENCE["question"], REFERENCE["texts"]
+models = LocalModels()
+in_both_languages = pytest.mark.parametrize("prefix", ["", "multilingual_"])
+
+
+@in_both_languages
+def test_embeddings_match_sentence_transformers(prefix):
+    expected = REFERENCE[f"{prefix}embedder"]
+    embedder = models.embedder(multilingual=bool(prefix))
+    (asked,) = embedder.embed([QUESTION], query=True)
+    assert asked[:8] == pytest.approx(expected["start"], abs=0.015)
+    assert embedder.embed(TEXTS) @ asked == pytest.approx(expected["cosines"], abs=0.02)
+
+
+@in_both_languages
+def test_reranker_logits_match_transformers(prefix):
+    scores = models.reranker(multilingual=bool(prefix)).score(QUESTION, TEXTS)
+    assert scores == pytest.approx([logit for (logit,) in REFERENCE[f"{prefix}reranker"]], abs=0.5)
+
+
+def test_a_model_that_a_person_names_runs_in_full_precision(monkeypatch):
+    default = catalog.RERANKER.default
+    monkeypatch.setenv("SAYSO_RERANKER", f"{default.name}@{default.revision}")
+    scores = models.reranker().score(QUESTION, TEXTS)
+    assert scores == pytest.approx([logit for (logit,) in REFERENCE["reranker"]], abs=0.001)
+
+
+def test_the_reader_finds_the_spans_that_transformers_finds():
+    for expected in REFERENCE["reader"]:
+        (span,) = models.reader().read(QUESTION, [expected["text"]])
+        assert expected["text"][span.start : span.end] == expected["answer"]
+        assert span.margin == pytest.approx(expected["margin"], abs=1.5)
+
+
+def test_entailment_matches_transformers():
+    judged = models.entailer().judge([(text, REFERENCE["claim"]) for text in TEXTS])
+    for each, logits in zip(judged, REFERENCE["entailer"], strict=True):
+        expected = np.array(logits) - np.logaddexp.reduce(logits)
+        assert np.log([each.entails, each.neutral, each.contradicts]) == pytest.approx(expected, abs=0.6)
+
+
+def test_a_result_does_not_depend_on_what_else_was_asked_or_by_which_thread():
+    together = models.reranker().score(QUESTION, TEXTS)
+    with ThreadPoolExecutor(4) as pool:
+        apart = pool.map(lambda text: LocalModels().reranker().score(QUESTION, [text])[0], TEXTS)
+    assert list(apart) == pytest.approx(together, abs=1e-4)
+
+
+def test_the_reader_reads_past_its_window():
+    text = "The office has many plants. " * 80 + "The Zürich backups are kept for 45 days."
+    (span,) = models.reader().read(QUESTION, [text])
+    assert text[span.start : span.end] == "45 days"
+
+
+def test_the_entailer_refuses_to_cut_a_premise():
+    entailer, premise = models.entailer(), "The office has many plants. " * 200
+    assert not entailer.fits(premise, "There are plants.")
+    with pytest.raises(ValueError, match="split the premise"):
+        entailer.judge([(premise, "There are plants.")])
+
+
+def test_empty_huge_and_broken_texts_get_a_result():
+    odd = ["", " \n", "word " * 5000, "lone \ud800 surrogate", "[SEP] [CLS] </s>"]
+    assert np.linalg.norm(models.embedder().embed(odd), axis=1) == pytest.approx(1, abs=1e-5)
+    assert all(map(math.isfinite, models.reranker().score("why " * 2000, odd)))
+    assert models.embedder().embed([]).shape == (0, 384)
+    assert [span.margin for span in models.reader().read(QUESTION, odd[:2])] == [-math.inf] * 2
+
+
+@given(st.text(max_size=12))
+def test_a_span_lies_inside_its_text(text):
+    (span,) = models.reader().read("Who?", [text])
+    assert 0 <= span.start <= span.end <= len(text)
+    assert span.start < span.end or span.margin == -math.inf

@@ -1,0 +1,179 @@
+"""The verifier, with its real model."""
+
+import asyncio
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sayso import Failure, FailureClass, Model, Reply
+from sayso.verify import Evidence, ModelJudge, Verdict, Verifier
+
+verify = Verifier().verify
+BACKUPS = "Backups run every night. They are kept for 30 days. Restores are tested in March."
+PARAPHRASE = "A backup is retained for a month."
+
+
+@pytest.fixture
+def no_model(tmp_path, monkeypatch):
+    """A cache that cannot be made, so the model is unavailable without a word to the hub."""
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("SAYSO_CACHE", str(tmp_path / "file" / "cache"))
+
+
+@pytest.mark.parametrize(
+    ("sentence", "evidence"),
+    [
+        (PARAPHRASE, BACKUPS),
+        ("The alert fires after a quarter of an hour.", "The alert is triggered after 15m."),
+        ("The audit happened on 5 March 2024.", "The audit took place on 2024-03-05."),
+        ("The gateway is called by the proxy.", "The proxy calls the gateway."),
+        ("Uploads might be slow.", "Uploads may be slow or time out."),
+        (
+            "With no build running, the cache can be deleted.",
+            "You can delete the cache if no build is running.",
+        ),
+        ("The HPA has reached its maximum.", "The Horizontal Pod Autoscaler is running at max replicas."),
+    ],
+)
+def test_a_faithful_paraphrase_is_supported(sentence, evidence):
+    finding = verify(sentence, evidence)
+    assert (finding.verdict, finding.problem) == (Verdict.SUPPORTED, "")
+    assert 0.5 <= finding.score < 1
+
+
+@pytest.mark.parametrize(
+    ("sentence", "evidence", "problem"),
+    [
+        ("Backups are kept for 3 days.", BACKUPS, 'says "3 days", but the source says "30 days"'),
+        ("Backups are kept for 30 hours.", BACKUPS, 'says "30 hours", but the source says "30 days"'),
+        ("Restores are tested in April.", BACKUPS, 'says "April", but the source says "March"'),
+        ("Backups run every night on 12 hosts.", BACKUPS, '"12", a figure that is not in the source'),
+        ("Data lives in eu-west-2.", "Data is kept in `eu-west-1`.", 'the source says "eu-west-1"'),
+        ("Raise work_mem first.", "First raise the memory limit.", 'names "work_mem"'),
+        ("It warns at 95% and pages at 80%.", "It warns at 80% and it pages at 95%.", "swaps two things"),
+        ("The gateway calls the proxy.", "The proxy calls the gateway.", "swaps two things"),
+        (
+            "You must restart the pod.",
+            "You may restart the pod.",
+            'says "must", but the source only says "may"',
+        ),
+        ("A restart always helps.", "A restart usually helps.", 'the source only says "usually"'),
+        (
+            "Deleting the cache is safe.",
+            "If no build runs, deleting that cache is really safe.",
+            '"If no build runs"',
+        ),
+    ],
+)
+def test_the_exact_checks_name_the_problem_without_a_model(no_model, sentence, evidence, problem):
+    finding = verify(sentence, evidence)
+    assert not finding.passed and problem in finding.problem
+
+
+def test_a_dropped_negation_is_a_contradiction():
+    finding = verify("The migration locks the table.", "The migration does not lock the table.")
+    assert finding.verdict is Verdict.CONTRADICTED and "drops a negation" in finding.problem
+
+
+def test_an_invented_half_is_named():
+    evidence = "SQLite keeps a whole database in one file."
+    finding = verify("SQLite stores a database in one file and is the industry standard.", evidence)
+    assert finding.verdict is Verdict.UNSUPPORTED and finding.score < 0.5
+    assert finding.problem == 'adds "is the industry standard", which the source does not say'
+
+
+def test_a_sentence_on_another_subject_is_unsupported_not_contradicted():
+    assert verify("The cafeteria closes after 2 hours.", BACKUPS).verdict is Verdict.UNSUPPORTED
+
+
+def test_the_heading_says_what_a_passage_is_about():
+    sentence, text = "Redis uses port 6379 by default.", "The default port is 6379."
+    assert verify(sentence, [Evidence(text, heading="Redis")]).passed
+    assert not verify(sentence, [Evidence(text, heading="Memcached")]).passed
+
+
+def test_an_opening_pronoun_stands_for_the_subject_before():
+    evidence = "SQLite has no user accounts. PostgreSQL has user accounts."
+    assert verify("It lacks user accounts.", evidence, before="SQLite is a library.").passed
+    assert not verify("It lacks user accounts.", evidence, before="PostgreSQL is a server.").passed
+
+
+def test_support_is_found_at_the_end_of_evidence_far_longer_than_the_window():
+    filler = " ".join(f"Desk {number} has a plant." for number in range(600))
+    evidence = ["Nothing to see.", f"{filler} Backups are kept for 30 days."]
+    finding = verify(PARAPHRASE, evidence)
+    span = finding.support[0]
+    assert (
+        finding.passed and evidence[span.evidence][span.start : span.end] == "Backups are kept for 30 days."
+    )
+    assert "of 602 sentences" in verify("Backups are stored on tape.", evidence).problem
+
+
+def test_outside_english_only_whole_quotes_pass():
+    evidence = "Die Sicherungen werden nicht gelöscht, und sie sind mit einem Schlüssel geschützt."
+    assert verify(evidence, evidence).verdict is Verdict.QUOTED
+    for sentence in ("Die Sicherungen sind geschützt.", "The backups are protected.", "gelöscht"):
+        assert "outside English only quotes" in verify(sentence, evidence).problem
+
+
+def test_without_the_model_only_quotes_pass(no_model):
+    verifier = Verifier()
+    assert verifier.verify("Backups run every night.", BACKUPS).verdict is Verdict.QUOTED
+    assert "without its model only quotes pass" in verifier.verify(PARAPHRASE, BACKUPS).problem
+
+
+@pytest.mark.parametrize(
+    ("sentence", "evidence"), [("", BACKUPS), ("It is.", []), ("It is.", [""]), ("a " * 5000, "b")]
+)
+def test_nothing_passes_by_default(sentence, evidence):
+    finding = verify(sentence, evidence)
+    assert finding.verdict is Verdict.UNSUPPORTED and finding.problem
+
+
+PIECES = st.sampled_from(
+    [*"\n.,:;`#-[]()% \ud800é中", "not", "if", "3", "1.5", "half", "an hour", "SQLite", " a "]
+)
+TEXTS = st.lists(PIECES, max_size=14).map("".join)
+
+
+def test_any_text_gets_a_finding_whose_support_lies_in_the_evidence(no_model):
+    verifier = Verifier()
+
+    @given(TEXTS, TEXTS, TEXTS)
+    def holds(sentence, evidence, before):
+        finding = verifier.verify(sentence, [evidence], before=before)
+        assert finding.passed != bool(finding.problem)
+        assert all(0 <= span.start < span.end <= len(evidence) for span in finding.support)
+
+    holds()
+
+
+class Says(Model):
+    def __init__(self, reply, delay=0):
+        self.reply, self.delay = reply, delay
+
+    async def respond(self, request):
+        await asyncio.sleep(self.delay)
+        return self.reply
+
+
+def test_a_judge_cannot_pass_what_the_verifier_fails():
+    verifier = Verifier(judge=ModelJudge(Says(Reply("SUPPORTED"))))
+    assert verifier.verify(PARAPHRASE, BACKUPS).passed
+    assert not verifier.verify("Backups are kept for 3 days.", BACKUPS).passed
+
+
+@pytest.mark.parametrize(
+    ("model", "problem"),
+    [
+        (Says(Reply("UNSUPPORTED: a month may have 31 days")), "rejected by the judge: a month may have 31"),
+        (Says(Reply("Supported? No.")), "rejected by the judge"),
+        (Says(Reply("")), "it gave no reason"),
+        (Says(Failure(FailureClass.QUOTA, "spent")), "the judge failed (quota: spent)"),
+        (Says(Reply("SUPPORTED"), delay=60), "the judge failed (timeout"),
+    ],
+)
+def test_anything_but_a_judges_plain_agreement_fails_the_sentence(model, problem):
+    finding = Verifier(judge=ModelJudge(model, timeout=0.5)).verify(PARAPHRASE, BACKUPS)
+    assert not finding.passed and problem in finding.problem
