@@ -1,18 +1,17 @@
 """Pursuing one question: the next call that it needs or, once there is none, what was found."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from sayso.core.model import Call, ToolResult
-from sayso.documents.results import Hit
-from sayso.research import overviews, selection
+from sayso.languages import ENGLISH
 from sayso.research.evidence import READ, SEARCH, Found, found_in
-from sayso.research.excerpts import Excerpt
+from sayso.research.findings import Answer, Finding, Overview
 from sayso.research.judges import Judges
 from sayso.research.question import Question, Shape
 from sayso.research.ranking import Ranking, rank
-from sayso.research.selection import Selection
-from sayso.research.signals import Wording
+from sayso.research.signals import Wording, stems_of
+from sayso.research.weights import MATCHING
 
 
 class Calls:
@@ -40,49 +39,85 @@ class Calls:
         return Call(tool, arguments)
 
 
-@dataclass(eq=False)
-class Finding:
-    question: Question
-    ranking: Ranking | None = None
-    passages: Sequence[Hit] = ()
-    refusal: str | None = None
-    notes: Sequence[str] = ()
-    gaps: list[str] = field(default_factory=list)
-    lead: Excerpt | None = None
-    span: str | None = None
-
-    def add_answer(self, chosen: Selection, parts_left: int) -> bool:
-        if self.question.shape is Shape.SUMMARY:
-            overviews.add_key_sentences(chosen, self.passages)
-        elif self.question.shape is Shape.MENTIONS:
-            overviews.add_mentions(chosen, self.question.subjects[0], self.passages)
-        elif self.ranking and self.ranking.answers:
-            self.lead = selection.add_answer(chosen, self.ranking)
-            return bool(self.lead)
-        return bool(self.passages and chosen.chosen)
-
-    def add_support(self, chosen: Selection) -> None:
-        if self.ranking and self.lead:
-            selection.add_support(chosen, self.ranking, self.lead)
-
-
 @dataclass(frozen=True)
 class Inquiry:
     question: Question
     calls: Calls
     judges: Judges
-    alone: bool
+    may_search_again: bool
 
     def pursue(self) -> Call | Finding:
         question = self.question
-        if question.shape is Shape.MENTIONS:
-            found = self.calls.search(*question.subjects, exact=True)
-        elif question.shape is Shape.SUMMARY:
-            found = self.calls.read("".join(question.subjects))
-        else:
-            found = self.calls.search(question.text)
-            if isinstance(found, Found):
-                return Finding(
-                    question, rank(Wording(question, found.query, found.terms), found.passages, self.judges)
-                )
-        return found if isinstance(found, Call) else Finding(question, passages=found.passages)
+        match question.shape:
+            case Shape.TRANSLATION:
+                return Finding(question, refusal="translation")
+            case Shape.TOTAL if question.is_about_files:
+                return Finding(question, refusal="total")
+            case Shape.MENTIONS:
+                return self._mentions()
+            case Shape.SUMMARY:
+                return self._summary()
+        return self._answer()
+
+    def _answer(self) -> Call | Finding:
+        question = self.question
+        sides = question.subjects if question.shape is Shape.COMPARISON else ()
+        if isinstance(found := self.calls.search(question.text, *sides), Call):
+            return found
+        ranking = rank(Wording(question, found.query, found.terms), found.passages, self.judges)
+        if question.shape is Shape.TOTAL and (not ranking.answers or _spans_documents(question, found)):
+            return Finding(question, refusal="total")
+        notes = _shortfalls(ranking)
+        return (
+            Answer(question, notes=notes, ranking=ranking)
+            if ranking.answers
+            else Finding(question, notes=notes)
+        )
+
+    def _mentions(self) -> Call | Finding:
+        if isinstance(found := self.calls.search(*self.question.subjects, exact=True), Call):
+            return found
+        more = f"{found.remaining:,} more documents mention it; `sayso search --mentions` lists them all."
+        return Overview(self.question, notes=[more] if found.remaining else [], passages=found.passages)
+
+    def _summary(self) -> Call | Finding:
+        """Read the document that is named or, failing that, the one whose title is nearest the name."""
+        question, name = self.question, "".join(self.question.subjects)
+        found = self.calls.read(name)
+        if isinstance(found, Found) and not found.passages:
+            if not name:
+                return Finding(question, refusal="summary of many files")
+            if isinstance(search := self.calls.search(name), Call):
+                return search
+            wording = Wording(question, search.query, search.terms)
+            titled = [
+                hit
+                for hit in search.passages
+                if wording.covered(f"{hit.source} {hit.title}", hit.language) > 0.5
+            ]
+            if not titled:
+                return self._answer_about(wording, search)
+            found = self.calls.read(titled[0].source)
+        if isinstance(found, Call):
+            return found
+        partial = f"Only the first {len(found.passages)} of the document's passages were read."
+        return Overview(question, notes=[partial] if found.remaining else [], passages=found.passages)
+
+    def _answer_about(self, wording: Wording, found: Found) -> Finding:
+        ranking = rank(wording, found.passages, self.judges)
+        return Answer(self.question, ranking=ranking) if ranking.answers else Finding(self.question)
+
+
+def _spans_documents(question: Question, found: Found) -> bool:
+    """Whether the things to be totalled are documents, as "all invoices" are in a folder of them."""
+    things = set(stems_of(question.subjects[0], ENGLISH))
+    named = {
+        hit.source for hit in found.passages if things & set(stems_of(f"{hit.source} {hit.title}", ENGLISH))
+    }
+    return len(named) > 1
+
+
+def _shortfalls(ranking: Ranking) -> list[str]:
+    if not ranking.candidates or ranking.weights is not MATCHING:
+        return []
+    return ["The local models could not be had, so sentences were matched by their words alone."]

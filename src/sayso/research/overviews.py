@@ -13,6 +13,8 @@ from sayso.research.signals import stems_of
 _SHORTEST_KEY_SENTENCE = 6
 # Writers put the point first, in a section and in a document alike.
 _OPENING_BONUS = 1.5
+# The rest of a summary's words are left for its sections' headings.
+_SHARE_FOR_SENTENCES = 0.88
 
 
 def add_key_sentences(selection: Selection, document: Sequence[Hit]) -> None:
@@ -28,9 +30,10 @@ def add_key_sentences(selection: Selection, document: Sequence[Hit]) -> None:
         )
         return bonus * sum(weights[stem] for stem in _stems(excerpt)) / excerpt.words**0.75
 
-    while pool and selection.words - selection.spent >= min(selection.words, _SHORTEST_KEY_SENTENCE):
+    room = int(selection.words * _SHARE_FOR_SENTENCES)
+    while pool and (not selection.chosen or room - selection.spent >= _SHORTEST_KEY_SENTENCE):
         pool.remove(best := max(pool, key=richness))
-        if selection.add(best):
+        if selection.add(best, room if selection.chosen else None):
             weights |= {stem: weights[stem] / 3 for stem in _stems(best)}
     selection.chosen.sort(key=lambda excerpt: (excerpt.hit.position, excerpt.place))
 

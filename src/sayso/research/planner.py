@@ -1,7 +1,6 @@
 """The default planner: local and deterministic. It sees a run's messages and keeps nothing else."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import msgspec
 
@@ -10,8 +9,9 @@ from sayso.core.model import Call, Message, Model, ModelRequest, Reply, ToolResu
 from sayso.encoders import LocalModels
 from sayso.research import wording
 from sayso.research.brief import DEFAULT_WORDS
-from sayso.research.drafts import NO_EVIDENCE, Outline
-from sayso.research.inquiry import Calls, Finding, Inquiry
+from sayso.research.drafts import NO_EVIDENCE, REFUSALS, Outline
+from sayso.research.findings import Answer, Finding
+from sayso.research.inquiry import Calls, Inquiry
 from sayso.research.judges import Judges
 from sayso.research.question import parts
 from sayso.research.rejection import Rejection
@@ -41,29 +41,50 @@ class LocalPlanner(Model):
         *earlier, asked = (m.text for m in request.messages if isinstance(m, UserMessage))
         calls = Calls(_results(request.messages))
         questions = parts(asked, tuple(earlier))
-        pursued = questions[:MOST_PARTS]
-        steps = [Inquiry(q, calls, self._judges, alone=len(pursued) == 1).pursue() for q in pursued]
+        questions += [parts(topic)[0] for topic in (self._rejection.topics if self._rejection else ())]
+        steps = [
+            Inquiry(q, calls, self._judges, len(questions) == 1).pursue() for q in questions[:MOST_PARTS]
+        ]
         if proposals := {str(step.arguments): step for step in steps if isinstance(step, Call)}:
             return Reply(calls=tuple(proposals.values()), usage=Usage())
-        outline = self._outline([step for step in steps if isinstance(step, Finding)])
-        left_out = tuple(question.typed for question in questions[MOST_PARTS:])
-        return _draft(replace(outline, unanswered=outline.unanswered + left_out), calls)
+        findings = [step for step in steps if isinstance(step, Finding)]
+        return _draft(self._outline([*findings, *map(Finding, questions[MOST_PARTS:])]), calls)
 
     def _outline(self, findings: Sequence[Finding]) -> Outline:
-        """Every part gets its answer before any gets support."""
-        selection = Selection(self._words)
-        answered = [f for n, f in enumerate(findings) if f.add_answer(selection, len(findings) - n)]
-        for finding in answered if len(findings) == 1 else ():
-            finding.add_support(selection)
-        return Outline(
-            tuple(wording.claims(selection.chosen)),
-            answer=findings[0].span if len(findings) == 1 else None,
-            unanswered=tuple(
-                part for f in findings for part in (f.gaps if f in answered else [f.question.typed])
-            ),
-            refusal=next((f.refusal for f in findings if f.refusal), None),
-            notes=tuple(dict.fromkeys(note for finding in findings for note in finding.notes)),
-        )
+        if not (rejection := self._rejection):
+            return _outline(findings, Selection(self._words))
+        selection = Selection(rejection.words(self._words), rejection.forbids, rejection.wants_more)
+        outline = _outline(findings, selection)
+        if selection.chosen and not rejection.has_seen_all(selection.chosen):
+            return outline
+        # The reason changed nothing, so keep the answer and support it with what has not been shown.
+        unseen = Selection(self._words, thorough=True)
+        findings[0].lead(unseen)
+        unseen.forbids = rejection.has_seen
+        return _outline(findings, unseen)
+
+
+def _outline(findings: Sequence[Finding], selection: Selection) -> Outline:
+    """Each part of the question has an even share of the words that are left."""
+    limit = selection.words
+    unanswered: list[str] = []
+    for number, finding in enumerate(findings):
+        waiting = sum(type(later) is not Finding for later in findings[number + 1 :])
+        selection.words = selection.spent + (limit - selection.spent) // (waiting + 1)
+        unanswered += finding.lead(selection)
+    if len(findings) == 1 and selection.chosen:
+        findings[0].support(selection)
+    notes = [note for finding in findings for note in finding.notes]
+    if not selection.chosen and any(isinstance(finding, Answer) for finding in findings):
+        notes.append(f"What may answer does not fit in {limit} words; allow more.")
+    refusals = [finding.refusal for finding in findings if finding.refusal]
+    return Outline(
+        tuple(wording.claims(selection.chosen, limit - selection.spent, findings[0].question)),
+        answer=findings[0].span if len(findings) == 1 else None,
+        unanswered=tuple(unanswered),
+        refusal=None if selection.chosen else next(iter(refusals), None),
+        notes=tuple(dict.fromkeys([*notes, *(REFUSALS[name] for name in refusals if selection.chosen)])),
+    )
 
 
 def _results(messages: Sequence[Message]) -> list[ToolResult]:

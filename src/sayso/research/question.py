@@ -18,6 +18,8 @@ MOST_CHARACTERS = 2000
 
 class Shape(Enum):
     MENTIONS = auto()
+    TOTAL = auto()
+    TRANSLATION = auto()
     SUMMARY = auto()
     COMPARISON = auto()
     STEPS = auto()
@@ -42,6 +44,12 @@ _SUMMARY = _pattern(
     r"^(?:please |can you |could you )?(?:summari[sz]e|tl;?dr(?: of)?|(?:give me )?(?:a |the )?"
     rf"(?:summary|key points|main points) of)\b\s*(.*)$|^what is (this {_FILES}) about$"
 )
+_TOTAL = _pattern(
+    r"\b(?:total|sum|add up|average|count|how many|how much)\b.*?"
+    r"\b(?:(?:across|over|in|of|from|up) (?:all|every)(?: of)?|across)(?: the| these| my| our)? (.+)"
+    rf"|^how many ({_FILES}) (?:are there|do (?:i|we) have|are in th)"
+)
+_TRANSLATION = _pattern(r"^(?:please |can you |could you )?translate\b.* (?:to|into) \w+$")
 _THIS_FILE = _pattern(rf"^(?:(?:this|the|these|my)(?: {_FILES}| text| folder)?|it)?$")
 _BETWEEN = _pattern(
     r"(?:differences? between|compare|comparison (?:of|between)) (.+?) (?:and|with|to|vs\.?) (.+)"
@@ -58,9 +66,11 @@ _STEPS = _pattern(
 _YES_NO = _pattern(rf"(?:^|[,.;:?!] ){_AUXILIARY}\b[^,.;]*$")
 _FACT = _pattern(r"\b(?:what|which|who|whom|whose|when|where|how (?:many|much|long|old|far|often))\b")
 _NEXT_PART = _pattern(
-    rf"[,;]? (?:and(?: also)?|also,?) (?={_ASKS}\b.{{0,40}}?\b(?:{_AUXILIARY}|\w+s|to)\b)"
-    rf"|[,;] and (?={_AUXILIARY} )"
+    rf"[,;] (?:and(?: also)?|also,?) (?=(?:{_ASKS}|{_AUXILIARY})\b)"
+    r"| and(?: also)? (?=(?:what|when|where|why|how)\b)"
 )
+# With no comma, "and who" opens a new question only if no "who" came before it to be continued.
+_NEXT_PERSON = _pattern(r"^(\w+(?:(?! who | which | that ).)*?) and (?=(?:who|which)\b)")
 _OPENS_A_QUESTION = _pattern(rf"^(?:and |also,? )?(?:{_ASKS}|{_AUXILIARY})\b")
 _WHAT_ABOUT = _pattern(r"^(?:(?:and |but )?(?:what|how) about|and)(?: for| in| on| with)? (.+)")
 _REFERS_BACK = _pattern(
@@ -80,7 +90,11 @@ class Question:
     """The same, made to stand alone if it leant on an earlier question."""
     shape: Shape
     subjects: tuple[str, ...] = ()
-    """A comparison's two sides, the phrase to look for, or the document to summarise."""
+    """A comparison's two sides, the phrase to look for, the document to summarise, or what a total spans."""
+
+    @property
+    def is_about_files(self) -> bool:
+        return bool(self.subjects and re.search(rf"\b{_FILES}\b", self.subjects[0], re.IGNORECASE))
 
 
 def cleaned(question: str) -> str:
@@ -100,7 +114,8 @@ def parts(text: str, earlier: tuple[str, ...] = ()) -> list[Question]:
     previous = parts(earlier[-1], earlier[:-1])[-1].text if earlier else ""
     found = []
     for typed in _split(" ".join(text.split())):
-        previous = _standing_alone(typed, previous)
+        is_whole = _shape(typed.rstrip("?!. "))[0] in (Shape.SUMMARY, Shape.TOTAL, Shape.TRANSLATION)
+        previous = typed if is_whole else _standing_alone(typed, previous)
         found.append(Question(typed, previous, *_shape(previous.rstrip("?!. "))))
     return found
 
@@ -110,7 +125,7 @@ def _split(text: str) -> list[str]:
     pieces: list[str] = []
     waiting = ""
     for sentence in split_sentences(text):
-        first, *rest = _NEXT_PART.split(sentence.text)
+        first, *rest = _NEXT_PART.split(_NEXT_PERSON.sub(r"\1, and ", sentence.text))
         if rest and _OPENS_A_QUESTION.match(first) and min(len(p.split()) for p in (first, *rest)) > 2:
             pieces += [waiting + first, *rest]
         elif sentence.text.endswith(("?", "？")) and len(sentence.text.split()) > 2:
@@ -149,6 +164,10 @@ def _shape(text: str) -> tuple[Shape, tuple[str, ...]]:
     if found := _SUMMARY.match(text):
         subject = found[1] or found[2] or ""
         return Shape.SUMMARY, () if _THIS_FILE.match(subject) else (subject.strip("\"'`“”"),)
+    if found := _TOTAL.search(text):
+        return Shape.TOTAL, (found[1] or found[2],)
+    if _TRANSLATION.match(text):
+        return Shape.TRANSLATION, ()
     if sides := _sides(text):
         return Shape.COMPARISON, sides
     for shape, pattern in ((Shape.STEPS, _STEPS), (Shape.YES_NO, _YES_NO), (Shape.FACT, _FACT)):

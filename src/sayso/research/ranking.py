@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sayso.documents.results import Hit
 from sayso.research import signals
@@ -35,6 +35,12 @@ class Ranking:
     """The best first."""
     weights: Weights
     doubts: Signals
+    reserve: Sequence[Excerpt] = ()
+    """The excerpts that were not worth a model's time, the likeliest first."""
+
+    @property
+    def excerpts(self) -> list[Excerpt]:
+        return [*(candidate.excerpt for candidate in self.candidates), *self.reserve]
 
     @property
     def confidence(self) -> float:
@@ -50,8 +56,8 @@ def rank(wording: Wording, hits: Sequence[Hit], judges: Judges) -> Ranking:
     """Cheap signals pick the excerpts that the reranker judges; the reader reads the best passages."""
     hits = [hit for hit in hits if not hit.passage.navigation][:PASSAGES_CUT]
     english = all(hit.language == "en" for hit in hits[:PASSAGES_READ])
-    pool = _pool(wording, hits)
-    pool = _shortlist(pool)
+    likeliest = _likeliest(_pool(wording, hits))
+    pool, reserve = likeliest[:EXCERPTS_JUDGED], [c.excerpt for c in likeliest[EXCERPTS_JUDGED:]]
     weights = MATCHING
     logits = (
         judges.relevance(wording.query, tuple(c.excerpt.in_context for c in pool), english) if pool else None
@@ -60,7 +66,7 @@ def rank(wording: Wording, hits: Sequence[Hit], judges: Judges) -> Ranking:
         pool, weights = _with_relevance(pool, logits), RANKING
         if english and (read := _with_spans(pool, wording, judges)):
             pool, weights = read, READING
-    return weigh(wording, pool, weights)
+    return replace(weigh(wording, pool, weights), reserve=reserve)
 
 
 def weigh(wording: Wording, pool: Sequence[Candidate], weights: Weights) -> Ranking:
@@ -91,12 +97,12 @@ def _pool(wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
     return pool
 
 
-def _shortlist(pool: Sequence[Candidate]) -> list[Candidate]:
+def _likeliest(pool: Sequence[Candidate]) -> list[Candidate]:
     """The likeliest by the signals that cost nothing. Text that several documents repeat counts once."""
     distinct: dict[str, Candidate] = {}
     for candidate in sorted(pool, key=lambda c: -_weighed(c.signals, SHORTLIST)):
         distinct.setdefault(candidate.excerpt.text, candidate)
-    return list(distinct.values())[:EXCERPTS_JUDGED]
+    return list(distinct.values())
 
 
 SHORTLIST = {

@@ -1,15 +1,14 @@
 """What a person said when they rejected a brief, as far as a planner that only quotes can act on it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sayso.research.brief import count_words
 from sayso.research.excerpts import Excerpt
 from sayso.research.signals import stems_of
 
-_SHORTER = re.compile(
-    r"short(?:er|en)|too (?:long|wordy|verbose|much)|concise|briefer|less detail", re.IGNORECASE
-)
+_SHORTER = re.compile(r"short(?:er|en)|too (?:long|wordy|verbose|much)|concise|less detail", re.IGNORECASE)
 _LONGER = re.compile(r"longer|too (?:short|brief|thin|vague)|more (?:detail|context)|expand", re.IGNORECASE)
 _PLAINER = re.compile(r"too technical|less technical|non-technical|jargon|simpl|plain", re.IGNORECASE)
 _LEAVE_OUT = re.compile(
@@ -58,3 +57,11 @@ class Rejection:
 
     def has_seen(self, excerpt: Excerpt) -> bool:
         return any(excerpt.text in brief for brief in self.rejected)
+
+    def has_seen_all(self, chosen: Sequence[Excerpt]) -> bool:
+        """Whether a rejected brief had just these excerpts: as many marks, and each of them."""
+        bodies = (brief.split("\n\n")[0] for brief in self.rejected)
+        return any(
+            len(re.findall(r"\]$", body, re.MULTILINE)) == len(chosen) and all(e.text in body for e in chosen)
+            for body in bodies
+        )

@@ -1,28 +1,33 @@
 """Choosing a brief's excerpts: the answer, what completes it, and what else is worth its words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
 from sayso.documents.passages import BlockKind
 from sayso.research.excerpts import Excerpt, Form, excerpts
 from sayso.research.question import Shape
 from sayso.research.ranking import Ranking
 from sayso.research.signals import stems_of
-from sayso.research.wording import cost, leans_on
+from sayso.research.wording import cost, leans_on, shortened
 
 WORTH = 0.0012
 OTHER_DOCUMENT = 0.5
 FOLLOWER = 0.04
 USUAL_WORDS = 85
-ALIKE = 0.75
+# An excerpt this much less likely than the best may still lead, if the best does not fit.
+_STAND_IN = 0.2
+_ALIKE = 0.75
 
 
+@dataclass
 class Selection:
     """Excerpts in the order of their choosing, within a number of words."""
 
-    def __init__(self, words: int) -> None:
-        self.words = words
-        self.chosen: list[Excerpt] = []
+    words: int
+    forbids: Callable[[Excerpt], bool] = lambda excerpt: False
+    thorough: bool = False
+    chosen: list[Excerpt] = field(default_factory=list)
 
     @property
     def spent(self) -> int:
@@ -30,9 +35,9 @@ class Selection:
 
     def add(self, excerpt: Excerpt, within: int | None = None) -> bool:
         """Add it with whatever it leans on, unless that says nothing new or does not fit."""
-        if self.says(excerpt):
+        if self.says(excerpt) or self.forbids(excerpt):
             return False
-        needed = [e for e in leans_on(excerpt) if not self.says(e)] + [excerpt]
+        needed = [*(earlier for earlier in leans_on(excerpt) if not self.says(earlier)), excerpt]
         if self.spent + sum(map(cost, needed)) > min(self.words, within or self.words):
             return False
         self.chosen += needed
@@ -48,47 +53,58 @@ class Selection:
                 return
 
 
-def add_answer(selection: Selection, ranking: Ranking) -> Excerpt | None:
+def add_answer(selection: Selection, ranking: Ranking) -> bool:
     """Add the best excerpt that fits, and the steps or items that it is incomplete without."""
-    lead = next(
-        (c.excerpt for c in ranking.candidates if selection.says(c.excerpt) or selection.add(c.excerpt)), None
-    )
-    if lead:
-        selection.add_in_order(_completion(lead, ranking.wording.question.shape))
-    return lead
+    allowed = [candidate for candidate in ranking.candidates if not selection.forbids(candidate.excerpt)]
+    for candidate in (c for c in allowed if c.share >= _STAND_IN * allowed[0].share):
+        lead = candidate.excerpt
+        if _add_procedure(selection, lead, ranking.wording.question.shape) or selection.says(lead):
+            return True
+        if selection.add(lead):
+            selection.add_in_order(_completion(lead, ranking.wording.question.shape))
+            return True
+        if any(map(selection.add, shortened(lead, ranking.wording, candidate.span))):
+            return True
+    return False
 
 
-def add_support(selection: Selection, ranking: Ranking, lead: Excerpt) -> None:
-    def worth(excerpt: Excerpt, share: float) -> float:
-        share += FOLLOWER * (excerpt.before == lead)
-        return share * (1 if excerpt.hit.source == lead.hit.source else OTHER_DOCUMENT) / cost(excerpt)
-
-    shares = dict.fromkeys(
-        (e for e in excerpts(lead.hit) if e.before == lead and e.form is not Form.CAPTION), 0.0
-    )
+def add_support(selection: Selection, ranking: Ranking) -> None:
+    lead = ranking.candidates[0].excerpt
+    shares = {e: 0.0 for e in excerpts(lead.hit) if e.before == lead and e.form is not Form.CAPTION}
     shares |= {candidate.excerpt: candidate.share for candidate in ranking.candidates}
     for excerpt, share in sorted(shares.items(), key=lambda pair: -pair[1]):
-        if worth(excerpt, share) >= WORTH and excerpt.form is not Form.LEAD_IN:
-            selection.add(excerpt, USUAL_WORDS)
+        share += FOLLOWER * (excerpt.before == lead)
+        is_near = excerpt.hit.source == lead.hit.source
+        is_worth_it = share * (1 if is_near else OTHER_DOCUMENT) >= WORTH * cost(excerpt)
+        if excerpt.form is not Form.LEAD_IN and (is_worth_it or (selection.thorough and is_near)):
+            selection.add(excerpt, None if selection.thorough else USUAL_WORDS)
+
+
+def _add_procedure(selection: Selection, lead: Excerpt, shape: Shape) -> bool:
+    """Asked how, give a numbered procedure from its first step, if that reaches the best one."""
+    if shape is not Shape.STEPS or lead.block.kind is not BlockKind.STEP:
+        return False
+    steps = [e for e in _steps(lead, lead.block.depth) if e.opens_block or e == lead]
+    if selection.spent + sum(cost(step) for step in steps if step.place <= lead.place) > selection.words:
+        return False
+    selection.add_in_order(steps)
+    return lead in selection.chosen
 
 
 def _completion(lead: Excerpt, shape: Shape) -> Sequence[Excerpt]:
-    passage = excerpts(lead.hit)
     if lead.form is Form.LEAD_IN:
-        return [e for e in passage if e.parent == lead and e.opens_block]
-    if shape is Shape.STEPS and lead.block.kind is BlockKind.STEP:
-        return [
-            e
-            for e in passage
-            if e.block.kind is BlockKind.STEP and e.block.depth == lead.block.depth and e.opens_block
-        ]
-    if shape is Shape.STEPS:
-        steps = [e for e in passage if e.block.kind is BlockKind.STEP and e.opens_block and not e.block.depth]
-        return steps if not lead.is_listed else []
+        return [e for e in excerpts(lead.hit) if e.parent == lead and e.opens_block]
+    if shape is Shape.STEPS and not lead.is_listed:
+        return [step for step in _steps(lead, 0) if step.opens_block]
     return []
 
 
+def _steps(near: Excerpt, depth: int) -> list[Excerpt]:
+    return [e for e in excerpts(near.hit) if e.block.kind is BlockKind.STEP and e.block.depth == depth]
+
+
 def _alike(one: Excerpt, other: Excerpt) -> bool:
+    """Whether two passages say the same in nearly the same words."""
     ours, theirs = (set(stems_of(e.text, e.hit.language)) for e in (one, other))
     same_figures = re.findall(r"\d+", one.text) == re.findall(r"\d+", other.text)
-    return one.hit.id != other.hit.id and same_figures and len(ours & theirs) > ALIKE * len(ours | theirs)
+    return one.hit.id != other.hit.id and same_figures and len(ours & theirs) > _ALIKE * len(ours | theirs)

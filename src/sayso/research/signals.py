@@ -1,6 +1,7 @@
 """Named signals of whether an excerpt answers a question. `weights.py` says what each is worth."""
 
 import math
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -49,6 +50,9 @@ class Wording:
         words = set(stems_of(text, language))
         return len(words & set(stems_of(self.query, language))) / (len(words) or 1)
 
+    def is_named(self, hit: Hit) -> bool:
+        return is_named_in(self.query, hit)
+
     def asks(self, cue: cues.Cue) -> bool:
         return bool(cue.asks.search(self.query))
 
@@ -56,6 +60,12 @@ class Wording:
     def is_factual(self) -> bool:
         """Whether it is the kind of question that the reader was trained on."""
         return self.question.shape is Shape.FACT and not cues.FIRST_PERSON.search(self.query)
+
+
+def is_named_in(text: str, hit: Hit) -> bool:
+    """Whether a text holds a document's title, less any qualifier after a bracket or a comma."""
+    title = stems_of(re.split(r" \(|, ", hit.title)[0], hit.language)
+    return bool(title) and f" {' '.join(title)} " in f" {' '.join(stems_of(text, hit.language))} "
 
 
 def whole(hit: Hit) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 from sayso.documents.passages import BlockKind
@@ -10,6 +11,9 @@ from sayso.research import cues
 from sayso.research.brief import count_words
 from sayso.research.drafts import Claim
 from sayso.research.excerpts import Excerpt, Form
+from sayso.research.question import Question, Shape
+from sayso.research.quoting import ELLIPSIS, QUALIFIER
+from sayso.research.signals import Wording, stems_of
 
 _PRONOUN = re.compile(
     r"(?:(?:However|Also|Then|But|And),? )?(?i:he|she|they|his|her|their|its|otherwise|er"
@@ -18,8 +22,12 @@ _PRONOUN = re.compile(
     r"|have|means|also|helps|allows)\b))\b"
 )
 _DEMONSTRATIVE = re.compile(r"(?:This|These|The alert)\b")
+# Where a sentence may be cut: at a pause or, in text that has none, every dozen words.
+_PAUSE = re.compile(r"(?:[^\s,;:]+[,;:]?\s+(?<![,;:]\s)){0,11}\S+\s+")
+_MOST_CUTS = 40
 _FRAGMENT_WORDS = 4
 _LONGEST_PREFIX = 20
+_LONGEST_LABEL = 10
 
 
 def cost(excerpt: Excerpt) -> int:
@@ -35,12 +43,49 @@ def leans_on(excerpt: Excerpt) -> list[Excerpt]:
     return [] if _is_about_heading(before) else [*leans_on(before)[-1:], before]
 
 
-def claims(chosen: Sequence[Excerpt]) -> list[Claim]:
-    """Passage by passage, in the order of their choosing."""
+def shortened(excerpt: Excerpt, wording: Wording, span: str | None) -> list[Excerpt]:
+    """Runs of an overlong sentence's clauses that drop no qualifier, those that answer best first."""
+    if len(excerpt.quotes) != 1 or excerpt.form is not Form.SENTENCE:
+        return []
+    whole = excerpt.quotes[0]
+    cuts = [0, *(found.end() for found in _PAUSE.finditer(whole)), len(whole)]
+    runs = []
+    for start, end in combinations(cuts[:: len(cuts) // _MOST_CUTS + 1], 2):
+        quote = whole[start:end].strip(",;: ")
+        if count_words(quote) > _FRAGMENT_WORDS and not QUALIFIER.search(f"{whole[:start]} {whole[end:]}"):
+            text = f"{ELLIPSIS * (start > 0)}{' '.join(quote.split())}{ELLIPSIS * (end < len(whole))}"
+            runs.append(replace(excerpt, text=text, quotes=(quote,)))
+    covered = {run: wording.covered(run.text, excerpt.hit.language) for run in runs}
+    telling = (run for run in runs if (span in run.text if span else covered[run]))
+    return sorted(telling, key=lambda run: (-covered[run], -run.words))
+
+
+def claims(chosen: Sequence[Excerpt], spare: int, question: Question) -> list[Claim]:
+    """Passage by passage, in the order of their choosing. Spare words go to headings that help."""
     by_passage: dict[str, list[Excerpt]] = {}
     for excerpt in chosen:
         by_passage.setdefault(excerpt.hit.id, []).append(excerpt)
-    return [claim for group in by_passage.values() for claim in _set_out(_in_order(group))]
+    found = []
+    for group in map(_in_order, by_passage.values()):
+        first, *rest = _set_out(group)
+        heading = _subject(group[0])
+        is_bare = first.text == group[0].text and not first.bullet
+        if (
+            is_bare
+            and count_words(heading) <= min(spare, _LONGEST_LABEL)
+            and _helps(heading, group[0], question)
+        ):
+            first, spare = _prefixed(group[0], heading, ()), spare - count_words(heading)
+        found += [first, *rest]
+    return found
+
+
+def _helps(heading: str, excerpt: Excerpt, question: Question) -> bool:
+    """Whether a heading says what the excerpt is about, where neither it nor its mark does."""
+    language = excerpt.hit.language
+    told = set(stems_of(f"{excerpt.hit.source} {excerpt.hit.title} {excerpt.text}", language))
+    news = set(stems_of(heading, language)) - told
+    return bool(news if question.shape is Shape.SUMMARY else news & set(stems_of(question.text, language)))
 
 
 def _in_order(group: Sequence[Excerpt]) -> list[Excerpt]:
@@ -63,7 +108,10 @@ def _set_out(group: Sequence[Excerpt]) -> Iterator[Claim]:
 
 
 def _claim(excerpt: Excerpt, alone: bool) -> Claim:
-    prefix, quoted = _context(excerpt) if alone else ("", ())
+    return _prefixed(excerpt, *(_context(excerpt) if alone else ("", ())))
+
+
+def _prefixed(excerpt: Excerpt, prefix: str, quoted: tuple[str, ...]) -> Claim:
     joint = "\n" if excerpt.text.startswith("```") else " "
     text = f"{prefix.rstrip('.,;: ')}:{joint}{excerpt.text}" if prefix else excerpt.text
     return Claim(text, (excerpt.hit.source,), (*quoted, *excerpt.quotes), excerpt.hit.id)

@@ -1,0 +1,71 @@
+"""What the planner has found for one question, ready to be put in a brief."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sayso.documents.results import Hit
+from sayso.research import comparing, overviews
+from sayso.research.excerpts import Excerpt
+from sayso.research.question import Question, Shape
+from sayso.research.ranking import Ranking
+from sayso.research.selection import Selection, add_answer, add_support
+from sayso.research.weights import READING
+
+# The reader's margin from which its span was right about nine times in ten.
+_SURE_MARGIN = 3.0
+
+
+@dataclass(frozen=True)
+class Finding:
+    """This one holds nothing: the documents do not answer, or the question is refused."""
+
+    question: Question
+    refusal: str | None = None
+    notes: Sequence[str] = ()
+
+    def lead(self, selection: Selection) -> list[str]:
+        """Add what answers the question, and return the user's words for whatever stays unanswered."""
+        return [self.question.typed]
+
+    def support(self, selection: Selection) -> None:
+        """Add what else is worth its words."""
+
+    @property
+    def span(self) -> str | None:
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview(Finding):
+    passages: Sequence[Hit]
+
+    def lead(self, selection: Selection) -> list[str]:
+        before = len(selection.chosen)
+        if self.question.shape is Shape.SUMMARY:
+            overviews.add_key_sentences(selection, self.passages)
+        else:
+            overviews.add_mentions(selection, self.question.subjects[0], self.passages)
+        return [] if selection.chosen[before:] else [self.question.typed]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer(Finding):
+    ranking: Ranking
+    partners: Sequence[Excerpt] = ()
+    """From a second document, where the answer spans two."""
+
+    def lead(self, selection: Selection) -> list[str]:
+        if not add_answer(selection, self.ranking):
+            return [self.question.typed]
+        for excerpt in self.partners:
+            selection.add(excerpt)
+        return comparing.add_sides(selection, self.ranking) if self.question.shape is Shape.COMPARISON else []
+
+    def support(self, selection: Selection) -> None:
+        add_support(selection, self.ranking)
+
+    @property
+    def span(self) -> str | None:
+        best = self.ranking.candidates[0]
+        is_sure = self.ranking.weights is READING and best.signals.get("margin", 0) >= _SURE_MARGIN
+        return best.span if is_sure and self.question.shape is Shape.FACT else None
