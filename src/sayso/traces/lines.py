@@ -66,6 +66,8 @@ def _of_the_model(event: e.Event, took: str) -> str | None:
             )
         case e.ModelFailed():
             return f"model failed{took}{_failure(event)}"
+        case e.CheckCharged():
+            return f"a check used a model{_usage(event.usage, event.cost)}"
         case e.AnswerRefused():
             return f"answer refused ({event.failure_class}){_saying(' '.join(event.problems))}"
         case e.AnswerAccepted():
@@ -87,7 +89,7 @@ def _of_a_tool(event: e.Event, took: str) -> str | None:
         case e.ToolStarted() if event.attempt > 1 or event.key:  # A read's first start follows its permit.
             return f"sent{f' under key {event.key[:12]}' if event.key else ''}{_attempt(event.attempt)}"
         case e.ToolCompleted() if event.receipt_of:
-            return f"not sent again; it has the receipt of call {event.receipt_of}"
+            return f"not sent again; it has the receipt of key {event.receipt_of[:12]}"
         case e.ToolCompleted():
             return f"returned{took}{', cut to its cap' if event.truncated else ''}{_value(event.value)}"
         case e.ToolFailed():
