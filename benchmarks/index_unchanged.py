@@ -8,7 +8,7 @@ from statistics import median
 
 from sayso.documents.collection import Collection
 
-FOLDERS, FILES_IN_EACH, ROUNDS = 200, 50, 15
+FOLDERS, FILES_IN_EACH, ROUNDS = 200, 50, 7
 
 
 def write(docs):
@@ -27,9 +27,10 @@ def stat_walk(folder):
 
 
 def milliseconds(work):
-    started = time.perf_counter()
+    """Of processor time, which is all that either takes once the folder is in the system's cache."""
+    started = time.process_time()
     work()
-    return 1000 * (time.perf_counter() - started)
+    return 1000 * (time.process_time() - started)
 
 
 def compare(title, docs):

@@ -6,9 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pathspec import GitIgnoreSpec
 
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.documents.catalog import Catalog
+from sayso.documents.patterns import Patterns
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes or bytes in names")
 
@@ -117,6 +121,21 @@ def test_ignore_files_are_honoured_at_every_level(folder, ada):
     assert indexed(folder, ada) == ["a.md", "e.txt", "keep.log", "sub/d.log", "sub/top.md"]
     folder.write({".saysoignore": "sub"})
     assert indexed(folder, ada) == ["a.md", "e.txt"]
+
+
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["a", "b", ".", "/", "*", "**", "?", "[ab]", "!", "|"]), min_size=1, max_size=4
+        ).map("".join)
+    ),
+    st.lists(st.text("ab./", min_size=1, max_size=6), min_size=20),
+)
+def test_the_quick_way_to_match_patterns_agrees_with_the_library(lines, paths):
+    lines = [line for line in lines if line.strip("!/") and not line.startswith("./")]
+    ours, theirs = Patterns(tuple(lines)), GitIgnoreSpec.from_lines(lines)
+    paths = [path for path in paths if not path.startswith(("/", "./"))]
+    assert [ours.verdict(path) for path in paths] == [theirs.check_file(path).include for path in paths]
 
 
 def test_a_collection_includes_and_excludes_by_pattern(folder, ada):

@@ -41,6 +41,8 @@ class Collection:
         catalog = Catalog(tenant)
         titles = catalog.resolve([paths] if isinstance(paths, str | os.PathLike) else paths)
         catalog.prepare()
+        for name in filter(lambda name: not Path(name).is_absolute() and Path(name).exists(), titles):
+            progress.note(f"{name} is taken as the collection of that name; write ./{name} for the path")
         self.tenant = tenant
         self.title = ", ".join(titles.values())
         self.targets = tuple(titles)

@@ -68,9 +68,8 @@ class Embedding:
             while batch := self._index.unembedded(after, _BATCH):
                 after = max(batch)
                 texts = dict(batch.values())
-                vectors = dict(zip(texts, embedder.embed(list(texts.values())), strict=True))
-                self._index.add_vectors({number: vectors[digest] for number, (digest, _) in batch.items()})
-                advance(len(batch))
+                vectors = embedder.embed(list(texts.values()))
+                advance(self._index.add_vectors(dict(zip(texts, vectors, strict=True))))
 
     def _is_quick(self) -> bool:
         missing = self._missing()

@@ -2,13 +2,11 @@
 
 import hashlib
 import os
-import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -16,9 +14,7 @@ from sayso.core.errors import SaysoError
 from sayso.core.text import storable
 from sayso.documents import access
 from sayso.documents.filters import Filters
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from sayso.documents.patterns import Patterns, compiled
 
 
 @dataclass(frozen=True)
@@ -38,8 +34,8 @@ class Selection:
     def __init__(self, root: Root) -> None:
         self.path = root.path
         self.base = _as_folder(root.path if Path(root.path).is_dir() else str(Path(root.path).parent))
-        self.include = patterns(root.include) if root.include else None
-        self.exclude = patterns(root.exclude) if root.exclude else None
+        self.include = compiled(root.include) if root.include else None
+        self.exclude = compiled(root.exclude) if root.exclude else None
         self.rules = [(_rule(pattern), groups) for pattern, groups in root.access.items()]
 
     def holds(self, path: str) -> bool:
@@ -48,6 +44,12 @@ class Selection:
     def relative(self, path: str) -> str:
         return path[len(self.base) :].replace(os.sep, "/")
 
+    def wants(self, path: str) -> bool:
+        """A folder's path ends with a slash. Includes cannot rule one out, since any file in it may match."""
+        if self.exclude and self.exclude.verdict(self.relative(path)):
+            return False
+        return not self.include or path.endswith("/") or bool(self.include.verdict(self.relative(path)))
+
     def conditions(self, path: str) -> Iterable[tuple[str, ...]]:
         if self.rules and self.holds(path):
             relative = _folded(self.relative(path))
@@ -55,7 +57,7 @@ class Selection:
             yield from (
                 groups
                 for rule, groups in self.rules
-                if rule.match_file(relative) or rule.match_file(f"{relative}/")
+                if rule.verdict(relative) or rule.verdict(f"{relative}/")
             )
 
 
@@ -95,20 +97,10 @@ class Layout:
             return ""
 
 
-@lru_cache(maxsize=1024)
-def patterns(lines: tuple[str, ...]) -> "GitIgnoreSpec":
-    from pathspec import GitIgnoreSpec
-
-    try:
-        return GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", line) for line in lines)
-    except (ValueError, re.error) as error:
-        raise SaysoError(f"{error}; write patterns as in .gitignore, such as drafts/ or *.log") from error
-
-
-def _rule(pattern: str) -> "GitIgnoreSpec":
+def _rule(pattern: str) -> Patterns:
     if not pattern.strip() or pattern.startswith(("!", "#")):
         raise SaysoError(f"the access rule {pattern!r} would restrict nothing; name the files, as in hr/")
-    return patterns((_folded(pattern),))
+    return compiled((_folded(pattern),))
 
 
 def _folded(text: str) -> str:

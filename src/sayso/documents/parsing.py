@@ -103,20 +103,20 @@ class _Worker:
         self._too_large = self._retired = False
 
     def parse(self, path: str) -> Parsed:
-        spool = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=self._scratch)  # noqa: SIM115
         process = self._process = self._process or self._start()
+        spool = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=self._scratch)  # noqa: SIM115
         assert process.stdin and process.stdout
         started = time.monotonic()
         try:
-            if self._retired:
+            if self._retired:  # While it was starting.
                 raise EOFError
             send(process.stdin, path.encode())
-            process.stdin.flush()
             while frame := receive(process.stdout):
                 send(spool, frame)
+                started = time.monotonic()
             send(spool, b"")
             return Parsed(path, receive(process.stdout).decode() or None, spool)
-        except (EOFError, BrokenPipeError):
+        except (EOFError, BrokenPipeError, ValueError):  # The last if its pipes were closed.
             self._stop()
             return Parsed(path, self._cause_of_death(time.monotonic() - started), spool)
 
@@ -124,10 +124,9 @@ class _Worker:
         """By watching, because only Linux enforces a limit on memory."""
         import psutil
 
+        process = self._process
         with suppress(psutil.Error):
-            if (process := self._process) and psutil.Process(
-                process.pid
-            ).memory_info().rss > self._megabytes * 1e6:
+            if process and psutil.Process(process.pid).memory_info().rss > self._megabytes * 1e6:
                 self._too_large = True
                 process.kill()
 
@@ -137,7 +136,7 @@ class _Worker:
 
     def _start(self) -> subprocess.Popen[bytes]:
         self._too_large = False
-        return subprocess.Popen(
+        process = subprocess.Popen(
             # -P: the working folder may be the one being read, and no module may come from there.
             [sys.executable, "-P", "-m", "sayso.documents.worker", str(self._seconds)],
             stdin=subprocess.PIPE,
@@ -146,6 +145,14 @@ class _Worker:
             env=os.environ | {"PYTHONPATH": _import_path()},
             start_new_session=True,  # Ctrl-C is for the parent, which must not mistake it for a crash.
         )
+        assert process.stdout
+        try:
+            receive(process.stdout)
+        except EOFError:
+            process.communicate()
+            check = f"{sys.executable} -c 'import sayso.documents.worker'"
+            raise SaysoError(f"the process that reads files did not start; to see why, run {check}") from None
+        return process
 
     def _stop(self) -> None:
         process, self._process = self._process, None
@@ -156,7 +163,7 @@ class _Worker:
     def _cause_of_death(self, seconds: float) -> str:
         if self._too_large:
             return f"reading it took over {self._megabytes:g} MB; split it, or raise SAYSO_PARSE_MEGABYTES"
-        if seconds >= self._seconds:
+        if seconds >= 0.9 * self._seconds:  # The two clocks start a moment apart.
             return f"reading it took over {self._seconds:g} seconds; split it, or raise SAYSO_PARSE_SECONDS"
         return "it crashed the parser; open it and save a fresh copy"
 

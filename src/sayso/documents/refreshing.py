@@ -1,6 +1,7 @@
 """Bringing an index's record in line with the files, at the cost of what changed."""
 
 import hashlib
+import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from sayso.core.progress import SILENT, Progress
 from sayso.documents import access, formats, scanning
+from sayso.documents.contents import Content
 from sayso.documents.index import Index, Writer
 from sayso.documents.index.types import File
 from sayso.documents.layout import Layout
@@ -21,7 +23,6 @@ _SAVE_SECONDS = 1.0
 _PUBLISH_SECONDS = 8.0
 # A second write this soon after the first may leave the same times behind: FAT keeps even seconds.
 _CLOCK_TICK_SECONDS = 2.0
-_WORTH_A_BAR = 20
 # Signatures that no file has.
 _RETRY, _UNSETTLED = "retry", "unsettled"
 
@@ -67,9 +68,7 @@ class Refresh:
     def run(self, progress: Progress) -> Counter[str]:
         stale = self._plan.stale
         self._writer.begin(self._layout.fingerprint)
-        with (progress if len(stale) >= _WORTH_A_BAR else SILENT).task(
-            "Reading files", len(stale)
-        ) as advance:
+        with (progress if stale else SILENT).task("Reading files", len(stale)) as advance:
             new = {file.path: file for file in self._settle_without_parsing(advance)}
             if new:
                 self._parse(new, advance)
@@ -87,7 +86,7 @@ class Refresh:
             if file is None:
                 self._gone |= {path} & self._plan.known.keys()
             elif file.problem:
-                self._put_unread(file)
+                self._writer.put(file)
             elif self._plan.known.get(path) == _RETRY or not self._reuse(file):
                 yield file
                 continue
@@ -113,25 +112,21 @@ class Refresh:
 
         with Parsers(self._index.folder, len(files)) as parsers:
             for parsed in parsers.parse(files):
-                if parsed and parsed.problem:
-                    self._put_unread(replace(files[parsed.path], problem=parsed.problem))
-                elif parsed:
-                    file = files[parsed.path]
-                    if scanning.current_stamp(file.path) != file.stamp:
-                        file = replace(file, digest=None)
-                    if self._writer.twin(file) != file.path:
-                        self._count(file)
-                    self._writer.put(file, parsed.documents())
-                advance(1 if parsed else 0)
+                if parsed:
+                    self._put_parsed(replace(files[parsed.path], problem=parsed.problem), parsed.documents())
+                    advance(1)
                 self._checkpoint()
 
-    def _put_unread(self, file: File) -> None:
-        self._writer.put(replace(file, digest=None))
+    def _put_parsed(self, file: File, documents: Iterator[Content]) -> None:
+        if file.problem or scanning.current_stamp(file.path) != file.stamp:
+            file = replace(file, digest=None)
+        if not file.problem and self._writer.twin(file) != file.path:
+            self._count(file)
+        self._writer.put(file, documents)
 
     def _count(self, file: File) -> None:
-        self.counts[
-            "changed" if file.path in self._plan.known and file.path not in self._unread else "added"
-        ] += 1
+        was_read = file.path in self._plan.known and file.path not in self._unread
+        self.counts["changed" if was_read else "added"] += 1
 
     def _checkpoint(self) -> None:
         now = time.monotonic()
@@ -149,21 +144,22 @@ class Refresh:
         except OSError:
             return None
         stamp = scanning.stamp(status)
-        # A coarse clock may hide a second write, so a file written just now is looked at again next time.
-        unsettled = (
-            status.st_mtime_ns % 10**7 == 0 and abs(time.time() - status.st_mtime) < _CLOCK_TICK_SECONDS
-        )
         digest, problem = _digest(path)
         return File(
             path=path,
             relative=self._layout.relative(path),
-            signature=_UNSETTLED if unsettled else _signatures(self._layout, {path: stamp})[path],
+            signature=_UNSETTLED if _is_unsettled(status) else _signatures(self._layout, {path: stamp})[path],
             stamp=stamp,
             digest=digest,
             modified=_iso(status.st_mtime),
             audience=self._layout.audience(path),
             problem=problem,
         )
+
+
+def _is_unsettled(status: os.stat_result) -> bool:
+    """A coarse clock may hide a second write, so a file written just now is looked at again next time."""
+    return status.st_mtime_ns % 10**7 == 0 and abs(time.time() - status.st_mtime) < _CLOCK_TICK_SECONDS
 
 
 def version_of(path: str) -> str | None:

@@ -8,15 +8,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sayso import settings
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.text import storable
-from sayso.documents.layout import Selection, patterns
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
+from sayso.documents.layout import Selection
+from sayso.documents.patterns import Patterns, compiled
 
 IGNORE_FILES = (".gitignore", ".saysoignore")
 _MACHINE_FOLDERS = {"node_modules", "__pycache__", "__MACOSX", "$RECYCLE.BIN", "System Volume Information"}
@@ -89,7 +86,7 @@ def scan(selections: Sequence[Selection]) -> Scan:
     return found
 
 
-_Ignores = tuple[tuple[int, "GitIgnoreSpec"], ...]
+_Ignores = tuple[tuple[int, Patterns], ...]
 """Ignore files in force, the nearest first, each with the length of its folder's path."""
 
 
@@ -130,14 +127,11 @@ class _Walk:
                 continue
             if selective and self._is_left_out(entry, ignores):
                 continue
-            if not (entry.is_file(follow_symlinks=False) and name.isascii()) and not self._admit(
-                entry, ignores
-            ):
-                continue
-            try:
-                files[entry.path] = stamp(entry.stat())
-            except FileNotFoundError:
-                continue
+            if (entry.is_file(follow_symlinks=False) and name.isascii()) or self._admit(entry, ignores):
+                try:
+                    files[entry.path] = stamp(entry.stat())
+                except FileNotFoundError:  # Gone since the listing.
+                    continue
 
     def _admit(self, entry: os.DirEntry[str], ignores: _Ignores) -> bool:
         """Deal with anything but a plainly named file. True if it is a file to read after all."""
@@ -155,17 +149,10 @@ class _Walk:
     def _is_left_out(self, entry: os.DirEntry[str], ignores: _Ignores) -> bool:
         is_folder = entry.is_dir(follow_symlinks=False)
         path = entry.path.replace(os.sep, "/") + ("/" if is_folder else "")
-        include, exclude, relative = (
-            self._selection.include,
-            self._selection.exclude,
-            self._selection.relative(path),
-        )
-        if (exclude and exclude.match_file(relative)) or (
-            include and not is_folder and not include.match_file(relative)
-        ):
+        if not self._selection.wants(path):
             return True
         for start, ignore in ignores:
-            if (ignored := ignore.check_file(path[start:]).include) is not None:
+            if (ignored := ignore.verdict(path[start:])) is not None:
                 return ignored
         return False
 
@@ -178,13 +165,13 @@ def _ignore_files(folder: str, entries: dict[str, os.DirEntry[str]]) -> _Ignores
         for line in Path(folder, name).read_text("utf-8-sig", "replace").splitlines()
         if _is_pattern(line)
     ]
-    return ((len(os.path.join(folder, "")), patterns(tuple(lines))),) if lines else ()
+    return ((len(os.path.join(folder, "")), compiled(tuple(lines))),) if lines else ()
 
 
 def _is_pattern(line: str) -> bool:
     """Git passes over a line that it cannot parse."""
     try:
-        patterns((line,))
+        compiled((line,))
     except SaysoError:
         return False
     return True

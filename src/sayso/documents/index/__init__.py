@@ -118,15 +118,17 @@ class Index:
                 for number, digest, title, body in rows
             }
 
-    def add_vectors(self, found: Mapping[int, Vectors]) -> None:
-        """A passage that was removed meanwhile gets none."""
+    def add_vectors(self, by_digest: Mapping[bytes, Vectors]) -> int:
+        """Give each vector to every passage that reads so. Returns how many that is."""
         with database.connect(self.folder) as db:
-            rows = ((vectors.to_bytes(vector), number) for number, vector in found.items())
-            db.executemany("INSERT OR IGNORE INTO vectors SELECT id, ? FROM passages WHERE id = ?", rows)
+            rows = ((vectors.to_bytes(vector), digest) for digest, vector in by_digest.items())
+            insert = "INSERT OR IGNORE INTO vectors SELECT id, ? FROM passages WHERE digest = ?"
+            added = db.executemany(insert, rows).rowcount
             db.revise()
             db.commit()
-            if db.state("vectors") % vectors.EXACT_UP_TO < len(found):
+            if db.state("vectors") % vectors.EXACT_UP_TO < added:  # So that a kill leaves few outside it.
                 vectors.update_sketch(db, self.folder)
+            return added
 
     def borrow_vectors(self, lender: "Index") -> None:
         """Copy the vectors that another index holds for the same texts and model."""
