@@ -57,7 +57,8 @@ def measure(cases, checks):
 def summary(outcomes):
     kept = mean([passed for true, passed, _ in outcomes if true] or [float("nan")])
     caught = mean([not passed for true, passed, _ in outcomes if not true] or [float("nan")])
-    return f"caught {caught:.2f}, kept {kept:.2f}, {1000 * mean(seconds for *_, seconds in outcomes):.0f} ms a claim"
+    seconds = mean(seconds for *_, seconds in outcomes)
+    return f"caught {caught:.3f}, kept {kept:.3f}, {1000 * seconds:.0f} ms a claim"
 
 
 def main():

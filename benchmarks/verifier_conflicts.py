@@ -73,9 +73,7 @@ def ordinary(folder, models, limit, show):
         close_calls += bool(models and models.asked > before)
         if show and found:
             print("   ", *found[0], sep="\n      ")
-    print(
-        f"{folder.name}: raised on {raised} of {len(questions)} questions; the model was asked on {close_calls}"
-    )
+    print(f"{folder.name}: raised on {raised} of {len(questions)}; the model was asked on {close_calls}")
 
 
 def main():

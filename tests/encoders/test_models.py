@@ -47,11 +47,19 @@ def test_the_reader_finds_the_spans_that_transformers_finds():
         assert span.margin == pytest.approx(expected["margin"], abs=1.5)
 
 
-def test_entailment_matches_transformers():
+@pytest.mark.parametrize(("exact", "tolerance"), [(True, 0.001), (False, 0.25)])
+def test_entailment_matches_transformers(monkeypatch, exact, tolerance):
+    """The first pair is one that the model is torn on, which is where int8 moves it most."""
+    if exact:
+        monkeypatch.setenv(
+            "SAYSO_ENTAILER", f"{catalog.ENTAILER.default.name}@{catalog.ENTAILER.default.revision}"
+        )
     judged = models.entailer().judge([(text, REFERENCE["claim"]) for text in TEXTS])
-    for each, logits in zip(judged, REFERENCE["entailer"], strict=True):
-        expected = np.array(logits) - np.logaddexp.reduce(logits)
-        assert np.log([each.entails, each.neutral, each.contradicts]) == pytest.approx(expected, abs=0.6)
+    logits = np.array(REFERENCE["entailer"])
+    expected = logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+    found = np.log([[each.entails, each.neutral, each.contradicts] for each in judged])
+    assert found[1:] == pytest.approx(expected[1:], abs=tolerance)
+    assert np.exp(found[0]) == pytest.approx(np.exp(expected[0]), abs=tolerance * 1.2)
 
 
 def test_a_result_does_not_depend_on_what_else_was_asked_or_by_which_thread():

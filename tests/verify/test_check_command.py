@@ -51,10 +51,12 @@ def test_each_sentence_is_held_to_its_citation_or_to_what_a_search_finds(sayso, 
 def test_text_that_passes_gets_a_report_and_exit_0(sayso):
     done = sayso("check", "Dumps run nightly.", "notes")
     assert done.returncode == 0
-    assert (
-        done.stdout.split()
-        == "quoted Dumps run nightly. [backups] notes/backups.md:3 1 of 1 passed: 1 quoted.".split()
-    )
+    assert done.stdout.splitlines() == [
+        "quoted        Dumps run nightly.",
+        "              [backups] notes/backups.md:3",
+        "",
+        "1 of 1 passed: 1 quoted.",
+    ]
 
 
 def test_lines_that_bring_evidence_need_no_path_and_a_bad_line_stops_no_other(sayso):

@@ -31,8 +31,9 @@ _TEXT_SUFFIXES = ("", ".md", ".markdown", ".txt")
 @click.command()
 @click.argument("draft")
 @click.argument("paths", nargs=-1, metavar="PATH...")
+@click.option("--judge", metavar="PROVIDER:NAME", help="An LLM that must agree with each supported sentence.")
 @json_option
-def check(draft: str, paths: tuple[str, ...], as_json: bool) -> None:
+def check(draft: str, paths: tuple[str, ...], judge: str | None, as_json: bool) -> None:
     """Check each sentence of DRAFT against documents.
 
     DRAFT is a file, or the text itself. A sentence that ends in [source] is held to that document; for
@@ -42,13 +43,15 @@ def check(draft: str, paths: tuple[str, ...], as_json: bool) -> None:
     line. Lines that bring their evidence need no PATH.
     """
     from sayso.encoders import LocalModels
-    from sayso.verify import Verifier
+    from sayso.providers import llm
+    from sayso.verify import ModelJudge, Verifier
 
     if draft != "-" and not paths:
         raise click.UsageError("name the file or folder to check DRAFT against")
-    text, progress = _text_of(draft), Bars()
-    verifier = Verifier(LocalModels(progress))
-    reviewer = _reviewer(paths, draft, verifier, progress) if paths else None
+    file = _file_named(draft)
+    text, progress = _read(file) if file else draft, Bars()
+    verifier = Verifier(LocalModels(progress), judge=ModelJudge(llm(judge)) if judge else None)
+    reviewer = _reviewer(paths, file, verifier, progress) if paths else None
     if draft == "-" or reviewer is None:
         answer_lines("claim", lambda row: _answer(row, verifier, reviewer))
         return
@@ -60,27 +63,29 @@ def check(draft: str, paths: tuple[str, ...], as_json: bool) -> None:
     sys.exit(0 if all(sentence.finding.passed for sentence in sentences) else 1)
 
 
-def _text_of(draft: str) -> str:
-    if not os.path.exists(draft):  # noqa: PTH110 - unlike Path, it takes text of any length
-        if _FILE_NAME.fullmatch(draft):
-            raise SaysoError(f"{draft}: no such file; correct the name, or give the text itself")
-        return draft
-    from sayso.documents import formats
-    from sayso.documents.formats.decoding import read_text
+def _file_named(draft: str) -> Path | None:
+    if draft != "-" and os.path.exists(draft):  # noqa: PTH110 - unlike Path, it takes text of any length
+        return Path(draft)
+    if _FILE_NAME.fullmatch(draft):
+        raise SaysoError(f"{draft}: no such file; correct the name, or give the text itself")
+    return None
 
-    path = Path(draft)
+
+def _read(path: Path) -> str:
+    from sayso.documents import formats
+    from sayso.documents.formats.decoding import decode
+
     if path.is_dir():
-        raise SaysoError(f"{draft}: is a folder; give the draft first, and then what to check it against")
+        raise SaysoError(f"{path}: is a folder; give the draft first, and then what to check it against")
     try:
         if path.suffix.lower() in _TEXT_SUFFIXES:
-            with path.open("rb") as file:
-                return read_text(file)
+            return decode(path.read_bytes())
         return "\n\n".join(block.labelled for document in formats.read(path) for block in document.blocks)
     except formats.UnreadableError as error:
-        raise SaysoError(f"{draft}: cannot be checked, {error}") from error
+        raise SaysoError(f"{path}: cannot be checked, {error}") from error
 
 
-def _reviewer(paths: tuple[str, ...], draft: str, verifier: "Verifier", progress: Bars) -> "Reviewer":
+def _reviewer(paths: tuple[str, ...], file: Path | None, verifier: "Verifier", progress: Bars) -> "Reviewer":
     from sayso.documents.collection import Collection
     from sayso.research.review import Reviewer
 
@@ -89,9 +94,7 @@ def _reviewer(paths: tuple[str, ...], draft: str, verifier: "Verifier", progress
     collection.refresh("if_quick")
     if skipped := collection.coverage(principal).skipped:
         tell(f"note: {len(skipped):,} of the files could not be read; `sayso index` says why")
-    return Reviewer(
-        collection, principal, verifier, ignore=os.path.realpath(draft) if os.path.isfile(draft) else ""
-    )  # noqa: PTH113
+    return Reviewer(collection, principal, verifier, ignore=file and file.resolve())
 
 
 def _review(text: str, reviewer: "Reviewer", progress: Bars) -> list["Reviewed"]:

@@ -9,6 +9,8 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -62,19 +64,33 @@ def obtain(job: Job, progress: Progress) -> Converted:
     """The job's model, fetched and converted first if need be."""
     if found := find(job):
         return found
-    from filelock import FileLock
-
     source = job.source()
     folder = _folder(job, source)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{folder}.lock"):
+        with _alone(folder, source, progress):
             return find(job) or _build(job, source, folder, progress)
     except OSError as error:
         raise ModelUnavailableError(
             f"{source.name} cannot be stored in {folder.parent} ({error.strerror or error}); "
             "free some space there, or set SAYSO_CACHE to another folder"
         ) from error
+
+
+@contextmanager
+def _alone(folder: Path, source: Source, progress: Progress) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(f"{folder}.lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        with progress.task(f"Waiting for another process to fetch {source.name}", None):
+            lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def _build(job: Job, source: Source, folder: Path, progress: Progress) -> Converted:

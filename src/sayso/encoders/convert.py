@@ -28,7 +28,8 @@ def convert(job: Job, source: Source, files: Path, target: Path) -> cache.Manife
     except (ValueError, TypeError, AttributeError, SafetensorError) as error:
         cause = str(error)
     raise SaysoError(
-        f"{source.name} cannot be the {job.name}: {cause}; set {job.variable} to a model like {job.default.name}"
+        f"{source.name} cannot be the {job.name}: {cause}; "
+        f"set {job.variable} to a model like {job.default.name}"
     )
 
 

@@ -1,10 +1,9 @@
 """Checking anyone's text against a collection, sentence by sentence."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
+from pathlib import Path
 
 from sayso.core.principal import Principal
 from sayso.documents.collection import LONGEST_QUERY, Collection
@@ -33,23 +32,21 @@ class Reviewed:
 
 
 class Reviewer:
-    """A sentence is held to the documents that it cites. For one that cites none, evidence is searched for."""
+    """Holds a sentence to the documents that it cites or, with none, to what a search finds."""
 
     def __init__(
-        self, collection: Collection, principal: Principal, verifier: Verifier, *, ignore: str = ""
+        self, collection: Collection, principal: Principal, verifier: Verifier, *, ignore: Path | None = None
     ) -> None:
-        """`ignore` is the real path of the draft, which may lie in the collection and is no evidence for itself."""
+        """`ignore` is the draft, which may lie in the collection and must not vouch for itself."""
         self._collection, self._principal, self._verifier = collection, principal, verifier
         documents = collection.sources(principal)
-        self._ignored = {
-            each.source for each in documents if ignore and os.path.realpath(each.path) == ignore
-        }
+        self._ignored = {each.source for each in documents if ignore and Path(each.path).resolve() == ignore}
         documents = [each for each in documents if each.source not in self._ignored]
-        self._sources = {PurePath(each.path).name: each.source for each in documents}
+        self._sources = {Path(each.path).name: each.source for each in documents}
         self._sources |= {each.source: each.source for each in documents}
 
     def claims(self, draft: str) -> list[Claim]:
-        """All but the headings and a list of sources. Brackets inside a sentence are prose, unless they cite."""
+        """All but the headings and a list of sources. Brackets inside a sentence may be prose."""
         body = _SOURCE_LIST.sub("", draft.replace("\r\n", "\n"))
         closing = "".join(_CLOSING_MARKS.findall(body))
 

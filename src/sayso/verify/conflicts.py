@@ -169,7 +169,7 @@ def _same_words(a: _Statement, b: _Statement) -> bool:
 
 
 def _same_at(end: int, a: _Statement, b: _Statement) -> bool:
-    """Sentences that each open with a word of their own have two subjects; those that so close, two objects."""
+    """Sentences that each open with a word of their own have two subjects. Likewise their objects."""
     return a.order[end] not in a.own(b) or b.order[end] not in b.own(a)
 
 

@@ -11,26 +11,30 @@ NEGATION = any_of(
     "not(?! (?:only|just)), no(?! (?:more|less|fewer|later) than), never, neither, nor, none, nobody"
 )
 _NEGATIVE_SENSE = any_of(
-    r"""not, no, never, neither, nor, none, nothing, nobody, without, avoid\w*, fail\w*, stop\w*, prevent\w*,
-    block\w*, lack\w*, refrain\w*, skip\w*, ignor\w*, exclu\w*, forbid\w*, prohibit\w*, reject\w*, refus\w*, den[iy]\w*, optional, rather than,
-    instead, only, outside, out of, off, down, los\w+, miss\w*, absen\w*, free, except, rul\w+ out, dropp?\w*,
-    un(?!der|til|it|iq|iv|ion)\w{3}\w*, non-?\w+, dis[ac]\w+, i[nm](?:poss|act|val|suff|corr|abil|eff)\w+, \w{3}\w*less"""
+    r"""not, no, never, neither, nor, none, nothing, nobody, without, avoid\w*, fail\w*, stop\w*,
+    prevent\w*, block\w*, lack\w*, refrain\w*, skip\w*, ignor\w*, exclu\w*, forbid\w*, prohibit\w*,
+    reject\w*, refus\w*, den[iy]\w*, optional, rather than, instead, only, outside, out of, off,
+    down, los\w+, miss\w*, absen\w*, free, except, rul\w+ out, dropp?\w*,
+    un(?!der|til|it|iq|iv|ion)\w{3}\w*, non-?\w+, dis[ac]\w+,
+    i[nm](?:poss|act|val|suff|corr|abil|eff)\w+, \w{3}\w*less"""
 )
 HEDGE = any_of(
     """may, might, could, possibl[ey], perhaps, maybe, probably, likely, potential(?:ly)?, sometimes,
-    occasionally, often, usually, typically, generally, normally, frequently, commonly, mostly, tends? to,
-    in (?:some|many|most) cases, most of the time, suggests?, seems?"""
+    occasionally, often, usually, typically, generally, normally, frequently, commonly, mostly,
+    tends? to, in (?:some|many|most) cases, most of the time, suggests?, seems?"""
 )
 _SOFTENER = any_of(
-    r"""can, some, most, many, should, recommend\w*, suggest\w*, encourag\w*, advis\w*, prefer\w*, ideally,
-    optional\w*, consider, try, feel free, best, up to you, want, would, free to"""
+    r"""can, some, most, many, should, recommend\w*, suggest\w*, encourag\w*, advis\w*, prefer\w*,
+    ideally, optional\w*, consider, try, feel free, best, up to you, want, would, free to"""
 )
 _CAUTION = any_of(
-    r"""usual, typical, common, frequent, risks?, chance, options?, one way, able, allowed, permitted, worth,
-    in case, certain \w+s, majority, liable, apt, likel\w+, expect\w*, fine, acceptable, ok(?:ay)?, welcome"""
+    r"""usual, typical, common, frequent, risks?, chance, options?, one way, able, allowed, permitted,
+    worth, in case, certain \w+s, majority, liable, apt, likel\w+, expect\w*, fine, acceptable,
+    ok(?:ay)?, welcome"""
 )
 _DUTY = any_of(
-    "must, (?<!not )ha(?:ve|s) to, (?:is|are) (?:required|obliged), (?<!not )(?:mandatory|compulsory|obligatory)"
+    """must, (?<!not )ha(?:ve|s) to, (?:is|are) (?:required|obliged),
+    (?<!not )(?:mandatory|compulsory|obligatory)"""
 )
 _NECESSITY = any_of(r"need\w*, necessar\w+, requir\w+, essential, ensure, make sure, always, never, shall")
 _CERTAINTY = any_of(
@@ -39,17 +43,19 @@ _CERTAINTY = any_of(
 )
 _UNIVERSAL = any_of("all, every, everyone, everybody, any, anyone, each, only")
 _UNCONDITIONAL = any_of(
-    r"""always, never, only ever, regardless, irrespective, no matter, whether or not, wh(?:at|ich|en|o)ever,
-    at any (?:time|point), at all times, (?:in|on|for|under) (?:any|all|every), even (?:if|when|without)"""
+    """always, never, only ever, regardless, irrespective, no matter, whether or not,
+    wh(?:at|ich|en|o)ever, at any (?:time|point), at all times,
+    (?:in|on|for|under) (?:any|all|every), even (?:if|when|without)"""
 )
 CONDITION = any_of(
-    r"""(?<!even )(?<!see )(?<!check )(?<!as )(?<!ask )(?<!determine )if, unless, only (?:when|after|for|in|on|with),
-    except, provided(?= that| the| you), (?:as|so) long as, (?:in|for) (?:the )?(?:case|event)(?: that| of)?, assuming,
-    (?:where|when|whenever) possible"""
+    """(?<!even )(?<!see )(?<!check )(?<!as )(?<!ask )(?<!determine )if, unless,
+    only (?:when|after|for|in|on|with), except, provided(?= that| the| you), (?:as|so) long as,
+    (?:in|for) (?:the )?(?:case|event)(?: that| of)?, assuming, (?:where|when|whenever) possible"""
 )
 _CONDITIONAL_SENSE = any_of(
-    r"""if, unless, when, whenever, where, once, provided, providing, long as, should, case, event, assuming, except,
-    apart from, other than, after, until, while, with, without, who, whose, that, otherwise, only, upon"""
+    """if, unless, when, whenever, where, once, provided, providing, long as, should, case, event,
+    assuming, except, apart from, other than, after, until, while, with, without, who, whose, that,
+    otherwise, only, upon"""
 )
 # A clause is about the same thing as another when it has this share of the other's content words.
 _SAME_MATTER = 0.34
@@ -118,7 +124,7 @@ def _conditions(claim: str, near: list[str]) -> Iterator[Objection]:
             own = set(stems(CONDITION.sub("", condition))) - set(stems(rest))
             kept = len(own.intersection(stems(claim))) >= _SAME_MATTER * len(own)
             problem = f'drops the condition "{_shown(condition)}"'
-            if sweeping and not sweeping[0].lower() in sentence.lower() and not CONDITION.search(claim):
+            if sweeping and sweeping[0].lower() not in sentence.lower() and not CONDITION.search(claim):
                 yield Objection(problem, firm=not kept or sweeping[0].lower() != "whenever")
             elif not kept and not _CONDITIONAL_SENSE.search(claim) and coverage(rest, claim) >= _SAME_MATTER:
                 yield Objection(problem, firm=coverage(claim, rest) >= 2 * _SAME_MATTER)

@@ -69,6 +69,8 @@ def _is_exact(name: str, claim: str) -> bool:
 
 
 def _mentions(text: str, name: str) -> bool:
+    if re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text):
+        return True
     parts, present = words(name), words(text)
     joined = "".join(parts)
     if percentile := _PERCENTILE.fullmatch(name):

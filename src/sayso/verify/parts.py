@@ -5,8 +5,8 @@ import re
 from sayso.verify.words import stems
 
 _JOINT = re.compile(
-    r"[;:] | [-–—]+ |(?:, | )(?:and(?: then)?|but|because(?: of)?|since|so that|due to|thanks to|owing to|whereas"
-    r"|in order to|as well as|plus|before|after|while|which)\b |, (?:as|so|then|who)\b |, "
+    r"[;:] | [-–—]+ |(?:, | )(?:and(?: then)?|but|because(?: of)?|since|so that|due to|thanks to|owing to"
+    r"|whereas|in order to|as well as|plus|before|after|while|which) |, (?:as|so|then|who) |, "
 )
 _PRONOUN = re.compile(r"(?:It|They|He|She)\b")
 _SUBJECT = re.compile(

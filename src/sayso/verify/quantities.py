@@ -31,7 +31,7 @@ _DIMENSIONS: dict[str, dict[str, float]] = {
         "mm millimetre millimeter": 1e-3, "cm centimetre centimeter": 1e-2, "metre meter": 1,
         "km kilometre kilometer": 1e3, "inch inches": 0.0254, "ft foot feet": 0.3048, "mile": 1609.344,
     },
-    "mass": {"mcg µg μg": 1e-6, "mg milligram": 1e-3, "g gram": 1, "kg kilogram": 1e3, "lb": 453.6, "tonne": 1e6},
+    "mass": {"mcg µg μg": 1e-6, "mg milligram": 1e-3, "g gram": 1, "kg kilogram": 1e3, "lb": 453.6},
     "volume": {"ml millilitre milliliter": 1e-3, "l litre liter": 1},
     "celsius": {"°c celsius": 1}, "fahrenheit": {"°f fahrenheit": 1},
     SHARE: {"% percent pct": 0.01},
@@ -68,7 +68,8 @@ _FIGURE = re.compile(
       | (?:(?P<currency>[$€£])\ ?)?
           (?:(?P<digits>(?:(?<![^\s(])[-−])?{_DIGITS})(?:st|nd|rd|th)?|(?P<spelled>{_SPELLED}))
           (?:\ (?P<scale>{_either(_SCALES)})\b|(?P<short>k|bn|mn|(?(currency)m|k))\b)?
-          (?:[ -]?(?:(?:business|working|calendar|more|full)\ )?(?P<unit>per\ cent|{_either(_UNITS)})(?![\w']))?
+          (?:[ -]?(?:(?:business|working|calendar|more|full)\ )?
+             (?P<unit>per\ cent|{_either(_UNITS)})(?![\w']))?
       | (?:an?|per|every|each)\ (?P<period>{_PERIOD})\b
       | (?P<rate>{_either(_RATES)})\b
     )""",
@@ -109,6 +110,7 @@ class Quantity:
 
 def quantities(text: str) -> list[Quantity]:
     """The figures of a text, in order. Digits inside a name, as in `p99` or `SEV-2`, are not figures."""
+    # Unicode matches the Turkish i's to "i", and then does not fold them to it.
     found = [_quantity(match) for match in _FIGURE.finditer(text) if not re.search("[İı]", match[0])]
     return list(_with_shared_units(text, found))
 

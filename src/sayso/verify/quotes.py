@@ -14,11 +14,11 @@ _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|[^\w\s`*\"'‘’“”]|
 # Either side of a cut that falls inside a word, a figure or an identifier.
 _JOINED = re.compile(rf"[^\W{_UNSPACED}][-/.,:']?\0[-/.,:']?[^\W{_UNSPACED}]|\d\0 ?%|[-−<>$€£]\0\d|/\0\w")
 _DISOWNING = any_of(
-    r"""myths?, misconceptions?, false(?:ly)?, untrue, wrong(?:ly)?, incorrect(?:ly)?, mistake\w*, claim(?:s|ed)?,
-    alleg\w+, rumou?r\w*, believ\w+, thought, thinks?, assum\w+, suppose, imagine, hop(?:e|es|ed), doubt\w*,
-    den(?:y|ies|ied), whether, avoid\w*, without, refus\w+, used to, formerly, previously, instead of,
-    rather than, unlikely, hardly, rarely, seldom, few, forbidden, prohibited, deprecated, obsolete, nothing,
-    fail\w* to, stop"""
+    r"""myths?, misconceptions?, false(?:ly)?, untrue, wrong(?:ly)?, incorrect(?:ly)?, mistake\w*,
+    claim(?:s|ed)?, alleg\w+, rumou?r\w*, believ\w+, thought, thinks?, assum\w+, suppose, imagine,
+    hop(?:e|es|ed), doubt\w*, den(?:y|ies|ied), whether, avoid\w*, without, refus\w+, used to,
+    formerly, previously, instead of, rather than, unlikely, hardly, rarely, seldom, few, forbidden,
+    prohibited, deprecated, obsolete, nothing, fail\w* to, stop"""
 )
 _LIMITING = any_of("only, until, but, when, once, before, after, while, some, for, during")
 _CLAUSE_END = re.compile(r"(?:;| [-–—]+|, (?:and|so|but))\s*$")

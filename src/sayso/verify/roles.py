@@ -15,8 +15,8 @@ _TOKEN = re.compile(r"#[^#]+#|\w+(?:[-_.]\w+)*|[,;](?= )")
 _BREAKS = {",", ";", "and", "or", "but", "while", "whereas", "though", "although"}
 # With one of these between them, two things can stand in either order and mean the same.
 _REORDERING = any_of(
-    "by, from, of, with, between, on, in, at, for, is, are, was, were, be, been, when, if, after, before, which, "
-    "that, whose, as, s"
+    """by, from, of, with, between, on, in, at, for, is, are, was, were, be, been, when, if, after,
+    before, which, that, whose, as, s"""
 )
 
 

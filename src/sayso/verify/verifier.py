@@ -64,7 +64,7 @@ class Verifier:
             return _unchecked("says nothing")
         if not case.near:
             return _unchecked("has no evidence")
-        if not (is_english(case.claim) and is_english(case.whole)):
+        if not case.is_english():
             return case.failed(Objection("is not a quote, and outside English only quotes can be checked"))
         objections = list(case.objections())
         if firm := [each for each in objections if each.firm]:
@@ -79,11 +79,14 @@ class _Case:
     """A claim beside its evidence."""
 
     def __init__(self, claim: str, passages: Sequence[Evidence], cuts: list[Objection]) -> None:
-        self.claim, self._cuts = claim, cuts
+        self.claim, self._passages, self._cuts = claim, passages, cuts
         self.windows = Windows(claim, passages)
         self.near = [piece.text for piece in self.windows.near]
         self.support = tuple(piece.place for piece in self.windows.near)
         self.whole = self.windows.premise(self.windows.pieces)
+
+    def is_english(self) -> bool:
+        return is_english(self.claim) and is_english(self._passages[self.support[0].evidence].text)
 
     def objections(self) -> Iterator[Objection]:
         """Every exact check. Figures and names are looked for in all of the evidence, however long."""

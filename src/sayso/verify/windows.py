@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sayso.verify.findings import Evidence, Support
+from sayso.verify.quantities import quantities
 from sayso.verify.statements import statements
 from sayso.verify.words import plain, stems, unlinked
 
@@ -23,7 +24,7 @@ class Piece:
     number: int
     place: Support
     text: str
-    stems: frozenset[str]
+    terms: frozenset[str]
 
 
 class Windows:
@@ -32,11 +33,11 @@ class Windows:
     def __init__(self, claim: str, evidence: Sequence[Evidence]) -> None:
         self._evidence = evidence
         self.pieces = list(_pieces(evidence))
-        holders = Counter(each for piece in self.pieces for each in piece.stems)
+        holders = Counter(each for piece in self.pieces for each in piece.terms)
         self._weights = {
-            each: math.log1p(len(self.pieces) / holders[each]) for each in stems(claim) if holders[each]
+            each: math.log1p(len(self.pieces) / holders[each]) for each in _terms(claim) if holders[each]
         }
-        self._ranked = sorted(self.pieces, key=lambda piece: -self._shared(piece.stems))
+        self._ranked = sorted(self.pieces, key=lambda piece: -self._shared(piece.terms))
         self.near = self._nearest()
         """The few sentences that together cover most of the claim, closest first."""
 
@@ -69,17 +70,24 @@ class Windows:
     def _nearest(self) -> list[Piece]:
         near = self._ranked[:1]
         while 0 < len(near) < _MOST_NEAR:
-            covered = frozenset().union(*(piece.stems for piece in near))
+            covered = frozenset().union(*(piece.terms for piece in near))
             adds, piece = max(
-                ((self._shared(p.stems - covered), p) for p in self._ranked), key=lambda pair: pair[0]
+                ((self._shared(p.terms - covered), p) for p in self._ranked), key=lambda pair: pair[0]
             )
-            if not adds or adds < _BEARS_ON * self._shared(near[0].stems):
+            if not adds or adds < _BEARS_ON * self._shared(near[0].terms):
                 break
             near.append(piece)
         return near
 
     def _shared(self, found: frozenset[str]) -> float:
         return sum(weight for each, weight in self._weights.items() if each in found)
+
+
+def _terms(text: str) -> frozenset[str]:
+    """Its stems, and what its figures measure, since "a month" and "30 days" have no word in common."""
+    return frozenset(
+        [*stems(text), *(f"#{figure.dimension}" for figure in quantities(text) if figure.dimension)]
+    )
 
 
 def _pieces(evidence: Sequence[Evidence]) -> Iterator[Piece]:
@@ -89,7 +97,7 @@ def _pieces(evidence: Sequence[Evidence]) -> Iterator[Piece]:
         for sentence in statements(passage.text):
             for start, end in _stretches(passage.text, sentence.start, sentence.end):
                 if text := plain(readable[start:end]):
-                    yield Piece(number, Support(index, start, end), text, frozenset(stems(text)))
+                    yield Piece(number, Support(index, start, end), text, _terms(text))
                     number += 1
 
 
