@@ -33,7 +33,6 @@ from sayso.runtime.agent import Agent
 from sayso.runtime.config import AgentConfig
 from sayso.runtime.runs import Runs
 from sayso.runtime.tools import Tool
-from sayso.verify import ModelJudge
 
 NAME = "research"
 SETTINGS_FORMAT = 1
@@ -80,6 +79,8 @@ class Researcher:
         if type(words) is not int or words < 1:
             raise SaysoError(f"words is {words!r}; give a whole number, 1 or more")
         model, judge = chosen(model, "model"), chosen(judge, "judge")
+        if judge and judge.price is None and limits and limits.max_cost is not None:
+            raise SaysoError("max_cost is set, but the judge's price is unknown; give the judge a `price`")
         self._models, self._progress = LocalModels(progress), progress
         tenant = tenant or settings.local_principal().tenant
         self.collection = Collection(paths, tenant=tenant, models=self._models, progress=progress)
@@ -91,7 +92,7 @@ class Researcher:
         )
         config = AgentConfig(
             system_prompt=instructions(words, rejection) if llm else "",
-            checks=[BriefCheck(words, self._models, judge=ModelJudge(judge) if judge else None)],
+            checks=[BriefCheck(words, self._models, judge=judge)],
             output_from_checks=True,
             model_timeout=_MODEL_SECONDS,
         )

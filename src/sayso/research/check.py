@@ -1,13 +1,15 @@
 """The brief's check. It runs outside the planner, on the evidence kept in the run, whoever drafted."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 
 import msgspec
 
 from sayso import languages
 from sayso.core.checks import Accept, Draft, Revise
+from sayso.core.model import Model
 from sayso.core.statuses import RunStatus
 from sayso.documents.results import Coverage, Hit
 from sayso.encoders import LocalModels, ModelUnavailableError
@@ -15,10 +17,11 @@ from sayso.research.brief import DEFAULT_WORDS, Brief, Citation, Sentence, count
 from sayso.research.conflicts import with_conflicts
 from sayso.research.drafts import NO_EVIDENCE, REFUSALS, Claim, Outline
 from sayso.research.evidence import SEARCH, Evidence
+from sayso.research.metering import Metered
 from sayso.research.outlines import outline_of
-from sayso.research.salvage import bears_on, salvage
+from sayso.research.salvage import Salvage, bears_on, salvage
 from sayso.research.support import Problem, Scrutiny
-from sayso.verify import Judge, Verifier
+from sayso.verify import ModelJudge, Verifier
 
 # The reranker's logit from which a passage is on the question's subject, and so worth a look.
 _NEAR = 0.0
@@ -31,10 +34,9 @@ class BriefCheck:
     """Length, citations, support and conflicts. On its last chance it keeps what can be kept."""
 
     def __init__(
-        self, words: int = DEFAULT_WORDS, models: LocalModels | None = None, *, judge: Judge | None = None
+        self, words: int = DEFAULT_WORDS, models: LocalModels | None = None, *, judge: Model | None = None
     ) -> None:
-        self._words, self._models = words, models or LocalModels()
-        self._verifier = Verifier(self._models, judge=judge)
+        self._words, self._models, self._judge = words, models or LocalModels(), judge
 
     def __call__(self, draft: Draft) -> Accept | Revise:
         evidence = Evidence.of(draft.results)
@@ -43,54 +45,73 @@ class BriefCheck:
             return _failed(draft, [f'The draft is empty. Answer with citations, or say "{NO_EVIDENCE}".'])
         if not outline.claims:
             return _nothing(draft, outline, evidence)
-        scrutiny = Scrutiny(evidence.passages, self._verifier)
-        read = outline.claims[: _fitting(outline.claims, self._words * _READ_PAST_LIMIT) + 1]
-        judged = [(c, scrutiny.judge(c, before)) for before, c in zip((None, *read), read, strict=False)]
+        judge = Metered(self._judge) if self._judge else None
+        verdict = _Checking(draft, outline, evidence, self._words, self._models, judge).verdict()
+        return replace(verdict, usage=judge.usage, cost=judge.cost) if judge else verdict
+
+
+@dataclass(frozen=True)
+class _Checking:
+    """The check of one draft that has claims."""
+
+    draft: Draft
+    outline: Outline
+    evidence: Evidence
+    words: int
+    models: LocalModels
+    judge: Metered | None
+
+    @cached_property
+    def scrutiny(self) -> Scrutiny:
+        judge = ModelJudge(self.judge) if self.judge else None
+        return Scrutiny(self.evidence.passages, Verifier(self.models, judge=judge))
+
+    def verdict(self) -> Accept | Revise:
+        claims = self.outline.claims
+        read = claims[: _fitting(claims, self.words * _READ_PAST_LIMIT) + 1]
+        judged = [(c, self.scrutiny.judge(c, before)) for before, c in zip((None, *read), read, strict=False)]
         problems = [outcome.text for _, outcome in judged if isinstance(outcome, Problem)][:_PROBLEMS_TOLD]
-        if (length := sum(count_words(claim.text) for claim in outline.claims)) > self._words:
-            problems.append(f"The brief has {length} words; cut it to {self._words}.")
+        if (length := sum(count_words(claim.text) for claim in claims)) > self.words:
+            problems.append(f"The brief has {length} words; cut it to {self.words}.")
         if not problems:
             sentences = [outcome for _, outcome in judged if isinstance(outcome, Sentence)]
-            return self._accepted(_brief(draft, outline, sentences, evidence, not draft.revisions), evidence)
-        return self._salvaged(draft, outline, judged, evidence) if draft.last_chance else Revise(problems)
+            return self._accepted(sentences, first_pass=not self.draft.revisions)
+        return (
+            self._salvaged(salvage(judged, self.scrutiny), len(read))
+            if self.draft.last_chance
+            else Revise(problems)
+        )
 
-    def _salvaged(
-        self,
-        draft: Draft,
-        outline: Outline,
-        judged: Sequence[tuple[Claim, Sentence | Problem]],
-        evidence: Evidence,
-    ) -> Accept:
-        saved = salvage(judged, Scrutiny(evidence.passages, self._verifier))
-        kept = saved.sentences[: _fitting(saved.sentences, self._words)]
-        limits = tuple(self._limits(evidence)) if saved.replaced or saved.dropped else ()
-        asked = " ".join((draft.input, *(found.query for found in evidence.results)))
-        if not any(bears_on(sentence, asked, evidence.passages) for sentence in kept):
-            return _unverified(draft, limits)
-        counts = {
+    def _salvaged(self, saved: Salvage, read: int) -> Accept:
+        kept = saved.sentences[: _fitting(saved.sentences, self.words)]
+        handicaps = tuple(self._handicaps()) if saved.replaced or saved.dropped else ()
+        asked = " ".join((self.draft.input, *(found.query for found in self.evidence.results)))
+        if not any(bears_on(sentence, asked, self.evidence.passages) for sentence in kept):
+            return _unverified(self.draft, handicaps)
+        fates = {
             "failed the check and {} replaced by a quote": saved.replaced,
             "failed the check and {} dropped": saved.dropped,
-            "{} dropped to keep to the length": len(saved.sentences)
-            - len(kept)
-            + len(outline.claims)
-            - len(judged),
+            "{} dropped for length": len(saved.sentences) - len(kept) + len(self.outline.claims) - read,
         }
-        losses = (_of_the_draft(count, fate) for fate, count in counts.items() if count)
-        outline = replace(outline, notes=(*outline.notes, *losses, *limits))
-        return self._accepted(_brief(draft, outline, kept, evidence, first_pass=False), evidence)
+        losses = (_of_the_draft(count, fate) for fate, count in fates.items() if count)
+        return self._accepted(kept, first_pass=False, notes=(*losses, *handicaps))
 
-    def _limits(self, evidence: Evidence) -> Iterator[str]:
+    def _handicaps(self) -> Iterator[str]:
         """Why a sentence may have failed through no fault of its own."""
-        if any(hit.language != languages.ENGLISH for hit in evidence.passages):
+        if self.judge and self.judge.has_failed:
+            yield f"The judge failed, so what it had not confirmed could not pass: {self.judge.fault}"
+        if any(hit.language != languages.ENGLISH for hit in self.evidence.passages):
             yield "The verifier reads only English, so in other languages only quotes pass."
             return
         try:
-            self._models.entailer()
+            self.models.entailer()
         except ModelUnavailableError as error:
             yield f"Only quotes could pass, because the verifier's model is missing: {error}"
 
-    def _accepted(self, brief: Brief, evidence: Evidence) -> Accept:
-        brief = with_conflicts(brief, evidence.best_first, self._words, self._models)
+    def _accepted(self, sentences: Sequence[Sentence], first_pass: bool, notes: Sequence[str] = ()) -> Accept:
+        brief = _brief(self.draft, self.outline, sentences, self.evidence)
+        brief = replace(brief, first_pass=first_pass, notes=(*brief.notes, *notes))
+        brief = with_conflicts(brief, self.evidence.best_first, self.words, self.models)
         return Accept(render(brief), msgspec.to_builtins(brief), unanswered=brief.unanswered)
 
 
@@ -104,9 +125,7 @@ def _of_the_draft(count: int, fate: str) -> str:
     return f"{sentences} of the draft {fate.format(verb)}."
 
 
-def _brief(
-    draft: Draft, outline: Outline, sentences: Sequence[Sentence], evidence: Evidence, first_pass: bool
-) -> Brief:
+def _brief(draft: Draft, outline: Outline, sentences: Sequence[Sentence], evidence: Evidence) -> Brief:
     """Of all that the drafter says about its draft, keep what can be confirmed."""
     answer = outline.answer if any((outline.answer or "") in s.text for s in sentences) else None
     asked = " ".join(draft.input.split())
@@ -118,7 +137,6 @@ def _brief(
             _mention(hit, found.query) for found in evidence.results if found.exact for hit in found.passages
         ),
         notes=outline.notes,
-        first_pass=first_pass,
     )
 
 

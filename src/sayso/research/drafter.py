@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 
 from sayso.core.budgets import Usage
 from sayso.core.failures import Failure, FailureClass
-from sayso.core.history import size_of, tokens_in
+from sayso.core.history import size_of
 from sayso.core.model import Feedback, Message, Model, ModelRequest, Reply, ToolResult, UserMessage
 from sayso.providers.faults import NO_TOOLS
 from sayso.providers.marking import as_data
 from sayso.research import prompts
 from sayso.research.drafts import NO_EVIDENCE
 from sayso.research.evidence import Evidence, found_in
+from sayso.research.metering import usage_of
 from sayso.research.planner import LocalPlanner
 from sayso.runtime.threads import in_thread
 
@@ -96,15 +97,15 @@ class Drafter(Model):
         answer = await asyncio.wrap_future(in_thread(lambda: self._llm.respond(request)))
         answer = await answer if inspect.isawaitable(answer) else answer
         # The runtime's own estimate is of the full results, which are several times what was sent.
-        sent = tokens_in(request.system_prompt) + sum(map(size_of, request.messages))
+        answer = replace(answer, usage=usage_of(request, answer))
         if isinstance(answer, Reply):
             # A structured draft may carry notes for the reader, so only the local planner's is taken.
-            return replace(answer, output=None, usage=answer.usage or Usage(sent, size_of(answer)))
+            return replace(answer, output=None)
         if answer.kind is FailureClass.TOO_LONG:
             # The runtime would cut through the results. Showing fewer passages keeps each one whole.
-            self._room = max(_LEAST_ROOM, min(self._room, sent) // 2)
-            answer = replace(answer, kind=FailureClass.TRANSIENT)
-        return replace(answer, usage=answer.usage or Usage(sent))
+            self._room = max(_LEAST_ROOM, min(self._room, usage_of(request).input_tokens) // 2)
+            return replace(answer, kind=FailureClass.TRANSIENT)
+        return answer
 
     def _with_tools(self, request: ModelRequest, run: _Run) -> ModelRequest:
         messages = (*run.earlier, run.question, *_with_advice(list(self._listed(run.since))))
