@@ -1,32 +1,28 @@
 """An agent: a model, the tools that it may propose, and the limits that hold whatever it says."""
 
 import asyncio
-import re
-import secrets
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from typing import Any, TypedDict, Unpack, cast
 
 from sayso.core import events as e
 from sayso.core.budgets import BudgetLimits
-from sayso.core.errors import NotFoundError, SaysoError
+from sayso.core.errors import SaysoError
 from sayso.core.model import Call, Model
 from sayso.core.principal import Principal
 from sayso.core.result import Run
-from sayso.core.text import storable
-from sayso.core.values import Json, canonical
-from sayso.runtime import compensation, conversations
+from sayso.core.values import Json
+from sayso.runtime import compensation, conversations, requests
 from sayso.runtime.config import AgentConfig
-from sayso.runtime.journal import Journal, Listener
+from sayso.runtime.host import Caller
+from sayso.runtime.journal import Listener
 from sayso.runtime.output import OutputType
-from sayso.runtime.runs import Runs, listener_for
-from sayso.runtime.setup import Setup
+from sayso.runtime.runs import Runs
+from sayso.runtime.setup import NO_AGENT, Setup
 from sayso.runtime.sync import wait_for
 from sayso.runtime.tools import Tool, ToolRegistry, tool
 from sayso.runtime.values import jsonable
-from sayso.runtime.views import View, checked_id
-
-_RUN_ID = re.compile(r"[^\s#]{1,200}")
+from sayso.runtime.views import checked_id
 
 
 class _Caller(TypedDict, total=False):
@@ -39,12 +35,6 @@ class _Start(_Caller, total=False):
     run_id: str | None
     conversation: str | None
     settings: Json
-
-
-def _refuse_unknown(options: Mapping[str, object], known: type) -> None:
-    """A misspelt `principal` must not fall back to the operating-system user."""
-    for name in options.keys() - known.__annotations__.keys():
-        raise TypeError(f"there is no option {name!r}; the options are: {', '.join(known.__annotations__)}")
 
 
 class Agent:
@@ -113,8 +103,7 @@ class Agent:
 
     def compensate(self, run_id: str, **options: Unpack[_Caller]) -> list[Run]:
         """Propose undoing a run's writes, the last first. Each is a run that waits for approval."""
-        _refuse_unknown(options, _Caller)
-        view = View.find(self.runs._store, run_id, self.runs._who(options.get("principal")))
+        view = self.runs._host.root_of(run_id, self._caller(options, _Caller).principal)
         plan = compensation.plan(self._setup, view)
         start = cast(_Start, options)
         return [wait_for(self._start(call, start | {"run_id": name}, undoes=run_id)) for name, call in plan]
@@ -123,16 +112,14 @@ class Agent:
         return await self._start(input, options)
 
     async def aresume(self, run_id: str, **options: Unpack[_Caller]) -> Run:
-        _refuse_unknown(options, _Caller)
-        viewer = self.runs._who(options.get("principal"))
-        view = View.find(self.runs._store, run_id, viewer).root
-        if view.started.agent != self.name:
-            raise SaysoError(f"run {run_id} belongs to agent {view.started.agent!r}; resume it with that one")
-        setup = self._setup_for(view.started, options)
-        return self._typed(await self.runs._resume(view.record, setup, viewer, options.get("on_event")))
+        return await self._resume(run_id, self._caller(options, _Caller), options)
 
     async def acancel(self, run_id: str, reason: str = "", *, principal: Principal | None = None) -> Run:
-        return self._typed(await self.runs._cancel(run_id, reason, principal, self._setup))
+        host = self.runs._host
+        root = host.root_of(run_id, by := host.who(principal))
+        if root.started.agent != self.name:
+            return await host.cancel(root, reason, NO_AGENT, by)
+        return self._typed(await host.cancel(root, reason, self._setup_for(root.started, {}), by))
 
     async def stream(self, input: str | Call, **options: Unpack[_Start]) -> AsyncIterator[e.Event]:
         """A run's events as they happen. Closing the stream early interrupts the run."""
@@ -164,56 +151,39 @@ class Agent:
         return replace(made, _child=self._setup)
 
     async def _start(self, input: str | Call, options: _Start, undoes: str | None = None) -> Run:
-        _refuse_unknown(options, _Start)
-        runs, on_event = self.runs, options.get("on_event")
-        who = runs._who(options.get("principal"))
-        opening = self._opening(input, who, options, undoes)
-        setup = self._setup_for(opening, options)
-        if journal := Journal.start(runs._store, runs._clock, opening, listener_for(who, on_event)):
-            return self._typed(await runs._advance(journal, setup, who, on_event))
-        if not undoes:  # Whoever asks to undo a write means the one run that does.
-            self._require_same_request(opening)
-        return await self.aresume(opening.run_id, principal=who, deps=options.get("deps"), on_event=on_event)
-
-    def _opening(
-        self, input: str | Call, who: Principal, options: _Start, undoes: str | None
-    ) -> e.RunStarted:
-        run_id, conversation = options.get("run_id"), options.get("conversation")
-        run_id = f"run-{secrets.token_hex(6)}" if run_id is None else run_id
-        if not (isinstance(run_id, str) and _RUN_ID.fullmatch(run_id) and run_id.isprintable()):
-            raise SaysoError(f"{run_id!r} cannot be a run's id; give 1 to 200 characters, with no space or #")
-        proposal = Call(storable(input.tool), jsonable(input.arguments)) if isinstance(input, Call) else None
-        if proposal is None and not (isinstance(input, str) and input.strip()):
-            raise SaysoError(f"the input is {input!r}; give the request as text")
-        if proposal is None and self.model is None:
-            raise SaysoError(
-                f"agent {self.name!r} has no model to read a request; give it one, or run a Call"
-            )
-        conversation = None if conversation is None else checked_id(conversation)
-        return self._setup.opening(
-            run_id,
-            storable(str(input)),
-            who,
+        host, caller = self.runs._host, self._caller(options, _Start)
+        text, proposal = requests.read_input(self._setup, input)
+        conversation = options.get("conversation")
+        opening = self._setup.opening(
+            requests.run_id_for(options.get("run_id")),
+            text,
+            caller.principal,
             proposal=proposal,
             undoes=undoes,
-            conversation=conversation,
-            earlier=conversations.turns(self.runs._store, who, conversation) if conversation else (),
+            conversation=None if conversation is None else checked_id(conversation),
+            earlier=conversations.turns(host.store, caller.principal, conversation),
             settings=jsonable(options.get("settings")),
         )
+        if run := await host.start(opening, self._setup_for(opening, options), caller):
+            return self._typed(run)
+        if not undoes:  # Whoever asks to undo a write means the one run that does.
+            requests.require_the_same(host.store, opening)
+        return await self._resume(opening.run_id, caller, options)
 
-    def _require_same_request(self, opening: e.RunStarted) -> None:
-        def request(started: e.RunStarted) -> str:
-            proposed = started.proposal and started.proposal.arguments
-            return canonical(
-                [started.principal.name, started.input, proposed, started.conversation, started.settings]
+    async def _resume(self, run_id: str, caller: Caller, options: _Caller) -> Run:
+        root = self.runs._host.root_of(run_id, caller.principal)
+        if root.started.agent != self.name:
+            raise SaysoError(f"run {run_id} belongs to agent {root.started.agent!r}; resume it with that one")
+        setup = self._setup_for(root.started, options)
+        return self._typed(await self.runs._host.resume(root.record, setup, caller))
+
+    def _caller(self, options: _Caller, known: type) -> Caller:
+        """A misspelt `principal` must not fall back to the operating-system user."""
+        for name in options.keys() - known.__annotations__.keys():
+            raise TypeError(
+                f"there is no option {name!r}; the options are: {', '.join(known.__annotations__)}"
             )
-
-        try:
-            stored = View.find(self.runs._store, opening.run_id, opening.principal).started
-        except NotFoundError:
-            stored = None
-        if stored is None or request(stored) != request(opening):
-            raise SaysoError(f"run id {opening.run_id} is taken by another request; choose a new id")
+        return Caller(self.runs._host.who(options.get("principal")), options.get("on_event"))
 
     def _setup_for(self, started: e.RunStarted, options: _Caller) -> Setup:
         setup = compensation.setup_for(self._setup) if started.undoes else self._setup
@@ -222,10 +192,8 @@ class Agent:
         return setup if options.get("deps") is None else replace(setup, deps=options["deps"])
 
     def _typed(self, run: Run) -> Run:
-        answered = any(isinstance(event, e.AnswerAccepted) for event in run.events[-3:])
-        output = self._setup.output
-        return (
-            replace(run, output=output.typed(run.output))
-            if output and answered and run.output is not None
-            else run
-        )
+        """A run of one call has its receipt for an output, which is not of the agent's type."""
+        started, output = run.events[0], self._setup.output
+        if output is None or run.output is None or (isinstance(started, e.RunStarted) and started.proposal):
+            return run
+        return replace(run, output=output.typed(run.output))

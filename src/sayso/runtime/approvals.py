@@ -12,6 +12,7 @@ from sayso.runtime.tickets import Ticket
 from sayso.runtime.values import jsonable
 from sayso.store import codec
 
+ASK_AGAIN = "ask_again"
 _EVIDENCE_SHOWN = 10
 
 
@@ -37,49 +38,49 @@ async def ask_if_needed(ticket: Ticket) -> Failure | None:
     return None
 
 
-async def what_changed(ticket: Ticket) -> list[str] | Failure:
-    """Every reason why what the person saw, or decided, no longer stands."""
-    effect = await _describe(ticket)
-    if isinstance(effect, Failure):
-        return effect
-    return _check_the_approver(ticket) + _match_the_fingerprint(ticket, effect)
+def ask_again(*changes: str) -> Failure:
+    """Not the call's failure but its approval's: what the person saw, or decided, no longer stands."""
+    return Failure(FailureClass.STALE, "\n".join(changes), ASK_AGAIN)
 
 
-def still_stands(ticket: Ticket) -> bool:
-    """For a call that was sent once already, and so may have changed its own preconditions."""
-    request = ticket.state.request
-    if request is None or request.preview is None:
-        return True
-    return not (_check_the_approver(ticket) or _match_the_fingerprint(ticket, request.preview.effect))
-
-
-def _check_the_approver(ticket: Ticket) -> list[str]:
+def authenticate_the_approver(ticket: Ticket) -> Failure | None:
     run, decision = ticket.run, ticket.state.decision
     if decision is None:
-        return []
+        return None
     store, requester = run.journal.store, run.state.started.principal
     if not (
         decision.by and decision.signature and codec.is_authentic(store.keys, requester.tenant, decision)
     ):
-        return ["the decision is not authentic"]
+        return ask_again("the decision is not authentic")
     if decision.signature.epoch != store.inbox.epoch:
-        return ["the store was restored from a backup after the decision"]
+        return ask_again("the store was restored from a backup after the decision")
     approver = run.as_now(decision.by)
     if not (approver and ticket.tool.approval.role_of(approver, requester)):
-        return [f"{decision.by.name} may no longer approve this call"]
-    return []
+        return ask_again(f"{decision.by.name} may no longer approve this call")
+    return None
 
 
-def _match_the_fingerprint(ticket: Ticket, effect: Effect) -> list[str]:
+def match_the_fingerprint(ticket: Ticket) -> Failure | None:
     request = ticket.state.request
-    assert request and request.preview
+    if request is None or request.preview is None:
+        return None
+    if ticket.tool._definition != request.definition:
+        return ask_again("the tool's definition or policy changed")
     signed = (ticket.state.decision or request).fingerprint
-    if _fingerprint(ticket, request.approval_id, effect) == signed:
-        return []
-    redefined = ["the tool's definition or policy changed"] * (ticket.tool._definition != request.definition)
-    return redefined + effect.changes_since(request.preview.effect) or [
-        "the call is not the one that was shown"
-    ]
+    if _fingerprint(ticket, request.approval_id, request.preview.effect) != signed:
+        return ask_again("the call is not the one that was shown")
+    return None
+
+
+async def recheck_the_preconditions(ticket: Ticket) -> Failure | None:
+    request = ticket.state.request
+    if request is None or request.preview is None:
+        return None
+    effect = await _describe(ticket)
+    if isinstance(effect, Failure):
+        return effect
+    changes = effect.changes_since(request.preview.effect)
+    return ask_again(*changes) if changes else None
 
 
 async def _needs_approval(ticket: Ticket) -> bool:

@@ -41,6 +41,8 @@ def audit(store: Store, viewer: Principal) -> Audit:
         ]
         problems += [f"run {record.id}: {problem}" for problem in _disagreements(view, states, made)]
         decisions += made if access.in_scope(viewer, view.started.principal) else map(_without_text, made)
+    if missing := catalog.orphans(store.db):
+        problems.append(f"{missing} runs with approvals or writes were removed from the store")
     return Audit(tuple(decisions), tuple(problems))
 
 

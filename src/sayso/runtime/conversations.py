@@ -4,6 +4,7 @@ from itertools import islice
 
 from sayso.core.principal import Principal
 from sayso.core.statuses import RunStatus
+from sayso.core.text import storable
 from sayso.runtime.views import View
 from sayso.store import catalog
 from sayso.store.journals import Store
@@ -12,9 +13,11 @@ MAX_TURNS = 20
 """Each run stores the turns that it saw, so this also bounds what a long conversation stores."""
 
 
-def turns(store: Store, who: Principal, conversation: str) -> tuple[tuple[str, str], ...]:
+def turns(store: Store, who: Principal, conversation: str | None) -> tuple[tuple[str, str], ...]:
     """The latest inputs and their answers, oldest first, less any that `who` may no longer see."""
-    records = catalog.newest_first(store.db, who.tenant, who.name, conversation)
+    records = (
+        catalog.newest_first(store.db, who.tenant, who.name, storable(conversation)) if conversation else ()
+    )
     views = (View.of(store, record) for record in records if RunStatus(record.status).is_final)
     answered = ((v.started.input, v.state.answer.text) for v in views if v.is_open_to(who) and v.state.answer)
     return tuple(islice(answered, MAX_TURNS))[::-1]

@@ -32,12 +32,17 @@ class Outcome:
     """What it raised, if that is how it failed."""
 
 
+NOT_CALLED = Outcome(
+    failure=Failure(FailureClass.UNAVAILABLE, f"{MAX_ABANDONED} earlier calls of it are stuck")
+)
+
+
 async def within(
     seconds: float, work: partial[Any], interrupt: asyncio.Future[None] | None = None
 ) -> Outcome:
     """Call `work`, and stop waiting when time is up or `interrupt` is done."""
-    if is_stuck(work):
-        return Outcome(failure=STUCK)
+    if _abandoned and len(_abandoned.get(_identity(work), ())) >= MAX_ABANDONED:
+        return NOT_CALLED
     call = _Call(work)
     try:
         await asyncio.sleep(0)  # A call that answers at once needs no timer.
@@ -52,15 +57,6 @@ async def within(
     if interrupt and interrupt.done():
         return Outcome(None, Failure(FailureClass.CANCELLED, "the run was cancelled"), await call.stop())
     return Outcome(None, Failure(FailureClass.TIMEOUT, f"no answer in {seconds:.3g} s"), await call.stop())
-
-
-STUCK = Failure(
-    FailureClass.UNAVAILABLE, f"{MAX_ABANDONED} earlier calls have not returned, so this one was not made"
-)
-
-
-def is_stuck(work: partial[Any]) -> bool:
-    return bool(_abandoned) and len(_abandoned.get(_identity(work), ())) >= MAX_ABANDONED
 
 
 class _Call:

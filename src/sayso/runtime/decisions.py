@@ -80,7 +80,7 @@ def decide(
     return decision
 
 
-def write_in_doubt(view: View) -> tuple[View, CallState] | None:
+def _write_in_doubt(view: View) -> tuple[View, CallState] | None:
     """Writes go one at a time, so a family has at most one."""
     if view.events[-1].kind == e.RunCompleted.kind or view.store.leases.is_held(view.record):
         return None
@@ -90,8 +90,13 @@ def write_in_doubt(view: View) -> tuple[View, CallState] | None:
     )
 
 
+def doubts(root: View) -> list[WriteInDoubt]:
+    calls = [found[1]] if (found := _write_in_doubt(root)) else []
+    return [WriteInDoubt(root.record.id, call.call, call.key, call.doubt) for call in calls if call.key]
+
+
 def settle(view: View, by: Principal, now: float, *, applied: bool, receipt: Json) -> None:
-    if (found := write_in_doubt(view)) is None:
+    if (found := _write_in_doubt(view)) is None:
         raise SaysoError(
             f"run {view.record.id} has no write in doubt; `sayso ops reconcile` lists those that do"
         )

@@ -13,7 +13,7 @@ from sayso.core.budgets import Budget
 from sayso.core.decide import Command, Stop, decide, exhausted
 from sayso.core.errors import SaysoError
 from sayso.core.statuses import RunStatus
-from sayso.runtime import asking, checking, children, gate, reads, writes
+from sayso.runtime import asking, checking, children, gate, reads, reconciling, writes
 from sayso.runtime.journal import Journal
 from sayso.runtime.session import Directory, OvertakenError, Session
 from sayso.runtime.setup import NO_AGENT, Setup
@@ -104,7 +104,7 @@ _PERFORM: dict[type[Command], Callable[[Session, Any], Awaitable[Stop | None]]] 
     commands.Screen: gate.screen,
     commands.Read: reads.read,
     commands.Write: writes.write,
-    commands.Reconcile: writes.reconcile,
+    commands.Reconcile: reconciling.reconcile,
     commands.Delegate: partial(children.delegate, _drive),
     commands.Expire: _expire,
     commands.CheckAnswer: checking.check_answer,

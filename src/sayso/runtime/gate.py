@@ -59,9 +59,11 @@ async def screen(run: Session, command: Screen) -> None:
 async def recheck(run: Session, call: CallState) -> Ticket | Failure:
     """Pass a cleared call through the gate again, with the very arguments that were cleared."""
     ticket = reissue(run, call)
-    if isinstance(ticket, Failure):
-        return ticket
-    return await _authorise(ticket) or await _guardrails(ticket) or ticket
+    return ticket if isinstance(ticket, Failure) else await reauthorise(ticket) or ticket
+
+
+async def reauthorise(ticket: Ticket) -> Failure | None:
+    return await _authorise(ticket) or await _guardrails(ticket)
 
 
 def reissue(run: Session, call: CallState) -> Ticket | Failure:
@@ -75,7 +77,7 @@ def reissue(run: Session, call: CallState) -> Ticket | Failure:
     except Exception as error:
         return classify(error)
     if values is None or tool._access is not call.access:
-        return Failure(FailureClass.STALE, "the tool no longer takes these arguments as they were shown")
+        return approvals.ask_again("the tool no longer takes these arguments as they were shown")
     return Ticket(run, call, tool, call.cleared.arguments, values)
 
 

@@ -14,8 +14,6 @@ from sayso.runtime.session import Session
 from sayso.runtime.tickets import Ticket
 from sayso.runtime.values import jsonable, tidy
 
-WITHHELD = "[The write took effect. A guardrail withheld its receipt.]"
-
 
 async def vet(ticket: Ticket, value: object) -> tuple[Json, bool] | Failure:
     """The value as the run may keep it, and whether it was cut."""

@@ -3,35 +3,30 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from sayso import settings
-from sayso.core import access
 from sayso.core import events as e
 from sayso.core.approvals import Preview
 from sayso.core.clock import Clock
 from sayso.core.errors import IntegrityError, SaysoError
 from sayso.core.principal import OPERATOR, Principal
-from sayso.core.result import Run, without_reasoning
+from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
 from sayso.core.text import storable
 from sayso.core.values import Arguments, Json
-from sayso.runtime import decisions, driver
+from sayso.runtime import decisions
 from sayso.runtime.audit import Audit, audit
 from sayso.runtime.clock import SystemClock
 from sayso.runtime.decisions import WriteInDoubt
-from sayso.runtime.journal import Journal, Listener
+from sayso.runtime.host import Caller, Host
 from sayso.runtime.session import Directory
-from sayso.runtime.setup import NO_AGENT, Setup
+from sayso.runtime.setup import NO_AGENT
 from sayso.runtime.sync import wait_for
 from sayso.runtime.values import jsonable
-from sayso.runtime.views import View
+from sayso.runtime.views import View, checked_id
 from sayso.store import catalog
-from sayso.store.journals import Store, open_store
-from sayso.store.records import LeaseLostError, Record
+from sayso.store.records import Record
 
 
 class Runs:
@@ -44,21 +39,19 @@ class Runs:
         clock: Clock | None = None,
         directory: Directory | None = None,
     ) -> None:
-        self._home = home
-        self._clock = clock or SystemClock()
-        self._directory = directory
+        self._host = Host(home, clock or SystemClock(), directory)
 
     def get(self, run_id: str, *, principal: Principal | None = None) -> Run:
-        viewer = self._who(principal)
-        return View.find(self._store, run_id, viewer).result(viewer)
+        viewer = self._host.who(principal)
+        return View.find(self._host.store, run_id, viewer).result(viewer)
 
     def recent(
         self, limit: int = 20, *, status: RunStatus | None = None, principal: Principal | None = None
     ) -> list[Run]:
         """The newest first. An operator sees the whole tenant's; others see their own."""
-        viewer = self._who(principal)
+        viewer = self._host.who(principal)
         records = catalog.newest_first(
-            self._store.db, viewer.tenant, None if OPERATOR in viewer.roles else viewer.name
+            self._host.store.db, viewer.tenant, None if OPERATOR in viewer.roles else viewer.name
         )
         # A live run's stored status may be behind: its process may have died.
         likely = (r for r in records if status in (None, r.status) or not RunStatus(r.status).is_final)
@@ -67,14 +60,14 @@ class Runs:
 
     def approvals(self, *, principal: Principal | None = None) -> list[Preview]:
         """The calls that wait for a decision, oldest first."""
-        viewer, now = self._who(principal), self._clock.now()
-        views = self._views(catalog.awaiting_a_decision(self._store.db, viewer.tenant), viewer)
+        viewer, now = self._host.who(principal), self._host.clock.now()
+        views = self._views(catalog.awaiting_a_decision(self._host.store.db, viewer.tenant), viewer)
         previews = {preview.id: preview for view in views for preview in view.result(viewer).interruptions}
         return [preview for preview in previews.values() if now < preview.expires_at]
 
     def preview(self, approval_id: str, *, principal: Principal | None = None) -> Preview:
         """What was put to a person under this id, whether or not it still waits."""
-        request = decisions.find_request(self._store, approval_id, self._who(principal))[1]
+        request = decisions.find_request(self._host.store, approval_id, self._host.who(principal))[1]
         if request.preview is None:
             raise SaysoError(
                 f"approval {approval_id} was erased with its run; `sayso ops audit` has its record"
@@ -107,12 +100,9 @@ class Runs:
 
     def in_doubt(self, *, principal: Principal | None = None) -> list[WriteInDoubt]:
         """The writes that were sent and never answered, and that nobody is now looking into."""
-        viewer = self._who(principal)
-        views = self._views(catalog.with_a_write_under_way(self._store.db, viewer.tenant), viewer)
-        found = ((view.root, decisions.write_in_doubt(view.root)) for view in views)
-        return [
-            WriteInDoubt(root.record.id, it[1].call, it[1].key or "", it[1].doubt) for root, it in found if it
-        ]
+        viewer = self._host.who(principal)
+        views = self._views(catalog.with_a_write_under_way(self._host.store.db, viewer.tenant), viewer)
+        return [doubt for view in views for doubt in decisions.doubts(view.root)]
 
     def settle(
         self, run_id: str, *, applied: bool, receipt: Json = None, principal: Principal | None = None
@@ -120,117 +110,65 @@ class Runs:
         """Say what came of the write that a run waits on in `outcome_unknown`. Nothing is sent again."""
         if not isinstance(applied, bool):
             raise SaysoError(f"applied is {applied!r}; give True or False")
-        viewer = self._who(principal)
-        root = View.find(self._store, run_id, viewer).root
-        decisions.settle(root, viewer, self._clock.now(), applied=applied, receipt=jsonable(receipt))
-        return wait_for(self._resume(root.record, NO_AGENT, viewer))
+        viewer = self._host.who(principal)
+        root = self._host.root_of(run_id, viewer)
+        decisions.settle(root, viewer, self._host.clock.now(), applied=applied, receipt=jsonable(receipt))
+        return wait_for(self._host.resume(root.record, NO_AGENT, Caller(viewer)))
 
     def cancel(self, run_id: str, reason: str = "", *, principal: Principal | None = None) -> Run:
         """Stop new calls. A write under way settles first, and unused approvals are void."""
-        return wait_for(self._cancel(run_id, reason, principal, NO_AGENT))
+        by = self._host.who(principal)
+        return wait_for(self._host.cancel(self._host.root_of(run_id, by), reason, NO_AGENT, by))
 
     def audit(self, *, principal: Principal | None = None) -> Audit:
         """Every decision in the tenant, each shown to be as it was made."""
-        return audit(self._store, self._operator(principal, "read the audit"))
+        return audit(self._host.store, self._host.operator(principal, "read the audit"))
 
     def forget(self, conversation: str, *, principal: Principal | None = None) -> int:
         """Erase the text of the principal's runs in a conversation, and say how many there were."""
-        who = self._who(principal)
-        records = list(catalog.newest_first(self._store.db, who.tenant, who.name, storable(conversation)))
+        who = self._host.who(principal)
+        records = list(
+            catalog.newest_first(self._host.store.db, who.tenant, who.name, checked_id(conversation))
+        )
         for record in records:
             if not RunStatus(record.status).is_final:
                 raise SaysoError(
                     f"run {record.id} of that conversation has not ended; finish or cancel it first"
                 )
-        catalog.erase(self._store.db, records)
+        catalog.erase(self._host.store.db, records)
         return len(records)
 
     def prune(self, older_than_days: float, *, principal: Principal | None = None) -> dict[str, int]:
         """Let go of runs that ended long ago. Those with approvals or writes lose only their text."""
-        operator = self._operator(principal, "prune runs")
+        operator = self._host.operator(principal, "prune runs")
         if not older_than_days >= 0:
             raise SaysoError(f"the age is {older_than_days} days; give zero or more")
-        counts = catalog.prune(self._store.db, operator.tenant, self._clock.now() - older_than_days * 86400)
+        counts = catalog.prune(
+            self._host.store.db, operator.tenant, self._host.clock.now() - older_than_days * 86400
+        )
         return {kept.value: count for kept, count in counts.items()}
 
     def switch(self, tool: str, *, on: bool, principal: Principal | None = None) -> None:
         """Turn a tool off or on for the whole tenant, from its next call."""
-        operator = self._operator(principal, "switch tools")
-        catalog.switch(self._store.db, operator.tenant, storable(tool), operator.name, on=on)
-
-    @cached_property
-    def _store(self) -> Store:
-        return open_store(settings.home() if self._home is None else Path(self._home).expanduser().absolute())
-
-    def _who(self, principal: Principal | None) -> Principal:
-        if principal is not None and not isinstance(principal, Principal):
-            raise SaysoError(f"principal is {principal!r}; pass a Principal, as in Principal('ada')")
-        given = principal or settings.local_principal()
-        if (now := self._directory(given) if self._directory else given) is None:
-            raise SaysoError(f"{given.name} no longer has access; ask an operator")
-        return now
-
-    def _operator(self, principal: Principal | None, action: str) -> Principal:
-        if OPERATOR not in (who := self._who(principal)).roles:
-            raise SaysoError(f"{who.name} may not {action}; ask someone with the role {OPERATOR}")
-        return who
+        operator = self._host.operator(principal, "switch tools")
+        catalog.switch(self._host.store.db, operator.tenant, storable(tool), operator.name, on=on)
 
     def _views(self, records: Iterable[Record], viewer: Principal) -> Iterator[View]:
         """One altered journal hides no other run. Asking for it by id, or the audit, names it."""
         for record in records:
             with suppress(IntegrityError):
-                if (view := View.of(self._store, record)).is_open_to(viewer):
+                if (view := View.of(self._host.store, record)).is_open_to(viewer):
                     yield view
 
     def _decide(
         self, approval_id: str, principal: Principal | None, verdict: e.Verdict, **more: Any
     ) -> Preview:
-        by = self._who(principal)
-        view, request = decisions.find_request(self._store, approval_id, by)
+        by = self._host.who(principal)
+        view, request = decisions.find_request(self._host.store, approval_id, by)
         try:
-            decisions.decide(view, request, by, self._clock.now(), verdict, **more)
+            decisions.decide(view, request, by, self._host.clock.now(), verdict, **more)
         except decisions.ExpiredError:
-            wait_for(self._resume(view.root.record, NO_AGENT, by))
+            wait_for(self._host.resume(view.root.record, NO_AGENT, Caller(by)))
             raise
         assert request.preview
         return request.preview
-
-    async def _cancel(self, run_id: str, reason: str, principal: Principal | None, setup: Setup) -> Run:
-        by = self._who(principal)
-        root = View.find(self._store, run_id, by).root
-        if not access.may_control(by, root.started.principal):
-            raise SaysoError(f"{by.name} may not cancel run {run_id}; ask its requester or an operator")
-        self._store.inbox.post(
-            root.record, e.CancelRequested(run_id=root.record.id, by=by, reason=storable(reason))
-        )
-        return await self._resume(root.record, setup if setup.name == root.started.agent else NO_AGENT, by)
-
-    async def _resume(
-        self, record: Record, setup: Setup, viewer: Principal, on_event: Listener | None = None
-    ) -> Run:
-        journal = Journal.resume(self._store, self._clock, record, listener_for(viewer, on_event))
-        if journal is None:
-            return View.of(self._store, record).result(viewer)
-        return await self._advance(journal, setup, viewer, on_event)
-
-    async def _advance(
-        self, journal: Journal, setup: Setup, viewer: Principal, on_event: Listener | None
-    ) -> Run:
-        record = journal.lease.record
-        try:
-            await driver.advance(journal, setup, self._directory, streaming=on_event is not None)
-        except LeaseLostError:
-            return View.of(self._store, record).result(viewer)
-        view = View(self._store, record._replace(holder=None), journal.events)
-        view.state = journal.state
-        # A decision that came just as the run paused found it held, and so left the rest to us.
-        waiting = journal.state.paused and journal.state.paused.status is not RunStatus.INTERRUPTED
-        if waiting and view.has_mail:
-            return await self._resume(record, setup, viewer, on_event)
-        return view.result(viewer)
-
-
-def listener_for(viewer: Principal, on_event: Listener | None) -> Listener:
-    if on_event is None:
-        return lambda event: None
-    return lambda event: access.shown_to(viewer, event) and on_event(without_reasoning(event))

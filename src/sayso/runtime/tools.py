@@ -55,7 +55,10 @@ class KeyClosed:
 
 @dataclass(frozen=True, eq=False)
 class Tool:
-    """A function and its card. Make one with `@tool`; calling it calls the function, with no gate."""
+    """A function and its card. Make one with `@tool`; calling it calls the function, with no gate.
+
+    Its members that begin with `_` are for the runtime, and are not public.
+    """
 
     function: Callable[..., Any]
     _: KW_ONLY

@@ -54,6 +54,11 @@ def audited(db: Database, tenant: str) -> list[tuple[Record, dict[str, str]]]:
     ]
 
 
+def orphans(db: Database) -> int:
+    """How many runs have approvals or writes on record, and no row. A run's row is never deleted."""
+    return len(db.rows(f"{_ACTED} EXCEPT SELECT no FROM runs"))
+
+
 def switch(db: Database, tenant: str, tool: str, by: str, *, on: bool) -> None:
     with db.transaction(flush=True):
         db.change("DELETE FROM switches WHERE tenant = ? AND tool = ?", tenant, tool)

@@ -1,0 +1,94 @@
+"""Where runs live, and the way in to the driver: every start, resume and cancel comes through here."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from sayso import settings
+from sayso.core import access
+from sayso.core import events as e
+from sayso.core.clock import Clock
+from sayso.core.errors import SaysoError
+from sayso.core.principal import OPERATOR, Principal
+from sayso.core.result import Run, without_reasoning
+from sayso.core.statuses import RunStatus
+from sayso.core.text import storable
+from sayso.runtime import driver
+from sayso.runtime.journal import Journal, Listener
+from sayso.runtime.session import Directory
+from sayso.runtime.setup import Setup
+from sayso.runtime.views import View
+from sayso.store.journals import Store, open_store
+from sayso.store.records import LeaseLostError, Record
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Whoever waits for the run. Events and the result are shown as they may see them."""
+
+    principal: Principal
+    on_event: Listener | None = None
+
+    def hear(self, event: e.Event) -> None:
+        if self.on_event and access.shown_to(self.principal, event):
+            self.on_event(without_reasoning(event))
+
+
+@dataclass
+class Host:
+    home: str | os.PathLike[str] | None
+    clock: Clock
+    directory: Directory | None
+
+    @cached_property
+    def store(self) -> Store:
+        return open_store(settings.home() if self.home is None else Path(self.home).expanduser().absolute())
+
+    def who(self, principal: Principal | None) -> Principal:
+        """The principal as the directory has them now; by default, the operating-system user."""
+        if not isinstance(principal, Principal | None):
+            raise SaysoError(f"principal is {principal!r}; pass a Principal, as in Principal('ada')")
+        given = principal or settings.local_principal()
+        if (now := self.directory(given) if self.directory else given) is None:
+            raise SaysoError(f"{given.name} no longer has access; ask an operator")
+        return now
+
+    def operator(self, principal: Principal | None, action: str) -> Principal:
+        if OPERATOR not in (who := self.who(principal)).roles:
+            raise SaysoError(f"{who.name} may not {action}; ask someone with the role {OPERATOR}")
+        return who
+
+    def root_of(self, run_id: str, viewer: Principal) -> View:
+        """A child is only ever acted on through its root."""
+        return View.find(self.store, run_id, viewer).root
+
+    async def start(self, opening: e.RunStarted, setup: Setup, caller: Caller) -> Run | None:
+        """None if the run's id is taken."""
+        journal = Journal.start(self.store, self.clock, opening, caller.hear)
+        return await self._advance(journal, setup, caller) if journal else None
+
+    async def resume(self, record: Record, setup: Setup, caller: Caller) -> Run:
+        if journal := Journal.resume(self.store, self.clock, record, caller.hear):
+            return await self._advance(journal, setup, caller)
+        return View.of(self.store, record).result(caller.principal)
+
+    async def cancel(self, root: View, reason: str, setup: Setup, by: Principal) -> Run:
+        run_id = root.record.id
+        if not access.may_control(by, root.started.principal):
+            raise SaysoError(f"{by.name} may not cancel run {run_id}; ask its requester or an operator")
+        self.store.inbox.post(root.record, e.CancelRequested(run_id=run_id, by=by, reason=storable(reason)))
+        return await self.resume(root.record, setup, Caller(by))
+
+    async def _advance(self, journal: Journal, setup: Setup, caller: Caller) -> Run:
+        record, state = journal.lease.record, journal.state
+        try:
+            await driver.advance(journal, setup, self.directory, streaming=caller.on_event is not None)
+        except LeaseLostError:
+            return View.of(self.store, record).result(caller.principal)
+        view = View(self.store, record._replace(holder=None), journal.events)
+        view.state = state
+        # A decision that came just as the run paused found it held, and so left the rest to us.
+        if state.paused and state.paused.status is not RunStatus.INTERRUPTED and view.has_mail:
+            return await self.resume(record, setup, caller)
+        return view.result(caller.principal)
