@@ -19,6 +19,8 @@ FURTHER_QUERY = 0.9
 NAVIGATION = 0.3
 DEPTH = 100
 _DEEPEST = 6400
+# Loaded beyond those wanted, to move up past any that turn out to be navigation.
+_SPARE = 5
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,10 @@ def first_stage(view: View, probes: Sequence[Probe], wanted: int) -> list[Stored
     while True:
         scores = _merged([_fused(view, probe, depth) for probe in probes])
         distinct = _distinct(view, scores)
-        if len(distinct) >= 2 * wanted or len(scores) < depth or depth >= _DEEPEST:
+        if len(distinct) >= wanted + _SPARE or len(scores) < depth or depth >= _DEEPEST:
             break
         depth *= 4
-    loaded = view.load(distinct[: 2 * wanted])
+    loaded = view.load(distinct[: wanted + _SPARE])
     return _ordered([_scored(stored, scores[number]) for number, stored in loaded.items()])[:wanted]
 
 

@@ -1,9 +1,11 @@
 """Nearest-neighbour search over the record's vectors.
 
-A small index is searched exactly. A large one keeps a sketch, one bit for each dimension, which Faiss
-scans for candidates; their true vectors then decide. Vectors newer than the sketch are searched exactly.
+A small index is searched exactly. A large one keeps a sketch, product-quantised to one bit for each
+dimension, which Faiss scans whole for candidates; their true vectors then decide. A scan needs no graph
+to build and loses nothing to a filter. Vectors newer than the sketch are searched exactly.
 """
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -23,6 +25,9 @@ Mask = NDArray[np.bool_]
 EXACT_UP_TO = 30_000
 # Candidates taken from the sketch for each result that is wanted.
 _OVERSAMPLING = 5
+# The sketch's code books are trained on a sample, and again whenever the index has grown this much.
+_TRAINING_SAMPLE = 4000
+_OUTGROWN = 10
 _BATCH = 20_000
 
 MISSING = "NOT EXISTS (SELECT 1 FROM vectors WHERE passage = passages.id)"
@@ -71,9 +76,7 @@ class Neighbours:
     def _candidates(self, query: Vectors, mask: Mask, limit: int) -> list[int]:
         import faiss
 
-        bits = np.packbits(mask, bitorder="little")
-        selector = faiss.IDSelectorBitmap(len(bits), faiss.swig_ptr(bits))
-        parameters = faiss.RaBitQSearchParameters(sel=selector, qb=4)
+        parameters = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(np.packbits(mask, bitorder="little")))
         _, found = self._sketch.search(query[None], limit * _OVERSAMPLING, params=parameters)
         return [passage for passage in found[0].tolist() if passage >= 0]
 
@@ -101,20 +104,19 @@ def mask_of(db: Database, documents: Iterable[tuple[int, int]]) -> Mask:
 
 def update_sketch(db: Database, folder: Path, *, afresh: bool = False) -> None:
     """Forget removed passages, and take in newer ones up to the first that lacks a vector."""
-    if afresh or db.state("vectors") <= EXACT_UP_TO:
+    count = db.state("vectors")
+    if afresh or not EXACT_UP_TO < count <= _OUTGROWN * (db.state("sketch_trained_at") or 0):
         drop_sketch(folder)
-    if db.state("vectors") <= EXACT_UP_TO:
+    if count <= EXACT_UP_TO:
         return
     with FileLock(folder / "sketch.lock"):
+        live = mask_of(db, db.execute("SELECT first, passages FROM documents"))
         sketch, end = _read_sketch(folder)
-        changed = _forget_removed(db, sketch) if sketch else 0
-        gap = db.value(f"SELECT id FROM passages WHERE id > ? AND {MISSING} ORDER BY id", end)
-        for ids, vectors in _batches(db, end, gap or db.state("next_passage")):
-            sketch = sketch or _new_sketch(vectors)
-            sketch.add_with_ids(vectors, ids)
-            changed += len(ids)
-        if changed:
+        trained_at = db.state("sketch_trained_at") if sketch else count
+        sketch = sketch or _new_sketch(db)
+        if _forget(sketch, live[: end + 1]) + _take_in(db, sketch, end):
             _write_sketch(folder, sketch)
+            db.set_state(sketch_trained_at=trained_at)
             db.revise()
             db.commit()
 
@@ -124,20 +126,35 @@ def drop_sketch(folder: Path) -> None:
         leftover.unlink(missing_ok=True)
 
 
-def _new_sketch(sample: Vectors) -> Any:
+def _new_sketch(db: Database) -> Any:
     import faiss
 
-    sketch = faiss.index_factory(sample.shape[1], "IDMap,RaBitQ", faiss.METRIC_INNER_PRODUCT)
-    sketch.train(sample)  # Only finds the mean, so it does not matter how the collection grows.
+    step = db.state("vectors") // _TRAINING_SAMPLE | 1
+    _, sample = _arrays(
+        db.execute("SELECT passage, vector FROM vectors WHERE passage % ? = 0", (step,)).fetchall()
+    )
+    pieces = sample.shape[1] // math.gcd(sample.shape[1], 4)
+    sketch = faiss.index_factory(sample.shape[1], f"IDMap,PQ{pieces}x4fs", faiss.METRIC_INNER_PRODUCT)
+    sketch.train(sample)
     return sketch
 
 
-def _forget_removed(db: Database, sketch: Any) -> int:
+def _forget(sketch: Any, live: Mask) -> int:
     import faiss
 
-    live = np.packbits(mask_of(db, db.execute("SELECT first, passages FROM documents")), bitorder="little")
-    selector = faiss.IDSelectorBitmap(len(live), faiss.swig_ptr(live))
-    return int(sketch.remove_ids(faiss.IDSelectorNot(selector)))
+    if sketch.ntotal == live.sum():
+        return 0
+    return int(
+        sketch.remove_ids(faiss.IDSelectorNot(faiss.IDSelectorBitmap(np.packbits(live, bitorder="little"))))
+    )
+
+
+def _take_in(db: Database, sketch: Any, after: int) -> int:
+    gap = db.value(f"SELECT id FROM passages WHERE id > ? AND {MISSING} ORDER BY id", after)
+    before = sketch.ntotal
+    for ids, vectors in _batches(db, after, gap or db.state("next_passage")):
+        sketch.add_with_ids(vectors, ids)
+    return int(sketch.ntotal - before)
 
 
 def _read_sketch(folder: Path) -> tuple[Any, int]:
