@@ -37,6 +37,9 @@ if TYPE_CHECKING:
     from sayso.core.redaction import redact as redact
     from sayso.core.result import Run as Run
     from sayso.core.statuses import RunStatus as RunStatus
+    from sayso.documents.collection import Collection as Collection
+    from sayso.documents.filters import Filters as Filters
+    from sayso.documents.results import Hit as Hit
     from sayso.providers import llm as llm
     from sayso.research import Brief as Brief
     from sayso.research import ask as ask
@@ -72,6 +75,9 @@ _EXPORTS = {
     "core.redaction": ["redact"],
     "core.result": ["Run"],
     "core.statuses": ["RunStatus"],
+    "documents.collection": ["Collection"],
+    "documents.filters": ["Filters"],
+    "documents.results": ["Hit"],
     "research": ["Brief", "ask", "research_agent"],
     "providers": ["llm"],
     "runtime.agent": ["Agent"],
