@@ -9,8 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sayso.core.errors import NotFoundError, SaysoError
-from sayso.core.principal import Principal
+from sayso import Collection, NotFoundError, Principal, SaysoError
 from sayso.documents.catalog import Catalog
 
 GROUPS = ["hr", "legal", "ops"]
@@ -47,7 +46,7 @@ def tenant_collection(folder, tenant, documents):
     for number, (place, groups, words) in enumerate(documents):
         record = {"id": f"{tenant}{number}", "groups": groups, "text": f"{' '.join(sorted(words))} {number}"}
         folder.write({f"{place}/{number}.jsonl": [record], f"{place}/broken.pdf": b""})
-    Catalog(tenant).define("shared", [folder.path], access={f"{group}/": [group] for group in GROUPS})
+    Collection.define("shared", folder.path, tenant=tenant, access={f"{group}/": [group] for group in GROUPS})
     return folder.open("shared", tenant=tenant)
 
 
@@ -72,7 +71,7 @@ def check_only(readable, collection, caller, word):
 
 def restricted(folder, files, rules=None):
     folder.write(files)
-    Catalog("default").define("staff", [folder.path], access={"hr/": ["hr"]} if rules is None else rules)
+    Collection.define("staff", folder.path, access={"hr/": ["hr"]} if rules is None else rules)
     return folder.open("staff")
 
 

@@ -112,7 +112,7 @@ def _catalog() -> "Catalog":
 
 
 def _rules(given: tuple[str, ...]) -> dict[str, list[str]]:
-    rules = defaultdict(list)
+    rules = defaultdict[str, list[str]](list)
     for rule in given:
         pattern, equals, groups = rule.rpartition("=")
         if not equals:

@@ -66,11 +66,12 @@ def index(
             collection.purge()
         return report
 
-    show = (
-        (lambda report: say_json(report_json(report)))
-        if as_json
-        else (lambda report: say_report(collection.title, report))
-    )
+    def show(report: "IndexReport") -> None:
+        if as_json:
+            say_json(_as_json(report))
+        else:
+            _say_report(collection.title, report)
+
     show(report := refresh(retry=True))
     if watch:
         tell("Watching for changes; Ctrl-C stops.")
@@ -106,7 +107,7 @@ def _watch(
             pause = max(_WATCH_SECONDS, _WATCH_REST * (time.monotonic() - started))
 
 
-def report_json(report: "IndexReport") -> dict[str, object]:
+def _as_json(report: "IndexReport") -> dict[str, object]:
     return asdict(report) | {
         "skipped": len(report.skipped),
         "skips": [skip._asdict() for skip in report.skipped],
@@ -114,7 +115,7 @@ def report_json(report: "IndexReport") -> dict[str, object]:
     }
 
 
-def say_report(title: str, report: "IndexReport") -> None:
+def _say_report(title: str, report: "IndexReport") -> None:
     counts = {
         "added": report.added,
         "changed": report.changed,

@@ -87,6 +87,8 @@ class Catalog:
             )
         if not paths:
             raise SaysoError(f"{name}: a collection needs a file or folder; name one")
+        if isinstance(include, str) or isinstance(exclude, str):
+            raise SaysoError('include and exclude are lists of patterns; write ["*.md"]')
         rules = {pattern: _groups(pattern, groups) for pattern, groups in (access or {}).items()}
         found = [existing(self.identify(Path(path))) for path in paths]
         self.save(

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -39,7 +39,7 @@ class Collection:
         progress: Progress = SILENT,
     ) -> None:
         catalog = Catalog(tenant)
-        titles = catalog.resolve([paths] if isinstance(paths, str | os.PathLike) else paths)
+        titles = catalog.resolve(_several(paths))
         catalog.prepare()
         for name in filter(lambda name: not Path(name).is_absolute() and Path(name).exists(), titles):
             progress.note(f"{name} is taken as the collection of that name; write ./{name} for the path")
@@ -51,6 +51,22 @@ class Collection:
         self._models = Models(models or LocalModels(progress), self._notes)
         self._upkeep = Upkeep(catalog, self.targets, self._models, self._notes, progress)
         self._index = self._upkeep.index
+
+    @staticmethod
+    def define(
+        name: str,
+        paths: Target | Sequence[Target],
+        *,
+        tenant: str = DEFAULT_TENANT,
+        title: str | None = None,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        access: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """Create a named collection, or replace its whole definition."""
+        Catalog(tenant).define(
+            name, _several(paths), title=title, include=include, exclude=exclude, access=access
+        )
 
     @property
     def language(self) -> str:
@@ -169,6 +185,10 @@ class Collection:
         """By the rules as they stand now, which may have changed while a search ran."""
         layout = self._upkeep.layout()
         return {path for path in set(paths) if access.admits(layout.audience(path), principal.groups)}
+
+
+def _several(paths: Target | Sequence[Target]) -> Sequence[Target]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
 
 
 def checked_query(query: str) -> str:

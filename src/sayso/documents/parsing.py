@@ -104,7 +104,7 @@ class _Worker:
 
     def parse(self, path: str) -> Parsed:
         process = self._process = self._process or self._start()
-        spool = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=self._scratch)  # noqa: SIM115
+        spool = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(self._scratch))  # noqa: SIM115
         assert process.stdin and process.stdout
         started = time.monotonic()
         try:
