@@ -129,5 +129,5 @@ def test_a_childs_events_are_part_of_its_parents_trace():
     child = Agent(ScriptedModel([call("erase_all")]), name="clerk")
     run = Agent(ScriptedModel([call("clerk", request="Tidy up.")]), [child.as_tool("Tidies.")]).run("Go.")
     assert len({record["run_id"] for record in traces.records(run)}) == 2
-    assert line_with(run, "erase_all", "DENIED")
+    assert line_with(run, "erase_all", "call 1", "denied")
     assert (traces.summary(run).model_requests, traces.summary(run).denials) == (2, 1)

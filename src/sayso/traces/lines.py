@@ -85,7 +85,7 @@ def _of_a_tool(event: e.Event, took: str) -> str | None:
         case e.ToolAuthorized():
             return f"allowed as a {event.access}{_saying(_call(Call(event.tool, event.arguments or {})))}"
         case e.ToolDenied():
-            return f"DENIED{_failure(event)}"
+            return f"refused{_failure(event)}"
         case e.ToolStarted() if event.attempt > 1 or event.key:  # A read's first start follows its permit.
             return f"sent{f' under key {event.key[:12]}' if event.key else ''}{_attempt(event.attempt)}"
         case e.ToolCompleted() if event.receipt_of:
