@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from itertools import pairwise
+from typing import NamedTuple
 
 from sayso.documents.passages import Block, BlockKind, Document, Passage
 
@@ -33,6 +34,15 @@ class _Joint(IntEnum):
     SIBLING = 1
     NESTED = 2
     LEAD_IN = 3
+
+
+class _Ending(NamedTuple):
+    """A place where a passage could end. The least is the best."""
+
+    too_slight: bool
+    strain: int
+    off_target: int
+    index_after: int
 
 
 def split(document: Document) -> list[Passage]:
@@ -75,24 +85,21 @@ def _runs(section: Sequence[Block]) -> Iterator[Sequence[Block]]:
 
 
 def _run_end(section: Sequence[Block], sizes: Sequence[int], start: int) -> int:
-    """Where the passage that begins at `start` ends: the loosest joint, then the nearest the target."""
-    choices: list[tuple[bool, int, int, int]] = []
+    """Where the passage that begins at `start` ends: the best ending that its size allows."""
+    endings: list[_Ending] = []
     size = 0
     for end in range(start + 1, len(section) + 1):
         size += sizes[end - 1]
-        # A lead-in is no use alone, so it follows its block whatever that block's size.
-        if choices and size > STRETCHED and not all(slight for slight, *_ in choices):
+        # A lead-in is no use alone, so it joins the next block whatever that block's size.
+        if size > STRETCHED and not all(ending.too_slight for ending in endings):
             break
-        if end == len(section):
-            tail_fits = size <= TARGET or sizes[-1] < TARGET // 4
-            joint = _Joint.LOOSE
-            if tail_fits:
-                return end
-        else:
-            joint = _joint(section[end - 1], section[end])
-        slight = size < TARGET // 4 and (joint is not _Joint.LOOSE or size < TARGET // 10)
-        choices.append((slight, joint + (size < TARGET // 3), abs(size - TARGET * 4 // 5), end))
-    return min(choices)[-1]
+        is_last = end == len(section)
+        if is_last and (size <= TARGET or sizes[-1] < TARGET // 4):
+            return end
+        joint = _Joint.LOOSE if is_last else _joint(section[end - 1], section[end])
+        too_slight = size < (TARGET // 10 if joint is _Joint.LOOSE else TARGET // 4)
+        endings.append(_Ending(too_slight, joint + (size < TARGET // 3), abs(size - TARGET * 4 // 5), end))
+    return min(endings).index_after
 
 
 def _joint(last: Block, block: Block) -> _Joint:

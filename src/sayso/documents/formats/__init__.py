@@ -17,7 +17,7 @@ from sayso.documents.passages import BlockKind, Document
 
 __all__ = ["FORMATS", "VERSION", "UnreadableError", "can_read", "read"]
 
-VERSION = "4" + "+ocr" * (find_spec("rapidocr") is not None)
+VERSION = "5" + "+ocr" * (find_spec("rapidocr") is not None)
 """Changes whenever the same bytes would be read or split differently, so that indexes read them again."""
 
 _MB = 1_000_000
@@ -125,6 +125,12 @@ def _parse(file: BinaryIO, known: Format) -> Iterator[Document]:
 
 
 def _finished(document: Document) -> Document:
-    first = document.blocks[0] if document.blocks else None
-    opening = first.text if first and first.kind is BlockKind.HEADING and first.depth == 1 else None
-    return replace(document, blocks=navigation.mark(document.blocks), title=document.title or opening)
+    return replace(
+        document, blocks=navigation.mark(document.blocks), title=document.title or _title(document)
+    )
+
+
+def _title(document: Document) -> str | None:
+    """An opening top-level heading, unless it is only the first of several chapters."""
+    tops = [block for block in document.blocks if block.kind is BlockKind.HEADING and block.depth == 1]
+    return tops[0].text if 0 < len(tops) < 3 and tops[0] is document.blocks[0] else None

@@ -16,6 +16,7 @@ _LITTER = re.compile(f"{_ESCAPE}|{_UNSEEN}")
 _ODD_SPACE = re.compile(r"[\r\x0b\x0c\x85\u2028\u2029]")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _LABEL = re.compile(r"[^\W\d_]|^(?:19|20)\d\d$|^[#%]$")
+_SENTENCE_END = re.compile(r"[.!?][\"'”’)]*(?=\s+[^a-z])|。")
 _WORD = re.compile(r"[^\W_]")
 
 
@@ -34,6 +35,12 @@ def one_line(text: str) -> str:
 
 def has_words(text: str) -> bool:
     return _WORD.search(text) is not None
+
+
+def sentence_end(text: str, start: int = 0) -> int:
+    """Where the sentence that is under way at `start` ends."""
+    found = _SENTENCE_END.search(text, start)
+    return found.end() if found else len(text)
 
 
 def prose(kind: BlockKind, raw: str, line: int | None = None, depth: int = 0) -> Iterator[Block]:

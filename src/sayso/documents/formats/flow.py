@@ -8,7 +8,6 @@ from sayso.documents.formats import blocks
 from sayso.documents.passages import Block, BlockKind
 
 _TYPED_BULLET = re.compile(r"[ \t]*[•◦▪*-][ \t]+")
-_SENTENCE_END = re.compile(r"[.!?][\"'”’)]*(?=\s+[^a-z])|。|\Z")
 
 
 class Flow:
@@ -59,9 +58,8 @@ class Flow:
         """The text on each page in turn. A sentence belongs to the page on which it starts."""
         while "\f" in text:
             before, _, after = text.partition("\f")
-            stop = _SENTENCE_END.search(before + after, max(len(before.rstrip()) - 1, 0))
-            end = stop.end() if stop and before.strip() else len(before)
             whole = before + after
+            end = blocks.sentence_end(whole, len(before.rstrip()) - 1) if before.strip() else len(before)
             yield whole[:end].replace("\f", "")
             self._turn_page(1 + whole[:end].count("\f"))
             text = whole[end:]

@@ -15,7 +15,6 @@ from sayso.documents.passages import Block, BlockKind
 BULLETS = "•◦▪▫■□●○‣⁃∙·➢►✓"
 _MARKER = re.compile(rf"[{BULLETS}]\s*|[-–*]\s+|(\(?(?:\d{{1,2}}|[a-z])\)|\d{{1,2}}\.)\s+")
 _STOP = re.compile(r"[.!?:;。！？][\"'”’)\]]*$")
-_SENTENCE_END = re.compile(r"[.!?][\"'”’)]*(?=\s+[^a-z]|$)|。")
 _HEADING_SIZE = 1.12
 _HEADING_CHARACTERS = 160
 
@@ -79,28 +78,17 @@ class _Reader:
         return len(lines)
 
     def _continues(self, first: Line, above: Line, line: Line, margin: float) -> bool:
+        """Whether `line` belongs to the paragraph that runs from `first` to `above`."""
         size = above.main.size
         leading = (line.main.baseline - above.main.baseline) / size
         if self._is_code(first):
             return self._is_code(line) and leading < 3
-        stopped = _STOP.search(above.text)
-        runs_on = line.text[0].islower() and not stopped and not self._is_code(line)
+        runs_on = line.text[0].islower() and not _STOP.search(above.text) and not self._is_code(line)
         if leading > self._leading * (1.5 if runs_on else 1.2) or abs(line.main.size - size) > size * 0.1:
             return False
-        if self._is_large(line):
+        if self._is_large(line) or (runs_on and not _MARKER.match(line.text)):
             return True
-        word = line.text.split(maxsplit=1)[0]
-        room = margin - above.right - (line.right - line.left) * min(len(word), 25) / len(line.text)
-        if _MARKER.match(line.text):
-            return not (stopped or room > size * 2 or word[0] in BULLETS or _MARKER.match(first.text))
-        if runs_on:
-            return True
-        if above is first and above.main.bold and not line.main.bold and room > 0:
-            return False
-        is_indented = line.left - above.left > size * 0.8 and not _MARKER.match(first.text)
-        return room < size * (2.5 if stopped else 6 if len(above.text) < 65 else 14) and not (
-            stopped and is_indented
-        )
+        return _was_wrapped(first, above, line, margin)
 
     def _paragraph(self, lines: Sequence[Line]) -> Iterator[Block]:
         first = lines[0]
@@ -133,8 +121,7 @@ class _Reader:
         if not (last and is_open and block.kind is BlockKind.PARAGRAPH and _is_broken(last.text, block.text)):
             yield block
             return
-        stop = _SENTENCE_END.search(block.text) if last.page != page else None
-        end = stop.end() if stop else len(block.text)
+        end = blocks.sentence_end(block.text) if last.page != page else len(block.text)
         self.blocks[-1] = replace(last, text=self._joiner.join([last.text, block.text[:end]]))
         yield from blocks.prose(block.kind, block.text[end:], depth=block.depth)
 
@@ -153,6 +140,22 @@ class _Reader:
     def _cell(self, spans: Sequence[Span]) -> str:
         text = self._joiner.join(span.text for span in spans)
         return re.sub(rf"(?<=[.;:]) [{BULLETS}]|^[{BULLETS}]", "", text)
+
+
+def _was_wrapped(first: Line, above: Line, line: Line, margin: float) -> bool:
+    """A line that ends with room to spare for the next word, in font sizes, was ended on purpose."""
+    word = line.text.split(maxsplit=1)[0]
+    word_width = (line.right - line.left) * min(len(word), 25) / len(line.text)
+    room = (margin - above.right - word_width) / above.main.size
+    stopped, in_item = _STOP.search(above.text), _MARKER.match(first.text)
+    if _MARKER.match(line.text):  # Unless it is a number or a dash that a sentence happened to wrap at.
+        return room <= 2 and not (stopped or in_item or word[0] in BULLETS)
+    if above is first and above.main.bold and not line.main.bold and room > 0:
+        return False
+    if stopped:
+        is_indented = line.left - above.left > above.main.size * 0.8 and not in_item
+        return room < 2.5 and not is_indented
+    return room < (6 if len(above.text) < 65 else 14)
 
 
 def _is_broken(above: str, below: str) -> bool:

@@ -18,7 +18,8 @@ def read(file: BinaryIO) -> Iterator[Document]:
     made: list[Block] = []
     for number, slide in enumerate(pptx.Presentation(file).slides, 1):
         made += blocks.at(_slide(slide), page=number, place=f"slide {number}")
-    yield Document(tuple(made))
+    title = next((block.text for block in made[:1] if block.kind is BlockKind.HEADING), None)
+    yield Document(tuple(made), title=title)
 
 
 def _slide(slide: Any) -> Iterator[Block]:
