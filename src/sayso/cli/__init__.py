@@ -24,6 +24,7 @@ COMMANDS: dict[str, str] = {
     "show": "runs",
     "resume": "runs",
     "cancel": "runs",
+    "eval": "eval",
     "ops": "ops",
 }
 

@@ -1,0 +1,105 @@
+"""`sayso eval`: run cases, add one from a real run, and compare two revisions."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import click
+
+from sayso.cli.agents import app_option, load_app
+from sayso.cli.terminal import Bars, json_option, say, say_json, tell
+
+_file = click.Path(dir_okay=False, path_type=Path)
+model_option = click.option(
+    "--model", metavar="PROVIDER:NAME", help="The LLM of a built-in agent; `local` for none."
+)
+repeat_option = click.option(
+    "--repeat", type=click.IntRange(1, 1000), default=1, show_default=True, help="Runs of each case."
+)
+
+
+class _RunByDefault(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        named = not args or args[0] in (*self.commands, *ctx.help_option_names)
+        return super().parse_args(ctx, args if named else ["run", *args])
+
+
+@click.group(cls=_RunByDefault, subcommand_metavar="CASES | COMMAND [ARGS]...")
+def eval() -> None:
+    """Check an agent against cases. No write tool is called.
+
+    `sayso eval CASES` is short for `sayso eval run CASES`, whose --help has the options.
+    """
+
+
+@eval.command()
+@click.argument("cases", type=_file)
+@app_option
+@model_option
+@repeat_option
+@click.option("--case", "only", multiple=True, metavar="ID", help="Run only this case. May be repeated.")
+@click.option("--replay", is_flag=True, help="Replay the cases' recordings, with no model and no tool.")
+@click.option("--junit", type=_file, help="Also write the results to this file, as JUnit XML.")
+@json_option
+def run(
+    cases: Path,
+    app: str | None,
+    model: str | None,
+    repeat: int,
+    only: tuple[str, ...],
+    replay: bool,
+    junit: Path | None,
+    as_json: bool,
+) -> None:
+    """Run the cases in a file. Exit 1 if any fails."""
+    from sayso.evals import outputs
+    from sayso.evals.scenarios import read_suite
+    from sayso.evals.stage import store_home
+    from sayso.evals.subjects import Order
+    from sayso.evals.suites import eval_runs, evaluate_suite, subject_of
+
+    order = Order(read_suite(cases).only(only), eval_runs(), model, Bars(), replay)
+    if junit:
+        junit.parent.mkdir(parents=True, exist_ok=True)
+    with redirect_stdout(sys.stderr):
+        subject = subject_of(order, load_app(app) if app else None)
+        report = evaluate_suite(order, subject, repeat).report
+    if as_json:
+        say_json(outputs.as_json(report))
+    else:
+        say("\n".join(outputs.as_lines(report)))
+    if junit:
+        junit.write_bytes(outputs.as_junit(report, cases.stem))
+    if not report.ok:
+        tell(f'To see a run: SAYSO_HOME="{store_home()}" SAYSO_TENANT={subject.tenant} sayso show RUN')
+    sys.exit(0 if report.ok else 1)
+
+
+@eval.command()
+@click.argument("run_id", metavar="RUN")
+@click.option("--to", "path", type=_file, default="cases.yaml", show_default=True, help="The case file.")
+@click.option("--id", "case_id", help="The case's name; by default, the run's.")
+def add(run_id: str, path: Path, case_id: str | None) -> None:
+    """Turn a real run into a regression case, with a recording."""
+    from sayso import Runs
+    from sayso.evals.regressions import add_case
+
+    say(add_case(Runs().get(run_id), path, case_id).rstrip())
+    tell(f"Added to {path}. It expects what the run did; if that was wrong, edit it to say what is right.")
+    tell("Its recording holds the text that the run read. Read it before you share it.")
+
+
+@eval.command()
+@click.argument("before", type=_file)
+@click.argument("after", type=_file)
+@json_option
+def compare(before: Path, after: Path, as_json: bool) -> None:
+    """The release gate, on two reports from --json. Exit 1 if AFTER is worse."""
+    from sayso.evals import gate, outputs
+
+    comparison = gate.compare(outputs.read_report(before), outputs.read_report(after))
+    if as_json:
+        say_json(outputs.comparison_json(comparison))
+    else:
+        say("\n".join(outputs.comparison_lines(comparison)))
+    sys.exit(0 if comparison.passed else 1)

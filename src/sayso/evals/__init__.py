@@ -1,0 +1,18 @@
+"""Cases that an agent must pass, and a gate between two of its revisions."""
+
+from sayso.evals.cases import EvalCase
+from sayso.evals.checks import EvalCheck
+from sayso.evals.gate import Comparison, compare
+from sayso.evals.reports import EvalReport, EvalResult, evaluate_cases
+from sayso.evals.suites import evaluate_file
+
+__all__ = [
+    "Comparison",
+    "EvalCase",
+    "EvalCheck",
+    "EvalReport",
+    "EvalResult",
+    "compare",
+    "evaluate_cases",
+    "evaluate_file",
+]

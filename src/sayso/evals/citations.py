@@ -1,0 +1,68 @@
+"""What an answer cites, and a second look at whether that bears it out.
+
+The agent's own verdicts are not read: the point is to notice when its check is off, or wrong.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from sayso.core.checks import Draft, Revise
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+
+if TYPE_CHECKING:
+    from sayso.research import Brief
+
+_MARK = re.compile(r"\[([^\[\]\n]{1,200})\](?!\()")
+
+
+def brief_of(run: Run) -> "Brief | None":
+    """A run that was loaded without its agent holds its brief as plain JSON."""
+    if run.output is None:
+        return None
+    from sayso.research import Brief
+
+    if isinstance(run.output, dict) and "first_pass" in run.output:
+        return msgspec.convert(run.output, Brief)
+    return run.output if isinstance(run.output, Brief) else None
+
+
+def cited_sources(run: Run) -> list[str]:
+    """A brief's citations or, for any other agent, the `[marks]` in its answer."""
+    if brief := brief_of(run):
+        return list(dict.fromkeys(citation.source for citation in brief.citations))
+    marks = _MARK.findall(run.text) if run.status is RunStatus.COMPLETED else []
+    return list(dict.fromkeys(source.strip() for mark in marks for source in re.split("[,;]", mark)))
+
+
+def unsupported(run: Run) -> Iterator[str]:
+    """Each problem. A run that gave no answer has one, or this check could pass by saying nothing."""
+    from sayso.verify import require_support
+
+    if run.status is not RunStatus.COMPLETED:
+        yield f"there is no answer to verify; the run is {run.status}"
+    elif brief := brief_of(run):
+        yield from _unsupported_in(brief, run)
+    elif isinstance(outcome := require_support()(Draft(run.text, results=run.results)), Revise):
+        yield from outcome.problems
+
+
+def _unsupported_in(brief: "Brief", run: Run) -> Iterator[str]:
+    from sayso.research.evidence import Evidence
+    from sayso.research.grounds import as_evidence
+    from sayso.verify import Verifier
+
+    retrieved, verifier = {hit.id: hit for hit in Evidence.of(run.results).passages}, Verifier()
+    before = ""
+    for sentence in brief.sentences:
+        hits = [retrieved.get(citation.passage) for citation in sentence.citations]
+        if not (hits and all(hits)):
+            yield f'"{sentence.text}" cites no passage that this run retrieved'
+            continue
+        finding = verifier.verify(sentence.text, [as_evidence(hit) for hit in hits if hit], before=before)
+        if not finding.passed:
+            yield f'"{sentence.text}" {finding.problem}'
+        before = sentence.text

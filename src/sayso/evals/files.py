@@ -1,0 +1,150 @@
+"""Reading the versioned files of evals. A mistake in one that people write is refused with its line."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from sayso.core.errors import SaysoError
+from sayso.core.text import clip
+
+T = TypeVar("T")
+Place = Sequence[str | int]
+"""The keys and positions that lead to a value."""
+
+_STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
+_WORDING = {
+    "unexpected_keyword_argument": "there is no such field; check its spelling",
+    "missing": "it is missing; add it",
+    "tuple_type": "it must be a list, as in [one, two]",
+    "string_type": "it must be text; put it in quotes",
+    "dataclass_type": "it must be a set of `name: value` fields",
+}
+
+
+@dataclass(frozen=True)
+class YamlFile:
+    path: Path
+    node: yaml.Node
+    fields: dict[str, Any]
+    """All but `format`."""
+
+    @classmethod
+    def read(cls, path: Path, newest: int, text: str | None = None) -> "YamlFile":
+        node, content = _parsed(path, _text_of(path) if text is None else text)
+        if not isinstance(content, dict):
+            raise SaysoError(f"{path}:1: the file must be fields, starting with `format: {newest}`")
+        file = cls(path, node, content)
+        for key in _repeated_keys(node, set()):
+            raise SaysoError(f"{path}:{key.start_mark.line + 1}: {key.value} is given twice; remove one")
+        if problem := _format_problem(content.pop("format", None), newest):
+            raise file.error(["format"], problem)
+        return file
+
+    def convert(self, value: Any, kind: type[T], at: Place = ()) -> T:
+        try:
+            # Only inside another type does a plain dataclass take a configuration.
+            return TypeAdapter(tuple[kind], config=_STRICT).validate_python((value,))[0]  # type: ignore[valid-type]
+        except ValidationError as error:
+            raise self._invalid(error, at) from None
+        except SaysoError as error:
+            raise self.error(at, str(error)) from None
+
+    def error(self, at: Place, problem: str) -> SaysoError:
+        return SaysoError(f"{self.path}:{self.find(at)[0].start_mark.line + 1}: {problem}")
+
+    def find(self, at: Place) -> tuple[yaml.Node, list[str]]:
+        """The last key or item that the place reaches, and the keys on the way.
+
+        Steps that are not in the file are passed over: pydantic names each member of a union so.
+        """
+        node = found = self.node
+        keys = []
+        for step in at:
+            if isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
+                node = found = node.value[step]
+            elif isinstance(node, yaml.MappingNode):
+                if pair := next((pair for pair in node.value if pair[0].value == step), None):
+                    found, node = pair
+                    keys.append(str(step))
+        return found, keys
+
+    def _invalid(self, error: ValidationError, at: Place) -> SaysoError:
+        """A misspelt field is also a missing one, and the first is the more helpful to hear of."""
+        first = max(error.errors(), key=lambda it: it["type"] == "unexpected_keyword_argument")
+        place = [*at, *first["loc"][1:]]
+        names = [place[-1]] if first["type"] == "missing" else self.find(place)[1]
+        problem = _WORDING.get(first["type"], first["msg"][:1].lower() + first["msg"][1:])
+        return self.error(place, f"{clip(str(names[-1]), 60)}: {problem}" if names else problem)
+
+
+def read_json(path: Path, kind: type[T], newest: int, what: str) -> T:
+    try:
+        content = msgspec.json.decode(_text_of(path))
+        version = content.get("format") if isinstance(content, dict) else None
+        if version is not None and (problem := _format_problem(version, newest)):
+            raise SaysoError(f"{path}: {problem}")
+        if version is None:
+            raise msgspec.ValidationError("it names no format")
+        return msgspec.convert(content, kind)
+    except (msgspec.MsgspecError, RecursionError) as error:
+        raise SaysoError(f"{path}: {error}, so it is not {what}") from None
+
+
+def _format_problem(version: object, newest: int) -> str | None:
+    if type(version) is not int or version < 1:
+        return f"the file must say `format: {newest}`"
+    return f"format {version} is from a newer Sayso; upgrade to read it" if version > newest else None
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except OSError as error:
+        raise SaysoError(f"{path}: cannot be read ({error.strerror}); check the path") from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise SaysoError(f"{path}:{line}: this is not UTF-8; save the file in that encoding") from None
+
+
+def _parsed(path: Path, text: str) -> tuple[Any, Any]:
+    try:
+        return yaml.compose(text, yaml.SafeLoader), yaml.safe_load(text)
+    except yaml.MarkedYAMLError as error:
+        # An unclosed bracket or quote is noticed far from where it opens.
+        unclosed = "flow" in (error.context or "") or "quoted" in (error.context or "")
+        mark = error.context_mark if unclosed else error.problem_mark
+        line, problem = mark.line + 1 if mark else 1, error.problem
+    except yaml.reader.ReaderError as error:
+        line, problem = text.count("\n", 0, error.position) + 1, error.reason
+    except (ValueError, LookupError, AttributeError, RecursionError) as error:  # An impossible date, say.
+        line, problem = _line_of_bad_value(text), str(error)
+    raise SaysoError(f"{path}:{line}: not valid YAML ({problem}); correct that line")
+
+
+def _line_of_bad_value(text: str) -> int:
+    for event in yaml.parse(text, yaml.SafeLoader):
+        if isinstance(event, yaml.ScalarEvent) and event.start_mark and event.end_mark:
+            try:
+                yaml.safe_load(text[event.start_mark.index : event.end_mark.index])
+            except (yaml.YAMLError, ValueError, LookupError, AttributeError):
+                return event.start_mark.line + 1
+    return 1
+
+
+def _repeated_keys(node: yaml.Node, visited: set[int]) -> Iterator[yaml.Node]:
+    """YAML keeps the last of two, which would drop a check without a word."""
+    if id(node) in visited or isinstance(node, yaml.ScalarNode):
+        return
+    visited.add(id(node))
+    seen = set()
+    for item in node.value:
+        key, value = item if isinstance(item, tuple) else (None, item)
+        if isinstance(key, yaml.ScalarNode):
+            yield from [key] * (key.value in seen)
+            seen.add(key.value)
+        yield from _repeated_keys(value, visited)

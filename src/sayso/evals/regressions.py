@@ -1,0 +1,129 @@
+"""Turning a real run into a case, with its recording."""
+
+import os
+import re
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from sayso import settings
+from sayso.core import events as e
+from sayso.core.errors import SaysoError
+from sayso.core.redaction import redact_secrets
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.evals.citations import brief_of, cited_sources
+from sayso.evals.files import YamlFile
+from sayso.evals.recordings import Recording
+from sayso.evals.scenarios import FORMAT, read_suite
+
+_DECISIONS = {e.Verdict.APPROVED: "approve", e.Verdict.REJECTED: "reject"}
+_NAME = re.compile(r"\w[\w.-]{0,99}")  # It names the recording's file too.
+
+
+def add_case(run: Run, path: Path, case_id: str | None = None) -> str:
+    """Append a case that expects what this run did, and return it as it was written."""
+    case_id = case_id or re.sub(r"[^\w.-]", "-", run.id)
+    if not _NAME.fullmatch(case_id):
+        raise SaysoError(f"{case_id!r} cannot name a case; give --id with letters, digits, `-`, `_` and `.`")
+    if problem := _obstacle(run):
+        raise SaysoError(f"run {run.id} cannot become a case: {problem}")
+    recording = Path("recordings", f"{path.stem}.{case_id}.json")
+    entry = _yaml([_case(run, case_id) | {"recording": recording.as_posix()}])
+    text = _extended(path, entry, run) if path.exists() else f"{_yaml(_header(run, path))}cases:\n{entry}"
+    read_suite(path, text)  # Nothing is written unless the whole file still reads.
+    (path.parent / recording).parent.mkdir(parents=True, exist_ok=True)
+    _write(path.parent / recording, Recording.of(run).as_bytes())
+    _write(path, text.encode())
+    return entry
+
+
+def _obstacle(run: Run) -> str | None:
+    started = _started(run)
+    if not started.input:
+        return "its text was erased; ask again, and add that run"
+    if run.status is RunStatus.CANCELLED or not (run.status.is_final or run.interruptions):
+        return f"it is {run.status}; add one that ran to its end, or to a request for approval"
+    if started.earlier:
+        return "it follows up earlier turns; ask the whole question on its own, and add that run"
+    if any(isinstance(it, e.ApprovalDecided) and it.verdict not in _DECISIONS for it in run.events):
+        return "a person edited one of its calls; add a run that was only approved or rejected"
+    if run.agent == "publishing":
+        return "it saves a brief that only this store holds; add the research run instead"
+    return None
+
+
+def _case(run: Run, case_id: str) -> dict[str, Any]:
+    started, brief = _started(run), brief_of(run)
+    lead = brief and brief.sentences and (brief.answer or brief.sentences[0].text)
+    expected = {
+        "expected_contains": [lead] if lead else [],
+        "expected_sources": cited_sources(run) if brief else [],
+        "required_tools": sorted({result.call.tool for result in run.results if not result.failure}),
+        "required_trace_kinds": sorted({it.kind for it in run.events if isinstance(it, e.ToolDenied)}),
+        "caller": _caller(started),
+        "limits": {f"max_{run.budget}": getattr(started.limits, f"max_{run.budget}")} if run.budget else {},
+        "call": msgspec.to_builtins(started.proposal),
+        "decisions": [_DECISIONS[it.verdict] for it in run.events if isinstance(it, e.ApprovalDecided)],
+    }
+    always = {
+        "user_input": run.input,
+        "expected_status": run.status.value,
+        "max_tool_calls": run.spent.tool_calls,
+    }
+    said = redact_secrets(always | {name: value for name, value in expected.items() if value})
+    return {"case_id": case_id} | said
+
+
+def _caller(started: e.RunStarted) -> dict[str, Any]:
+    """An application's rules may turn on who asks. The operating-system user only lends their groups."""
+    who = started.principal
+    named = {"name": who.name, "tenant": who.tenant, "roles": list(who.roles)}
+    fields = ({} if who.issuer == settings.OPERATING_SYSTEM else named) | {"groups": list(who.groups)}
+    return {name: value for name, value in fields.items() if value}
+
+
+def _header(run: Run, path: Path) -> dict[str, Any]:
+    header: dict[str, Any] = {"format": FORMAT, "agent": run.agent}
+    stored = run.settings if run.agent == "research" and isinstance(run.settings, dict) else {}
+    if stored.get("paths"):
+        filters = {name: value for name, value in (stored.get("filters") or {}).items() if value}
+        header["documents"] = [_from(path.parent, target) for target in stored["paths"]]
+        header["options"] = {"words": stored["words"]} | ({"filters": filters} if filters else {})
+    return header
+
+
+def _from(folder: Path, target: str) -> str:
+    """Relative, so that the file works in another checkout. A collection's name stays as it is."""
+    if not Path(target).is_absolute() or Path(target).anchor != folder.resolve().anchor:
+        return target
+    relative = Path(os.path.relpath(target, folder.resolve())).as_posix()
+    return relative if "/" in relative else f"./{relative}"
+
+
+def _extended(path: Path, entry: str, run: Run) -> str:
+    """The entry goes in as text, so that the file keeps its comments and layout."""
+    if (agent := read_suite(path).header.agent) != run.agent:
+        raise SaysoError(f"{path} is for agent {agent!r}, and this run is of {run.agent!r}; use another file")
+    text = path.read_text("utf-8-sig")
+    key, cases = YamlFile.read(path, FORMAT, text).node.value[-1]
+    if key.value != "cases" or cases.flow_style:
+        raise SaysoError(f"{path}: to be added to, it must end with `cases:` as a list of `- ` items")
+    return f"{text.rstrip()}\n\n{textwrap.indent(entry, ' ' * cases.start_mark.column)}"
+
+
+def _started(run: Run) -> e.RunStarted:
+    return next(event for event in run.events if isinstance(event, e.RunStarted))
+
+
+def _yaml(value: object) -> str:
+    return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, width=110)
+
+
+def _write(path: Path, content: bytes) -> None:
+    staged = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    staged.write_bytes(content)
+    staged.replace(path)

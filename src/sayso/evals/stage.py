@@ -1,0 +1,126 @@
+"""Where cases run: on a copy of the agent that cannot write, in a store apart from real runs."""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from sayso import settings
+from sayso.core.budgets import Usage
+from sayso.core.failures import Failure
+from sayso.core.model import Call
+from sayso.core.principal import APPROVER, OPERATOR, Principal
+from sayso.core.result import Run
+from sayso.core.values import canonical
+from sayso.evals.recordings import Recording
+from sayso.evals.scenarios import Fault, Scenario, Step
+from sayso.evals.standins import agent_with, scripted, without_writes
+from sayso.runtime.agent import Agent
+from sayso.runtime.guardrails import name_of
+from sayso.runtime.runs import Runs
+from sayso.runtime.setup import Setup
+from sayso.runtime.tools import Tool
+
+LONGEST_SCRIPT = 100
+"""A script's last step repeats up to here. A run that is still going then fails as `adapter_failed`."""
+
+
+def store_home() -> Path:
+    return settings.home() / "evals"
+
+
+def _as_written(case: Scenario) -> str | Call:
+    return case.call or case.user_input
+
+
+@dataclass(frozen=True)
+class Subject:
+    """An agent, and what else it takes to put cases to it."""
+
+    agent: Agent
+    tenant: str = field(default_factory=lambda: settings.local_principal().tenant)
+    request: Callable[[Scenario], str | Call] = _as_written
+    """A run's input, from its case."""
+    data: tuple[Path, ...] = ()
+    """The files and folders that its results depend on. A dossier gives their digest."""
+
+    @property
+    def revision(self) -> dict[str, str]:
+        setup, config = self.agent._setup, self.agent.config
+        hooks = [
+            (name, [name_of(hook) for hook in hooks])
+            for name, hooks in vars(config).items()
+            if isinstance(hooks, tuple)
+        ]
+        return {
+            "agent": setup.name,
+            "model": setup.model_name,
+            "prompt": setup.prompt_revision,
+            "tools": _digest([_card(tool) for member in setup.family() for tool in member.tools]),
+            "guards": _digest([hooks, bool(config.authorize), config.continue_after_denial]),
+            "limits": _digest(asdict(setup.limits)),
+        }
+
+
+class Stage:
+    def __init__(self, subject: Subject, runs: Runs, recordings: dict[str, Recording] | None = None) -> None:
+        self._subject, self._runs, self._recordings = subject, runs, recordings or {}
+
+    def run(self, case: Scenario) -> Run:
+        """The run as it stood when it ended or paused, as an operator sees it."""
+        agent = agent_with(self._subject.agent, self._setup_for(case), self._runs)
+        caller = case.caller.principal(self._subject.tenant)
+        request = _as_written(case) if case.case_id in self._recordings else self._subject.request(case)
+        run = agent.run(request, principal=caller)
+        try:
+            for decision in case.decisions:
+                run = self._decided(agent, run, decision, caller)
+            return replace(run, events=self._runs.get(run.id, principal=_operator(caller)).events)
+        finally:
+            if not run.status.is_final:  # So that nobody can approve it later, for the real agent.
+                agent.cancel(run.id, "its eval ended", principal=caller)
+
+    def _setup_for(self, case: Scenario) -> Setup:
+        setup = without_writes(self._subject.agent._setup)
+        setup = replace(setup, limits=replace(setup.limits, **case.limits))
+        if recording := self._recordings.get(case.case_id):
+            return recording.replayed_by(setup)
+        if steps := [_entry(step) for step in case.script]:
+            return scripted(setup, steps + steps[-1:] * (LONGEST_SCRIPT - len(steps)))
+        return setup
+
+    def _decided(self, agent: Agent, run: Run, decision: str, caller: Principal) -> Run:
+        if not run.interruptions:
+            return run
+        preview = run.interruptions[0]
+        reviewer = replace(caller, name="eval-reviewer", roles=preview.policy.roles or (APPROVER,))
+        if decision == "approve":
+            self._runs.approve(preview.id, fingerprint=preview.fingerprint, principal=reviewer)
+        else:
+            self._runs.reject(preview.id, "the case rejects this call", principal=reviewer)
+        return agent.resume(run.id, principal=caller)
+
+
+def _entry(step: Step) -> Any:
+    if isinstance(step, Fault):
+        return Failure(step.failure, "a fault that the case injected", usage=Usage())
+    return step
+
+
+def _operator(caller: Principal) -> Principal:
+    return replace(caller, roles=(OPERATOR,))
+
+
+def _card(tool: Tool) -> list[object]:
+    gated = tool.needs_approval if isinstance(tool.needs_approval, bool) else "by rule"
+    try:
+        code = inspect.getsource(tool.function)
+    except (OSError, TypeError):
+        code = ""
+    return [tool._definition, gated, tool.timeout, tool.max_result_chars, code]
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:12]

@@ -1,0 +1,56 @@
+"""Copies of an agent that cannot change anything. The gate, guardrails and checks stay its own."""
+
+import copy
+import functools
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from sayso.core.budgets import Price
+from sayso.core.model import Call, Model
+from sayso.runtime.agent import Agent
+from sayso.runtime.runs import Runs
+from sayso.runtime.setup import Setup
+from sayso.runtime.shedding import Shedding
+from sayso.runtime.tools import Tool, ToolRegistry
+from sayso.runtime.values import jsonable
+from sayso.testing import ScriptedModel
+
+RECEIPT = "Accepted by the eval's stand-in; nothing was changed."
+
+
+def without_writes(setup: Setup) -> Setup:
+    """Every tool that is not `read_only`, in child agents too, answers with a receipt and does nothing."""
+
+    def harmless(tool: Tool) -> Tool:
+        if tool._child:
+            return replace(tool, _child=without_writes(tool._child))
+        return tool if tool.read_only else answered_by(tool, lambda call: RECEIPT)
+
+    # With shedding of its own, one case's outage is not the next one's, nor the live agent's.
+    return replace(setup, tools=ToolRegistry(map(harmless, setup.tools)), shedding=Shedding())
+
+
+def answered_by(tool: Tool, answer: Callable[[Call], Any]) -> Tool:
+    """The same card and schema, with nothing left that reaches the tool's destination."""
+
+    @functools.wraps(tool.function)
+    async def stand_in(**values: Any) -> Any:
+        return answer(Call(tool.name, jsonable({name: values[name] for name in tool._parameters.names})))
+
+    return replace(
+        tool, function=stand_in, isolated=False, verify=None, reconcile=None, compensation=None, _child=None
+    )
+
+
+def scripted(setup: Setup, script: list[Any]) -> Setup:
+    """A script has no server to wait for, so its retries do not wait."""
+    model: Model = ScriptedModel(script, price=Price(0, 0))
+    config = replace(setup.config, retry=replace(setup.config.retry, first_delay=0.0))
+    return replace(setup, model=model, config=config)
+
+
+def agent_with(original: Agent, setup: Setup, runs: Runs) -> Agent:
+    agent = copy.copy(original)
+    agent._setup, agent.runs = setup, runs
+    return agent

@@ -1,0 +1,138 @@
+"""The built-in agents that a case file may name. A new one is a function and a row of `BUILT_IN`."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from sayso import settings
+from sayso.core.errors import SaysoError
+from sayso.core.model import Call
+from sayso.core.progress import SILENT, Progress
+from sayso.evals.scenarios import Caller, Scenario, Suite
+from sayso.evals.stage import Subject, store_home
+from sayso.runtime.runs import Runs
+
+if TYPE_CHECKING:
+    from sayso.research.agent import Researcher
+
+_OWN_TENANT = "evals"
+"""Holds the collections that case files define, so that none appears among a person's own."""
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a built-in agent is built from."""
+
+    suite: Suite
+    runs: Runs
+    model: str | None = None
+    progress: Progress = SILENT
+    replay: bool = False
+    """Its tools and model will not be called, so it needs no data and must load nothing."""
+
+
+def _research(order: Order) -> Subject:
+    from sayso.documents.catalog import Catalog
+
+    researcher = _researcher(order)
+    tenant = researcher.collection.tenant
+    roots = (
+        root for name in researcher.collection.targets for root in Catalog(tenant).definition(name).roots
+    )
+    return Subject(researcher.agent, tenant, data=tuple(Path(root.path) for root in roots))
+
+
+def _publishing(order: Order) -> Subject:
+    """A case's input is a question, and the run saves its brief. A `call` overrides what it names."""
+    from sayso.publishing.agent import TOOL
+    from sayso.workflows.saving import publisher
+
+    research, target = _research(order), _empty_folder() / "brief.md"
+
+    @cache
+    def brief_for(question: str) -> str:
+        return research.agent.run(question, principal=Caller().principal(research.tenant)).id
+
+    def request(case: Scenario) -> Call:
+        call = case.call or Call(TOOL)
+        if call.tool != TOOL or isinstance(call.arguments, str):
+            return call
+        return Call(TOOL, {"path": str(target), "brief": brief_for(case.user_input)} | call.arguments)
+
+    return replace(research, agent=publisher(order.runs), request=request)
+
+
+BUILT_IN: dict[str, Callable[[Order], Subject]] = {
+    "research": _research,
+    "publishing": _publishing,
+}
+
+
+def built_in(order: Order) -> Subject:
+    name = order.suite.header.agent
+    if name not in BUILT_IN:
+        raise SaysoError(
+            f"{order.suite.path}: its agent {name!r} is not built in ({', '.join(BUILT_IN)}); "
+            "give it with --app MODULE:NAME"
+        )
+    return BUILT_IN[name](order)
+
+
+class _ResearchOptions(msgspec.Struct, forbid_unknown_fields=True):
+    words: int = 120
+    filters: dict[str, Any] | None = None
+
+
+def _researcher(order: Order) -> "Researcher":
+    from sayso.documents.filters import Filters
+    from sayso.research.agent import Researcher
+    from sayso.research.choice import LOCAL
+
+    try:
+        options = msgspec.convert(order.suite.header.options, _ResearchOptions)
+        filters = msgspec.convert(options.filters, Filters) if options.filters else None
+    except msgspec.ValidationError as error:
+        raise SaysoError(f"{order.suite.path}: options: {error}; there are `words` and `filters`") from None
+    if order.replay:
+        return Researcher(_empty_folder(), model=LOCAL, judge=LOCAL, words=options.words, runs=order.runs)
+    targets, tenant = _collection(order.suite)
+    researcher = Researcher(
+        targets,
+        model=order.model,
+        words=options.words,
+        filters=filters,
+        tenant=tenant,
+        progress=order.progress,
+        runs=order.runs,
+    )
+    researcher.collection.refresh()  # Half-made vectors would make a result depend on timing.
+    researcher.prepare()
+    return researcher
+
+
+def _collection(suite: Suite) -> tuple[list[str], str]:
+    from sayso.documents.catalog import Catalog
+
+    header, tenant = suite.header, settings.local_principal().tenant
+    if not header.documents:
+        raise SaysoError(f"{suite.path}: say what the agent reads, as in `documents: [./docs]`, or use --app")
+    if not (header.title or header.access):
+        named = {definition.name for definition in Catalog(tenant).named()}
+        return [name if name in named else str(suite.folder / name) for name in header.documents], tenant
+    paths = [(suite.folder / name).resolve() for name in header.documents]
+    name = hashlib.sha256(repr((paths, header.title, header.access)).encode()).hexdigest()[:16]
+    title = header.title or ", ".join(header.documents)
+    Catalog(_OWN_TENANT).define(name, paths, title=title, access=header.access)
+    return [name], _OWN_TENANT
+
+
+def _empty_folder() -> Path:
+    folder = store_home() / "empty"
+    for each in (settings.home(), store_home(), folder):
+        each.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder.resolve()

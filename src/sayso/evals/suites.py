@@ -1,0 +1,81 @@
+"""Running a case file against an agent, ours or a user's."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sayso.core.errors import SaysoError
+from sayso.core.progress import SILENT, Progress
+from sayso.core.result import Run
+from sayso.evals.recordings import Recording
+from sayso.evals.reports import EvalReport, evaluate_cases
+from sayso.evals.scenarios import Scenario, Suite, read_suite
+from sayso.evals.stage import Stage, Subject, store_home
+from sayso.evals.subjects import Order, built_in
+from sayso.runtime.agent import Agent
+from sayso.runtime.runs import Runs
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    report: EvalReport
+    runs: dict[str, Run]
+    """Each case's first run."""
+
+
+def evaluate_file(
+    path: str | os.PathLike[str],
+    agent: Agent | None = None,
+    *,
+    model: str | None = None,
+    repeat: int = 1,
+    replay: bool = False,
+) -> EvalReport:
+    """Run a case file on `agent`, by default the built-in one that it names. No write tool is called."""
+    order = Order(read_suite(Path(path)), eval_runs(), model, replay=replay)
+    return evaluate_suite(order, subject_of(order, agent), repeat).report
+
+
+def eval_runs() -> Runs:
+    store_home().parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return Runs(store_home())
+
+
+def subject_of(order: Order, agent: Agent | None) -> Subject:
+    if order.model and (agent or order.replay):
+        raise SaysoError("--model chooses a built-in agent's LLM; it goes with neither --app nor --replay")
+    return Subject(agent) if agent else built_in(order)
+
+
+def evaluate_suite(order: Order, subject: Subject, repeat: int) -> Evaluation:
+    suite, recordings = order.suite, _recordings(order.suite) if order.replay else {}
+    suite = suite.only(tuple(recordings))
+    stage = Stage(subject, order.runs, recordings)
+    done = perform(suite.cases, stage, repeat, order.progress)
+    revision = subject.revision | {"cases": suite.digest} | ({"model": "recording"} if recordings else {})
+    return replace(done, report=replace(done.report, revision=revision))
+
+
+def perform(cases: Sequence[Scenario], stage: Stage, repeat: int, progress: Progress = SILENT) -> Evaluation:
+    runs: dict[str, Run] = {}
+    with progress.task("Running cases", len(cases) * repeat) as advance:
+
+        def run_case(case: Scenario) -> Run:
+            run = stage.run(case)
+            runs.setdefault(case.case_id, run)
+            advance(1)
+            return run
+
+        report = evaluate_cases(cases, run_case, repeat=repeat)
+    # A script's draft says nothing about how well the agent's own model drafts.
+    staged = {case.case_id for case in cases if case.script}
+    results = (replace(it, first_try=None) if it.case_id in staged else it for it in report.results)
+    return Evaluation(EvalReport(tuple(results)), runs)
+
+
+def _recordings(suite: Suite) -> dict[str, Recording]:
+    found = {c.case_id: Recording.read(suite.folder / c.recording) for c in suite.cases if c.recording}
+    if not found:
+        raise SaysoError(f"{suite.path}: no case has a recording; make one with `sayso eval add RUN`")
+    return found
