@@ -69,9 +69,11 @@ class Host:
         return await self._advance(journal, setup, caller) if journal else None
 
     async def resume(self, record: Record, setup: Setup, caller: Caller) -> Run:
-        if journal := Journal.resume(self.store, self.clock, record, caller.hear):
-            return await self._advance(journal, setup, caller)
-        return View.of(self.store, record).result(caller.principal)
+        while not (journal := Journal.resume(self.store, self.clock, record, caller.hear)):
+            run = View.of(self.store, record).result(caller.principal)
+            if run.status is not RunStatus.INTERRUPTED:  # If it is, its holder let go between the two looks.
+                return run
+        return await self._advance(journal, setup, caller)
 
     async def cancel(self, root: View, reason: str, setup: Setup, by: Principal) -> Run:
         run_id = root.record.id
