@@ -203,7 +203,5 @@ def test_an_index_and_a_definition_of_format_1_still_open(folder):
             found = view.load(view.match({("midnight",): 1}, 10)).values()
             assert [one.hit.source for one in found] == sources
             assert view.document("backup")[0].hit.passage.lines == (1, 3)
-            assert (
-                max(view.nearest(folder.models.embed(["Backups\nThey run at midnight."])[0], 1).values())
-                > 0.99
-            )
+            query = folder.models.embed(["Backups\nThey run at midnight."])[0]
+            assert [vector @ query > 0.99 for vector in view.nearest(query, 1).values()] == [True]

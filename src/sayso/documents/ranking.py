@@ -7,10 +7,14 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from sayso.documents.index import View
 from sayso.documents.index.types import Clauses, Stored, Vectors
 
+# Chosen with `benchmarks/retrieval.py`, as one setting for both abstracts and runbooks.
 VECTOR_SHARE = 0.5
+FEEDBACK_PASSAGES = 5
 RERANK_SHARE = 0.5
 # Logits run from about -11 to 11; dividing by this keeps their order telling across that range.
 LOGIT_SCALE = 4.0
@@ -68,27 +72,48 @@ def blend(candidates: Sequence[Stored], logits: Mapping[str, float]) -> list[Sto
 
 def _fused(view: View, probe: Probe, depth: int) -> dict[int, _Scores]:
     lexical = view.match(probe.clauses, depth)
-    by_words = _scaled(lexical, min(lexical.values()) if len(lexical) >= depth else 0)
-    if probe.vector is None:
+    by_words = _scaled(lexical, depth)
+    vectors = {} if probe.vector is None else view.nearest(probe.vector, depth)
+    if probe.vector is None or not vectors:
         return {number: _Scores(by_words[number], lexical[number], None) for number in lexical}
-    nearest = view.nearest(probe.vector, depth)
-    cosines = nearest | view.cosines(probe.vector, lexical.keys() - nearest.keys())
-    by_meaning = _scaled(cosines, min(nearest.values()) if len(nearest) >= depth else 0)
-    fused = {}
-    for number in lexical.keys() | cosines.keys():
-        words = by_words.get(number, 0.0)
-        score = (1 - VECTOR_SHARE) * words + VECTOR_SHARE * by_meaning.get(number, words)
-        fused[number] = _Scores(score, lexical.get(number), cosines.get(number))
-    return fused
-
-
-def _scaled(scores: Mapping[int, float], floor: float) -> dict[int, float]:
-    """The best is 1, and the floor and below are 0."""
-    span = max(scores.values(), default=0) - floor
+    vectors |= view.vectors_of(lexical.keys() - vectors.keys())
+    cosines = _cosines(vectors, probe.vector)
+    fused = _mixed(by_words, _scaled(cosines, depth))
+    if lexical:
+        fused = _mixed(by_words, _scaled(_cosines(vectors, _steered(probe.vector, vectors, fused)), depth))
     return {
-        number: max(0.0, score - floor) / span if span > 0 else float(score >= floor > 0)
-        for number, score in scores.items()
+        number: _Scores(score, lexical.get(number), cosines.get(number)) for number, score in fused.items()
     }
+
+
+def _steered(query: Vectors, vectors: Mapping[int, Vectors], fused: Mapping[int, float]) -> Vectors:
+    """Rocchio feedback: the query moves towards the passages on which words and meaning agree."""
+    best = sorted(vectors, key=lambda number: (-fused[number], number))[:FEEDBACK_PASSAGES]
+    weights = np.array([fused[number] for number in best], np.float32) + 1e-6
+    steered: Vectors = query + np.average([vectors[number] for number in best], axis=0, weights=weights)
+    return steered
+
+
+def _cosines(vectors: Mapping[int, Vectors], query: Vectors) -> dict[int, float]:
+    return dict(zip(vectors, (np.array(list(vectors.values())) @ query).tolist(), strict=True))
+
+
+def _mixed(by_words: Mapping[int, float], by_meaning: Mapping[int, float]) -> dict[int, float]:
+    """A passage that has no vector yet goes by its words alone."""
+    mixed = {
+        number: (1 - VECTOR_SHARE) * by_words.get(number, 0) + VECTOR_SHARE * score
+        for number, score in by_meaning.items()
+    }
+    return {**by_words, **mixed}
+
+
+def _scaled(scores: Mapping[int, float], depth: int) -> dict[int, float]:
+    """The best is 1. Zero is the last that a search of this depth takes, if there are that many."""
+    ordered = sorted(scores.values(), reverse=True)
+    floor = ordered[depth - 1] if len(ordered) >= depth else 0
+    if not ordered or ordered[0] <= floor:
+        return {number: float(score >= floor > 0) for number, score in scores.items()}
+    return {number: max(0.0, score - floor) / (ordered[0] - floor) for number, score in scores.items()}
 
 
 def _merged(results: Sequence[dict[int, _Scores]]) -> dict[int, _Scores]:

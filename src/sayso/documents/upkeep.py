@@ -41,7 +41,8 @@ class Upkeep:
         counts = self._follow_files(None if embed == "all" else _PATIENCE_SECONDS, retry=retry)
         if embed == "all":
             self._embedding.complete()
-        self._note_vectors(usable=embed != "if_quick" or self._embedding.complete_if_quick())
+        if embed != "none":
+            self._note_vectors(usable=embed == "all" or self._embedding.complete_if_quick())
         summary, (skipped, partly_read) = self.index.summary(), self.index.faults()
         return IndexReport(
             added=counts["added"],

@@ -62,16 +62,16 @@ class Neighbours:
         self._sketch, until = _read_sketch(folder)
         self._exact = list(_batches(db, until, db.state("next_passage")))
 
-    def nearest(self, db: Database, query: Vectors, mask: Mask, limit: int) -> dict[int, float]:
-        """Passage -> cosine, for the nearest of those that the mask lets through."""
+    def nearest(self, db: Database, query: Vectors, mask: Mask, limit: int) -> dict[int, Vectors]:
+        """The nearest passages that the mask lets through, with their vectors, the nearest first."""
         pools = [*self._exact, *([fetch(db, self._candidates(query, mask, limit))] if self._sketch else [])]
-        found: dict[int, float] = {}
+        found: list[tuple[float, int, Vectors]] = []
         for ids, vectors in pools:
-            if len(ids):
-                cosines = np.where(mask[ids], vectors @ query, -np.inf)
-                best = np.argsort(-cosines, kind="stable")[: min(limit, int(mask[ids].sum()))]
-                found.update(zip(ids[best].tolist(), cosines[best].tolist(), strict=True))
-        return dict(sorted(found.items(), key=lambda pair: -pair[1])[:limit])
+            if len(rows := np.flatnonzero(mask[ids])):
+                distances = -(vectors @ query)
+                best = rows[np.argsort(distances[rows], kind="stable")[:limit]]
+                found += zip(distances[best].tolist(), ids[best].tolist(), vectors[best], strict=True)
+        return {passage: vector for _, passage, vector in sorted(found)[:limit]}
 
     def _candidates(self, query: Vectors, mask: Mask, limit: int) -> list[int]:
         import faiss

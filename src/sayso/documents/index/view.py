@@ -120,14 +120,14 @@ class View:
         found = self._snapshot.words.starting("acronyms", f"{initials}=", self._within)
         return [entry.partition("=")[2] for entry in found]
 
-    def nearest(self, query: Vectors, limit: int) -> dict[int, float]:
+    def nearest(self, query: Vectors, limit: int) -> dict[int, Vectors]:
         snapshot = self._snapshot
         snapshot.neighbours = snapshot.neighbours or vectors.Neighbours(self._db, snapshot.folder)
         return snapshot.neighbours.nearest(self._db, query, self._mask(), limit)
 
-    def cosines(self, query: Vectors, passages: Iterable[int]) -> dict[int, float]:
+    def vectors_of(self, passages: Iterable[int]) -> dict[int, Vectors]:
         ids, found = vectors.fetch(self._db, passages)
-        return dict(zip(ids.tolist(), (found @ query).tolist(), strict=True)) if len(ids) else {}
+        return dict(zip(ids.tolist(), found, strict=True))
 
     def identities(self, passages: Iterable[int]) -> dict[int, tuple[int, bytes]]:
         """Passage -> its document and digest, without the cost of loading it."""
