@@ -26,8 +26,8 @@ NO_KEY = "none"
 class Adapter(Model):
     """Every reply is streamed, so that closing the connection tells the server to stop."""
 
-    sdk_errors: ClassVar[tuple[type[Exception], ...]]
-    """What the SDK raises when the server or the network fails."""
+    faults: ClassVar[tuple[type[Exception], ...]]
+    """What an exchange raises when the server or the network fails."""
     default_context: ClassVar[int | None] = None
 
     def __init__(self, model: str, endpoint: Endpoint, options: Options) -> None:
@@ -57,7 +57,7 @@ class Adapter(Model):
         request = replace(request, system_prompt=_instructions(request), max_output_tokens=room)
         try:
             await self._exchange(self._client(), request, received)
-        except (ServerError, *self.sdk_errors) as error:
+        except self.faults as error:
             failure = self._failure(error)
             return replace(failure, usage=received.usage or failure.usage)
         except (ValueError, LookupError, TypeError, AttributeError) as error:

@@ -40,7 +40,7 @@ class Chat(OpenAIAdapter):
         speech.finish(request.tools)
 
     def _body(self, request: ModelRequest) -> dict[str, Json]:
-        body = {
+        body: dict[str, Json] = {
             "model": self._model,
             "messages": turns(request, self._assistant, lambda result: {"tool_call_id": result.call.id}),
             "max_tokens": request.max_output_tokens,  # Not every server knows its newer name.
@@ -98,7 +98,9 @@ class _Fragments:
 
     def _call_for(self, index: int | None, call_id: str | None, name: str | None) -> dict[str, Any]:
         """Fragments join by index. Some servers give all calls one index or none, and only a name to tell."""
-        last = next((call for call in reversed(self._calls) if call["index"] == index), None)
+        last: dict[str, Any] | None = next(
+            (call for call in reversed(self._calls) if call["index"] == index), None
+        )
         is_same = index is not None and call_id and last and call_id == last["id"]
         if last and (is_same or not (name and last["name"])):
             return last

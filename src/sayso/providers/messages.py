@@ -28,7 +28,7 @@ _JOINED_FIELDS = ("text", "thinking", "signature", "partial_json")
 
 
 class Messages(Adapter):
-    sdk_errors = (anthropic.APIError,)
+    faults = (anthropic.APIError,)
 
     def _connect(self) -> anthropic.AsyncAnthropic:
         http = anthropic.DefaultAsyncHttpxClient(**self._endpoint.http_options())

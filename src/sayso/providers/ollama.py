@@ -26,7 +26,7 @@ class _Client(ollama.AsyncClient):
 
 
 class Ollama(Adapter):
-    sdk_errors = (httpx.RequestError,)
+    faults = (httpx.RequestError, ServerError)
     # Ollama allocates what it is asked for. Its own 4,096 is too little for passages and a revision.
     default_context = 8192
 

@@ -25,11 +25,10 @@ _ENDINGS = {
 class OpenAIAdapter(Adapter):
     """The SDK's client, which Chat Completions uses too."""
 
-    sdk_errors = (openai.APIError,)
+    faults = (openai.APIError, ServerError)
 
     def _connect(self) -> openai.AsyncOpenAI:
-        options = self._endpoint.http_options()
-        http = openai.DefaultAsyncHttpxClient(**options)
+        http = openai.DefaultAsyncHttpxClient(**self._endpoint.http_options())
         return openai.AsyncOpenAI(
             base_url=self._endpoint.url, api_key=NO_KEY, max_retries=0, timeout=http.timeout, http_client=http
         )

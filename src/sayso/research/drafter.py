@@ -1,8 +1,6 @@
 """An LLM as the research agent's planner. Where it cannot search, the local planner searches for it."""
 
-import asyncio
-import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sayso.core.budgets import Usage
@@ -12,11 +10,9 @@ from sayso.core.model import Feedback, Message, Model, ModelRequest, Reply, Tool
 from sayso.providers.faults import NO_TOOLS
 from sayso.providers.marking import as_data
 from sayso.research import prompts
-from sayso.research.drafts import NO_EVIDENCE
 from sayso.research.evidence import Evidence, found_in
 from sayso.research.metering import usage_of
 from sayso.research.planner import LocalPlanner
-from sayso.runtime.threads import in_thread
 
 # Tokens of passages in one request: a full search and most of a second. Of a known context they get
 # half, which leaves a quarter to the reply and a quarter to the prompt and earlier drafts.
@@ -45,19 +41,12 @@ class _Run:
         return [message for message in self.since if isinstance(message, ToolResult)]
 
     @property
-    def has_looked(self) -> bool:
-        return any(result.failure is None for result in self.results)
-
-    @property
-    def searched_locally(self) -> bool:
-        return any(result.call.id.startswith(_LOCAL_CALL) for result in self.results)
-
-    @property
     def may_search(self) -> bool:
-        """Not once it has fumbled a call or made one twice: another such would end the run."""
+        """Not once it has fumbled a call or made one twice, as another such would end the run."""
+        if any(_is_fumbled(result) or result.call.id.startswith(_LOCAL_CALL) for result in self.results):
+            return False
         calls = [str(result.call) for result in self.results]
-        fumbled = any(r.failure and r.failure.kind is FailureClass.MALFORMED for r in self.results)
-        return len(set(calls)) == len(calls) < _MOST_CALLS and not (fumbled or self.searched_locally)
+        return len(set(calls)) == len(calls) < _MOST_CALLS
 
 
 class Drafter(Model):
@@ -68,44 +57,43 @@ class Drafter(Model):
         self._llm, self._planner = llm, planner
         self._room = min(_ROOM, llm.context_tokens // 2) if llm.context_tokens else _ROOM
 
-    async def respond(self, request: ModelRequest) -> Reply | Failure:
+    def respond(self, request: ModelRequest) -> Reply | Failure | Awaitable[Reply | Failure]:
         run = _Run.of(request.messages)
-        if not run.has_looked and not run.searched_locally:
-            return await (self._search_locally(run, Usage()) if run.since else self._plan(request, run))
         if run.may_search:
-            return await self._ask(self._with_tools(request, run))
-        if not Evidence.of(run.results).passages:
-            return Reply(NO_EVIDENCE, usage=Usage())
-        return await self._ask(self._without_tools(request, run))
-
-    async def _plan(self, request: ModelRequest, run: _Run) -> Reply | Failure:
-        """An answer that comes before any search is from the model's memory, and is thrown away."""
-        answer = await self._ask(self._with_tools(request, run))
-        if isinstance(answer, Failure):
-            cannot = answer.code in (NO_TOOLS, "truncated")
+            asked = self._with_tools(request, run)
+        elif Evidence.of(run.results).passages:
+            asked = self._without_tools(request, run)
         else:
-            cannot = not answer.calls and bool(answer.text.strip())
-        return await self._search_locally(run, answer.usage) if cannot else answer
+            return self._locally(run, Usage())
+        answer = self._llm.respond(asked)
+        if isinstance(answer, Reply | Failure):
+            return self._taken(answer, asked, run)
 
-    async def _search_locally(self, run: _Run, usage: Usage | None) -> Reply:
-        request = ModelRequest((*run.earlier, run.question))
-        reply = await asyncio.wrap_future(in_thread(lambda: self._planner.respond(request)))
-        calls = (replace(call, id=f"{_LOCAL_CALL}_{n}") for n, call in enumerate(reply.calls))
-        return replace(reply, calls=tuple(calls), usage=usage)
+        async def awaited() -> Reply | Failure:
+            return self._taken(await answer, asked, run)
 
-    async def _ask(self, request: ModelRequest) -> Reply | Failure:
-        answer = await asyncio.wrap_future(in_thread(lambda: self._llm.respond(request)))
-        answer = await answer if inspect.isawaitable(answer) else answer
+        return awaited()
+
+    def _taken(self, answer: Reply | Failure, asked: ModelRequest, run: _Run) -> Reply | Failure:
         # The runtime's own estimate is of the full results, which are several times what was sent.
-        answer = replace(answer, usage=usage_of(request, answer))
+        usage = usage_of(asked, answer)
+        if not run.since and _cannot_search(answer):
+            return self._locally(run, usage)
         if isinstance(answer, Reply):
             # A structured draft may carry notes for the reader, so only the local planner's is taken.
-            return replace(answer, output=None)
+            return replace(answer, output=None, usage=usage)
         if answer.kind is FailureClass.TOO_LONG:
             # The runtime would cut through the results. Showing fewer passages keeps each one whole.
-            self._room = max(_LEAST_ROOM, min(self._room, usage_of(request).input_tokens) // 2)
-            return replace(answer, kind=FailureClass.TRANSIENT)
-        return answer
+            self._room = max(_LEAST_ROOM, min(self._room, usage_of(asked).input_tokens) // 2)
+            return replace(answer, kind=FailureClass.TRANSIENT, usage=usage)
+        return replace(answer, usage=usage)
+
+    def _locally(self, run: _Run, usage: Usage) -> Reply:
+        """The local planner's step, while there is nothing to draft from: a search, or giving up."""
+        ran = (result for result in run.results if not _is_fumbled(result))
+        reply = self._planner.respond(ModelRequest((*run.earlier, run.question, *ran)))
+        calls = (replace(call, id=f"{_LOCAL_CALL}_{n}") for n, call in enumerate(reply.calls))
+        return replace(reply, calls=tuple(calls), usage=usage)
 
     def _with_tools(self, request: ModelRequest, run: _Run) -> ModelRequest:
         messages = (*run.earlier, run.question, *_with_advice(list(self._listed(run.since))))
@@ -135,6 +123,17 @@ class Drafter(Model):
         return replace(
             request, messages=messages, tools=(), system_prompt=prompts.with_passages(request.system_prompt)
         )
+
+
+def _is_fumbled(result: ToolResult) -> bool:
+    return result.failure is not None and result.failure.kind is FailureClass.MALFORMED
+
+
+def _cannot_search(first: Reply | Failure) -> bool:
+    """An answer that comes before any search is from the model's memory, and is thrown away."""
+    if isinstance(first, Failure):
+        return first.code in (NO_TOOLS, "truncated")
+    return not first.calls and bool(first.text.strip())
 
 
 def _last_draft(messages: Sequence[Message]) -> list[Message]:
