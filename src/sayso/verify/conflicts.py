@@ -15,7 +15,7 @@ from sayso.verify.findings import Evidence
 from sayso.verify.names import names
 from sayso.verify.quantities import Quantity, quantities
 from sayso.verify.statements import statements
-from sayso.verify.words import is_english, plain, stems, unlinked
+from sayso.verify.words import is_english, plain, stems, unmarked
 
 if TYPE_CHECKING:
     from sayso.encoders import Entailment, LocalModels
@@ -66,7 +66,7 @@ def find_conflicts(
 
 class _Statement:
     def __init__(self, text: str, passage: Evidence) -> None:
-        self.text = plain(unlinked(text))
+        self.text = plain(unmarked(text))
         self.figures = quantities(self.text)
         wording = self.text
         for figure in reversed(self.figures):

@@ -27,6 +27,7 @@ _SOFTENER = any_of(
     r"""can, some, most, many, should, recommend\w*, suggest\w*, encourag\w*, advis\w*, prefer\w*,
     ideally, optional\w*, consider, try, feel free, best, up to you, want, would, free to"""
 )
+_ADVICE = any_of(r"recommend\w*, suggest\w*, encourag\w*, advis\w*, optional\w*")
 _CAUTION = any_of(
     r"""usual, typical, common, frequent, risks?, chance, options?, one way, able, allowed, permitted,
     worth, in case, certain \w+s, majority, liable, apt, likel\w+, expect\w*, fine, acceptable,
@@ -44,7 +45,7 @@ _CERTAINTY = any_of(
 _UNIVERSAL = any_of("all, every, everyone, everybody, any, anyone, each, only")
 _UNCONDITIONAL = any_of(
     """always, never, only ever, regardless, irrespective, no matter, whether or not,
-    wh(?:at|ich|en|o)ever, at any (?:time|point), at all times,
+    wh(?:at|ich|en)ever, at any (?:time|point), at all times,
     (?:in|on|for|under) (?:any|all|every), even (?:if|when|without)"""
 )
 CONDITION = any_of(
@@ -57,6 +58,13 @@ _CONDITIONAL_SENSE = any_of(
     assuming, except, apart from, other than, after, until, while, with, without, who, whose, that,
     otherwise, only, upon"""
 )
+# Each kind of strong word, the other kinds that back it in a source, and whether its misuse is certain.
+_STRONG = (
+    (_DUTY, (_NECESSITY,), True),
+    (_CERTAINTY, (), True),
+    (_UNCONDITIONAL, (_CERTAINTY, _UNIVERSAL), False),
+    (_UNIVERSAL, (_CERTAINTY,), False),
+)
 # A clause is about the same thing as another when it has this share of the other's content words.
 _SAME_MATTER = 0.34
 
@@ -64,8 +72,9 @@ _SAME_MATTER = 0.34
 def objections(claim: str, near: list[str]) -> Iterator[Objection]:
     """`near` holds the sentences of the evidence that the claim is about, closest first."""
     yield from _negation(claim, near)
-    yield from _certainty(claim, near)
-    yield from _conditions(claim, near)
+    yield from _dropped_condition(claim, near)
+    yield from _overstatement(claim, " ".join(near))
+    yield from _dropped_hedge(claim, near[0])
 
 
 def denied(text: str) -> set[str]:
@@ -96,36 +105,39 @@ def _negation(claim: str, near: list[str]) -> Iterator[Objection]:
         yield Objection(f'adds a negation: the source says "{_shown(near[0])}"', Verdict.CONTRADICTED, False)
 
 
-def _certainty(claim: str, near: list[str]) -> Iterator[Objection]:
-    source = " ".join(near)
+def _overstatement(claim: str, source: str) -> Iterator[Objection]:
+    """A strong word that the source lacks. It is beyond doubt where it replaces a weak one."""
     weak = HEDGE.search(source) or _SOFTENER.search(source)
-    duty, certain, universal = (kind.search(claim) for kind in (_DUTY, _CERTAINTY, _UNIVERSAL))
-    if duty and not (_DUTY.search(source) or _NECESSITY.search(source)) and weak:
-        yield Objection(f'says "{duty[0]}", but the source only says "{weak[0]}"')
-    if certain and not _CERTAINTY.search(source):
+    hedged = HEDGE.search(claim) or _ADVICE.search(claim)
+    for kind, backing, firm in _STRONG:
+        if not (strong := kind.search(claim)) or any(each.search(source) for each in (kind, *backing)):
+            continue
         if weak:
-            yield Objection(f'says "{certain[0]}", but the source only says "{weak[0]}"')
-        else:
-            yield Objection(f'says "{certain[0]}", which is stronger than the source', firm=False)
-    if universal and weak and not (_UNIVERSAL.search(source) or _CERTAINTY.search(source)):
-        yield Objection(f'says "{universal[0]}", but the source only says "{weak[0]}"', firm=False)
-    if not any(kind.search(claim) for kind in (HEDGE, _SOFTENER, _CAUTION)):
-        for clause in clauses(near[0]):
-            hedge = HEDGE.search(clause)
-            if hedge and coverage(clause[hedge.end() :], claim) >= _SAME_MATTER:
-                yield Objection(f'states as certain what the source says with "{hedge[0]}"', firm=False)
+            problem = f'says "{strong[0]}", but the source only says "{weak[0]}"'
+            yield Objection(problem, firm=firm and not hedged)
+        elif kind in (_CERTAINTY, _UNCONDITIONAL):
+            yield Objection(f'says "{strong[0]}", which is stronger than the source', firm=False)
 
 
-def _conditions(claim: str, near: list[str]) -> Iterator[Objection]:
-    sweeping = _UNCONDITIONAL.search(claim)
+def _dropped_hedge(claim: str, sentence: str) -> Iterator[Objection]:
+    if any(kind.search(claim) for kind in (HEDGE, _SOFTENER, _CAUTION)):
+        return
+    for clause in clauses(sentence):
+        hedge = HEDGE.search(clause)
+        if hedge and coverage(clause[hedge.end() :], claim) >= _SAME_MATTER:
+            yield Objection(f'states as certain what the source says with "{hedge[0]}"', firm=False)
+
+
+def _dropped_condition(claim: str, near: list[str]) -> Iterator[Objection]:
+    sweeping = _UNCONDITIONAL.search(claim) and not CONDITION.search(claim)
     for sentence in near if sweeping else near[:1]:
         for condition in conditions(sentence):
             rest = sentence.replace(condition, " ")
             own = set(stems(CONDITION.sub("", condition))) - set(stems(rest))
             kept = len(own.intersection(stems(claim))) >= _SAME_MATTER * len(own)
             problem = f'drops the condition "{_shown(condition)}"'
-            if sweeping and sweeping[0].lower() not in sentence.lower() and not CONDITION.search(claim):
-                yield Objection(problem, firm=not kept or sweeping[0].lower() != "whenever")
+            if sweeping and own and not _UNCONDITIONAL.search(sentence):
+                yield Objection(problem, firm=not kept)
             elif not kept and not _CONDITIONAL_SENSE.search(claim) and coverage(rest, claim) >= _SAME_MATTER:
                 yield Objection(problem, firm=coverage(claim, rest) >= 2 * _SAME_MATTER)
 

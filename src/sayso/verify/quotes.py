@@ -7,7 +7,7 @@ from sayso.core.text import clip
 from sayso.verify.findings import Objection
 from sayso.verify.logic import CONDITION, HEDGE, NEGATION
 from sayso.verify.statements import statements
-from sayso.verify.words import any_of, is_english, plain, unlinked
+from sayso.verify.words import any_of, is_english, plain, unmarked
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|[^\w\s`*\"'‘’“”]|(?<= )\*(?= )")
@@ -32,7 +32,7 @@ def find_quote(sentence: str, text: str) -> Iterator[tuple[int, int]]:
     wanted = _TOKEN.findall(sentence.rstrip(" \n.。"))
     if not any(token.isalnum() for token in wanted):
         return
-    for variant in dict.fromkeys((text, unlinked(text))):
+    for variant in dict.fromkeys((text, unmarked(text))):
         tokens = list(_TOKEN.finditer(variant))
         present = [token[0] for token in tokens]
         for at in range(len(tokens) - len(wanted) + 1):

@@ -12,6 +12,7 @@ from sayso.verify.quantities import quantities
 from sayso.verify.words import any_of, stem
 
 _TOKEN = re.compile(r"#[^#]+#|\w+(?:[-_.]\w+)*|[,;](?= )")
+_CONTRAST = re.compile("; |, (?:whereas|while) ")
 _BREAKS = {",", ";", "and", "or", "but", "while", "whereas", "though", "although"}
 # With one of these between them, two things can stand in either order and mean the same.
 _REORDERING = any_of(
@@ -52,16 +53,18 @@ class _Layout:
 
 
 def objections(claim: str, near: list[str]) -> Iterator[Objection]:
-    ours, theirs = _Layout([claim]), _Layout(near)
+    ours, theirs = _Layout(_CONTRAST.split(claim)), _Layout(near)
     shared = [key for key in ours.terms if key in theirs.terms][:40]
     problem = f'swaps two things around: the source says "{clip(" ".join(near), 240)}"'
     if _reversed(ours, theirs, shared):
         yield Objection(problem, Verdict.CONTRADICTED)
-    for firm in (
-        *_traded(ours, theirs, shared, "clause"),
-        *filter(None, _traded(ours, theirs, shared, "sentence")),
-    ):
-        yield Objection(problem, Verdict.CONTRADICTED, firm)
+    for here, there in (("clause", "clause"), ("clause", "sentence"), ("sentence", "sentence")):
+        table: defaultdict[tuple[int, int], list[_Term]] = defaultdict(list)
+        for key in shared:
+            table[getattr(ours.terms[key], here), getattr(theirs.terms[key], there)].append(ours.terms[key])
+        for firm in _trades(table):
+            if firm or there == "clause":
+                yield Objection(problem, Verdict.CONTRADICTED, firm)
 
 
 def _with_figures_marked(text: str) -> str:
@@ -82,20 +85,17 @@ def _reversed(ours: _Layout, theirs: _Layout, shared: list[str]) -> bool:
     )
 
 
-def _traded(ours: _Layout, theirs: _Layout, shared: list[str], scope: str) -> Iterator[bool]:
+def _trades(table: defaultdict[tuple[int, int], list[_Term]]) -> Iterator[bool]:
     """Each "X has A, and Y has B" become "X has B, and Y has A", and whether it is beyond doubt.
 
-    Terms are tabled by their clause in the claim and their clause or sentence in the source. A faithful
-    claim fills a diagonal of that table, and a trade fills a square.
+    The table has shared terms by their part of the claim and their part of the source. A faithful claim
+    fills a diagonal of it, and a trade fills a square.
     """
-    table: defaultdict[tuple[int, int], list[_Term]] = defaultdict(list)
-    for key in shared:
-        table[ours.terms[key].clause, getattr(theirs.terms[key], scope)].append(ours.terms[key])
     for (a, p), (b, q) in combinations(sorted(table), 2):
         if a != b and p != q:
-            moved, stayed = (table[a, p], table[b, q]), (table[a, q], table[b, p])
-            sizes = sorted(map(len, (*moved, *stayed)))
+            diagonal = (table[a, p], table[b, q])
+            sizes = sorted(map(len, (*diagonal, table[a, q], table[b, p])))
             if sizes[0]:
-                yield sizes[0] > 1 or all(any(term.exact for term in cell) for cell in moved)
+                yield sizes[0] > 1 or all(any(term.exact for term in cell) for cell in diagonal)
             elif sizes[1] > 1 and p > q:
                 yield False

@@ -18,14 +18,19 @@ if TYPE_CHECKING:
 Judge: TypeAlias = Callable[[str, Sequence[Evidence]], str | None]
 """A second opinion on a sentence that has passed: what is wrong with it, or None."""
 
-# Tokens of evidence that the model reads at once. It is no more accurate on longer windows, only slower.
+# Tokens of evidence that the model reads: about 150 words, which keeps a check within its time.
 _WINDOW = 200
 _LONGEST_SENTENCE = 2000
 # The log-odds of entailment that a sentence needs: plainly, when an exact check doubts it, and for one
 # part of it alone. Set on the tuning claims of benchmarks/claims and a sample of public ones.
-_BAR, _DOUBTED_BAR, _PART_BAR = -1.5, 2.0, -2.5
-# Words in common are weak evidence: having all rather than none of them is worth this many log-odds.
-_WORDING, _USUAL_WORDING = 4.0, 0.6
+_BAR, _DOUBTED_BAR, _PART_BAR = -2.5, 2.5, -4.5
+# The model calls many a fair paraphrase neutral, which is why the first bar is low. It seldom calls one a
+# contradiction, so a sentence may have little of that. A part, cut from its context, may have more.
+_MOST_CONTRADICTION, _MOST_IN_A_PART = 0.25, 0.8
+# The bar rises for a sentence with little of the source's wording, and for a near copy: the model is
+# sure of a faithful copy, so hesitation there points to one changed word.
+_USUAL_WORDING, _RISE_PER_MISSING = 0.6, 3.0
+_NEAR_COPY, _NEAR_COPY_BAR = 0.8, 0.0
 # Evidence with less of a sentence's wording is about something else, and so contradicts nothing.
 _ON_TOPIC = 0.4
 
@@ -123,8 +128,7 @@ def _by_model(case: _Case, doubts: list[Objection], entailer: "Entailer") -> Fin
     if not chosen or not entailer.fits(premise, case.claim):
         return case.failed(Objection("is too long to check beside its evidence; shorten it, or quote"))
     (judged,) = entailer.judge([(premise, case.claim)])
-    wording = _WORDING * (coverage(case.claim, premise) - _USUAL_WORDING)
-    margin = _odds(judged) + min(wording, 0) - _DOUBTED_BAR if doubts else _odds(judged) + wording - _BAR
+    margin = _margin(judged, coverage(case.claim, premise), bool(doubts))
     novel = parts.novel_parts(case.claim, premise)
     if margin < 0:
         objection = _explained(judged, doubts, novel)
@@ -133,9 +137,18 @@ def _by_model(case: _Case, doubts: list[Objection], entailer: "Entailer") -> Fin
             objection = replace(objection, problem=objection.problem + read)
         return case.failed(objection, _score(margin))
     for part, alone in zip(novel, entailer.judge([(premise, part) for part in novel]), strict=True):
-        if _odds(alone) < _PART_BAR:
-            return case.failed(_invented(part), _score(_odds(alone) - _PART_BAR))
+        if (
+            short := min(_odds(alone.entails) - _PART_BAR, _odds(_MOST_IN_A_PART) - _odds(alone.contradicts))
+        ) < 0:
+            return case.failed(_invented(part), _score(short))
     return Finding(Verdict.SUPPORTED, _score(margin), support=case.support)
+
+
+def _margin(judged: "Entailment", shared_wording: float, doubted: bool) -> float:
+    """The log-odds by which a claim clears its bars."""
+    bar = _DOUBTED_BAR if doubted else _NEAR_COPY_BAR if shared_wording >= _NEAR_COPY else _BAR
+    bar += _RISE_PER_MISSING * max(0, _USUAL_WORDING - shared_wording)
+    return min(_odds(judged.entails) - bar, _odds(_MOST_CONTRADICTION) - _odds(judged.contradicts))
 
 
 def _explained(judged: "Entailment", doubts: list[Objection], novel: list[str]) -> Objection:
@@ -152,8 +165,8 @@ def _invented(part: str) -> Objection:
     return Objection(f'adds "{clip(part, 120)}", which the source does not say')
 
 
-def _odds(judged: "Entailment") -> float:
-    return math.log((judged.entails + 1e-9) / (1 - judged.entails + 1e-9))
+def _odds(probability: float) -> float:
+    return math.log((probability + 1e-9) / (1 - probability + 1e-9))
 
 
 def _score(margin: float) -> float:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from sayso.verify.findings import Evidence, Support
 from sayso.verify.quantities import quantities
 from sayso.verify.statements import statements
-from sayso.verify.words import plain, stems, unlinked
+from sayso.verify.words import plain, stems, unmarked
 
 # A longer sentence, such as a table or a log pasted on one line, goes in pieces.
 _LONGEST_PIECE = 600
@@ -84,16 +84,16 @@ class Windows:
 
 
 def _terms(text: str) -> frozenset[str]:
-    """Its stems, and what its figures measure, since "a month" and "30 days" have no word in common."""
-    return frozenset(
-        [*stems(text), *(f"#{figure.dimension}" for figure in quantities(text) if figure.dimension)]
-    )
+    """Its stems and its measures, since "a month" and "30 days" have no word in common."""
+    measures = [figure for figure in quantities(text) if figure.dimension]
+    keys = (key for each in measures for key in (f"#{each.dimension}", f"#{each.value:g}"))
+    return frozenset([*stems(text), *keys])
 
 
 def _pieces(evidence: Sequence[Evidence]) -> Iterator[Piece]:
     number = 0
     for index, passage in enumerate(evidence):
-        readable = unlinked(passage.text)
+        readable = unmarked(passage.text)
         for sentence in statements(passage.text):
             for start, end in _stretches(passage.text, sentence.start, sentence.end):
                 if text := plain(readable[start:end]):

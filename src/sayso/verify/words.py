@@ -14,12 +14,14 @@ _CLAUSE_BREAK = re.compile(
     r"[;:,] |\n| [-–—]+ |[()]| (?=(?:and|but|while|whereas|although|though|because|since|so|which|then)\b)"
 )
 _LINK = re.compile(r"\[([^\[\]]{1,300})\](?:\([^()\s]*\)|\[\w*\])")
+_TAG = re.compile(r"</?(?:a|b|br|code|div|em|i|li|ol|p|span|strong|t[dhr]|table|ul)(?: [^<>\n]*)?/?>")
 _TYPOGRAPHY = str.maketrans("‘’“”\xa0‑", "''\"\" -")
 _CONTRACTED = re.compile(r"\b(?:(can)not|(can)'t|(w)on't|(\w+)n't)\b", re.IGNORECASE)
 
 
-def unlinked(text: str) -> str:
-    """The text with each Markdown link's brackets and address blanked, so that offsets still hold."""
+def unmarked(text: str) -> str:
+    """The text with link addresses and HTML tags blanked, so that offsets still hold."""
+    text = _TAG.sub(lambda tag: " " * len(tag[0]), text)
     return _LINK.sub(lambda link: f" {link[1]}".ljust(len(link[0])), text)
 
 
