@@ -19,7 +19,8 @@ from sayso.research.drafts import NO_EVIDENCE, REFUSALS, Claim, Outline
 from sayso.research.evidence import SEARCH, Evidence
 from sayso.research.metering import Metered
 from sayso.research.outlines import outline_of
-from sayso.research.salvage import Salvage, bears_on, salvage
+from sayso.research.question import parts
+from sayso.research.salvage import bears_on, salvage
 from sayso.research.support import Problem, Scrutiny
 from sayso.verify import ModelJudge, Verifier
 
@@ -76,22 +77,20 @@ class _Checking:
         if not problems:
             sentences = [outcome for _, outcome in judged if isinstance(outcome, Sentence)]
             return self._accepted(sentences, first_pass=not self.draft.revisions)
-        return (
-            self._salvaged(salvage(judged, self.scrutiny), len(read))
-            if self.draft.last_chance
-            else Revise(problems)
-        )
+        return self._salvaged(judged) if self.draft.last_chance else Revise(problems)
 
-    def _salvaged(self, saved: Salvage, read: int) -> Accept:
+    def _salvaged(self, judged: Sequence[tuple[Claim, Sentence | Problem]]) -> Accept:
+        saved = salvage(judged, self.scrutiny, parts(self.draft.input)[0])
         kept = saved.sentences[: _fitting(saved.sentences, self.words)]
         handicaps = tuple(self._handicaps()) if saved.replaced or saved.dropped else ()
         asked = " ".join((self.draft.input, *(found.query for found in self.evidence.results)))
         if not any(bears_on(sentence, asked, self.evidence.passages) for sentence in kept):
             return _unverified(self.draft, handicaps)
+        unread = len(self.outline.claims) - len(judged)
         fates = {
             "failed the check and {} replaced by a quote": saved.replaced,
             "failed the check and {} dropped": saved.dropped,
-            "{} dropped for length": len(saved.sentences) - len(kept) + len(self.outline.claims) - read,
+            "{} dropped for length": len(saved.sentences) - len(kept) + unread,
         }
         losses = (_of_the_draft(count, fate) for fate, count in fates.items() if count)
         return self._accepted(kept, first_pass=False, notes=(*losses, *handicaps))

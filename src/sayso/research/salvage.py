@@ -9,6 +9,7 @@ from sayso.research import wording
 from sayso.research.brief import Sentence
 from sayso.research.drafts import Claim
 from sayso.research.excerpts import Excerpt, Form, excerpts, trail
+from sayso.research.question import Question
 from sayso.research.support import Problem, Scrutiny, points_back, sources_of
 
 # A quote is "its" quote if it has this share of the claim's words. At a half, a true fact still
@@ -24,18 +25,20 @@ class Salvage:
     dropped: int
 
 
-def salvage(judged: Sequence[tuple[Claim, Sentence | Problem]], scrutiny: Scrutiny) -> Salvage:
+def salvage(
+    judged: Sequence[tuple[Claim, Sentence | Problem]], scrutiny: Scrutiny, question: Question
+) -> Salvage:
     sentences: list[Sentence] = []
     replaced = dropped = 0
     follows_its_own = True
     for claim, outcome in judged:
         # A pronoun would now point at whatever took the place of the sentence before it.
-        stands = isinstance(outcome, Sentence) and (follows_its_own or not points_back(claim.text))
-        standing = [outcome] if stands and isinstance(outcome, Sentence) else list(_quotes(claim, scrutiny))
+        if isinstance(outcome, Sentence) and (follows_its_own or not points_back(claim.text)):
+            standing, follows_its_own = [outcome], True
+        else:
+            standing, follows_its_own = list(_quotes(claim, scrutiny, question)), False
+            replaced, dropped = replaced + bool(standing), dropped + (not standing)
         sentences += (new for new in standing if all(new.text != old.text for old in sentences))
-        replaced += not stands and bool(standing)
-        dropped += not standing
-        follows_its_own = stands
     return Salvage(tuple(sentences), replaced, dropped)
 
 
@@ -45,7 +48,7 @@ def bears_on(sentence: Sentence, asked: str, retrieved: Sequence[Hit]) -> bool:
     return any(_stems(asked, hit) & _stems(f"{trail(hit)} {sentence.text}", hit) for hit in hits)
 
 
-def _quotes(claim: Claim, scrutiny: Scrutiny) -> Iterator[Sentence]:
+def _quotes(claim: Claim, scrutiny: Scrutiny, question: Question) -> Iterator[Sentence]:
     """The closest excerpt, after whatever it needs before it. It passes the same check as any claim."""
     named = sources_of(claim, scrutiny.retrieved)
     offered = (e for hit in scrutiny.retrieved for e in excerpts(hit) if e.form in _SAYS_SOMETHING)
@@ -53,7 +56,7 @@ def _quotes(claim: Claim, scrutiny: Scrutiny) -> Iterator[Sentence]:
     if not close:
         return
     _, best = max(close, key=lambda pair: (pair[1].hit.source in named, pair[0], -pair[1].words))
-    for quote in wording.claims([*wording.leans_on(best), best]):
+    for quote in wording.claims([*wording.leans_on(best), best], 0, question):
         if isinstance(sentence := scrutiny.judge(replace(quote, bullet=claim.bullet)), Sentence):
             yield sentence
 
