@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from sayso import languages
@@ -15,7 +15,7 @@ from sayso.documents import access, scanning
 from sayso.documents.catalog import Catalog, Target
 from sayso.documents.filters import Filters
 from sayso.documents.index import View
-from sayso.documents.index.types import Scope, Stored
+from sayso.documents.index.types import Stored
 from sayso.documents.models import Models
 from sayso.documents.notes import Notes
 from sayso.documents.results import Coverage, Hit, IndexReport, Mention, Source, Term
@@ -151,20 +151,17 @@ class Collection:
     def coverage(self, principal: Principal, *, filters: Filters | None = None) -> Coverage:
         with self._reading(principal, filters) as view:
             skipped, partly_read = view.faults()
-            allowed = self._allowed([skip.path for skip in self._upkeep.refused], principal)
-            refused = [skip for skip in self._upkeep.refused if skip.path in allowed]
+            audience, groups = self._upkeep.layout().audience, principal.groups
+            refused = [skip for skip in self._upkeep.refused if access.admits(audience(skip.path), groups)]
             return Coverage(*view.size(), tuple(sorted([*skipped, *refused])), partly_read, self.notes)
 
     def _search(self, view: View) -> Search:
         return Search(view, self._models)
 
-    @contextmanager
-    def _reading(self, principal: Principal, filters: Filters | None = None) -> Iterator[View]:
+    def _reading(self, principal: Principal, filters: Filters | None = None) -> AbstractContextManager[View]:
         if principal.tenant != self.tenant:
             raise NotFoundError(f"the tenant {principal.tenant} has no such collection; open one of its own")
-        layout = self._upkeep.prepare_for_reading()
-        with self._index.reading(Scope(tuple(principal.groups), layout.locate(filters or Filters()))) as view:
-            yield view
+        return self._upkeep.reading(tuple(principal.groups), filters or Filters())
 
     def _current(
         self, principal: Principal, filters: Filters | None, find: Callable[[View], list[Stored]]
@@ -173,18 +170,12 @@ class Collection:
         for last_try in (False, True):
             with self._reading(principal, filters) as view:
                 found = find(view)
-            allowed = self._allowed([stored.hit.path for stored in found], principal)
-            stamps = {path: scanning.current_stamp(path) for path in allowed}
-            fresh = [stored for stored in found if stamps.get(stored.hit.path) == stored.stamp]
+            stamps = {path: scanning.current_stamp(path) for path in {stored.hit.path for stored in found}}
+            fresh = [stored for stored in found if stamps[stored.hit.path] == stored.stamp]
             if last_try or len(fresh) == len(found):
                 break
             self.refresh("if_quick")
         return fresh
-
-    def _allowed(self, paths: Sequence[str], principal: Principal) -> set[str]:
-        """By the rules as they stand now, which may have changed while a search ran."""
-        layout = self._upkeep.layout()
-        return {path for path in set(paths) if access.admits(layout.audience(path), principal.groups)}
 
 
 def _several(paths: Target | Sequence[Target]) -> Sequence[Target]:

@@ -85,6 +85,8 @@ class Layout:
 
     def locate(self, filters: Filters) -> Filters:
         """The filters, with each folder as every absolute path that it can mean."""
+        if not filters.folders:
+            return filters
         bases = ["", *(selection.base for selection in self.selections)]
         folders = {os.path.realpath(Path(base, folder)) for base in bases for folder in filters.folders}
         return replace(filters, folders=sorted(map(storable, folders)))

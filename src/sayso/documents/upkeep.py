@@ -2,8 +2,8 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Literal
 
 from sayso.core.errors import SaysoError
@@ -11,7 +11,9 @@ from sayso.core.progress import Progress
 from sayso.documents import refreshing, scanning
 from sayso.documents.catalog import Catalog
 from sayso.documents.embedding import Embedding, has_vectors
-from sayso.documents.index import Index, IndexBusyError
+from sayso.documents.filters import Filters
+from sayso.documents.index import Index, IndexBusyError, View
+from sayso.documents.index.types import Scope
 from sayso.documents.layout import Layout
 from sayso.documents.models import Models
 from sayso.documents.notes import Notes
@@ -58,14 +60,19 @@ class Upkeep:
             notes=self._notes.all(),
         )
 
-    def prepare_for_reading(self) -> Layout:
+    @contextmanager
+    def reading(self, groups: tuple[str, ...], filters: Filters) -> Iterator[View]:
         """Changed access rules are in force before anything is read, however long that takes."""
         if not self._has_followed:
             self.refresh("if_quick")
-        layout = self.layout()
-        if self.index.summary().definition != layout.fingerprint:
-            self._follow_files(None)
-        return layout
+        while True:
+            layout = self.layout()
+            with self.index.reading(Scope(groups, layout.locate(filters))) as view:
+                if view.summary.definition == layout.fingerprint:
+                    yield view
+                    return
+            with suppress(IndexBusyError):
+                self._write(patience=1, retry=False)
 
     def purge(self) -> None:
         self._follow_files(None)
