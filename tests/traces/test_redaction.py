@@ -100,6 +100,7 @@ def test_personal_data_is_hidden_unless_only_secrets_are_asked_for(data, mask):
         "1773480413 1773480413589 1773480413589793238 3.141592653589793 0.4111111111111111",
         "192.168.100.200:8080, http://localhost:8080/a?b=c, 1,234,567.89, +0.12345678, +12.3456789",
         "max_tokens=4096, input_tokens: 120, token_count=3, password=None, next_page_token=abc",
+        '{"encryptionKey": {"type": "KMS"}, "secrets": ["name"]}',
         "sk-learn-and-all-its-friends, task-0123456789abcdef0123, hf_hub_download_to_folder",
         "A token: the smallest unit. The password is required. Bearer authentication is used.",
     ],

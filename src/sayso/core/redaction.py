@@ -16,6 +16,7 @@ from sayso.core.values import Json
 _T = TypeVar("_T")
 _SECRET = "[secret]"
 _DEEPEST = 100  # Far beyond real data, and far inside Python's recursion limit.
+_PLAIN_WORD = re.compile("[a-z_]{0,18}")  # Most keys of a record, and shorter than any token.
 
 
 def redact(value: _T) -> _T:
@@ -54,7 +55,7 @@ class _Kind:
 
 def _hide(value: Json, kinds: Sequence[_Kind], depth: int = 0) -> Json:
     if isinstance(value, str):
-        for kind in kinds:
+        for kind in () if _PLAIN_WORD.fullmatch(value) else kinds:
             value = kind.hide(value)
         return value
     if isinstance(value, int) and 10**12 <= value < 10**19:  # A card number, sent as a number.
@@ -66,9 +67,8 @@ def _hide(value: Json, kinds: Sequence[_Kind], depth: int = 0) -> Json:
         return "[nested too deeply]"
     if isinstance(value, dict):
         return _hide_fields(value, kinds, depth)
-    if len(value) == 2 and _is_secret_field(*value) and str(value[0]).lower() in _HEADERS:
-        return type(value)((value[0], _SECRET))
-    items = [_hide(item, kinds, depth + 1) for item in value]
+    is_header = len(value) == 2 and _is_secret_field(*value) and value[0].lower() in _HEADERS
+    items = [value[0], _SECRET] if is_header else [_hide(item, kinds, depth + 1) for item in value]
     return items if isinstance(value, list) else tuple(items)
 
 
@@ -96,7 +96,7 @@ def _hide_field(name: Json, value: Json, kinds: Sequence[_Kind], depth: int) -> 
 def _is_secret_field(name: Json, value: Json) -> bool:
     if not isinstance(name, str) or value is None or value == "" or isinstance(value, bool):
         return False
-    return name.lower() in _HEADERS or bool(re.search(rf"(?x){_SECRET_NAME}$", name[-40:]))
+    return name.lower() in _HEADERS or bool(re.search(rf"(?x){_SECRET_NAME}$", name[-24:]))
 
 
 def _digits(text: str) -> str:
@@ -110,7 +110,9 @@ def _looks_random(text: str) -> bool:
 
 def _is_a_value(text: str) -> bool:
     """Tells a secret from its absence, or from the name of the place where it is kept."""
-    return not re.fullmatch(r"(?i)(?:none|null|true|false|str|string|\[secret]|\$\{\w+|\*+)[,;.)}]*", text)
+    return not re.fullmatch(
+        r"(?i)(?:none|null|true|false|str|string|\[secret]|\$\{\w+|\*+|[{\[])[,;.)}]*", text
+    )
 
 
 def _passes_luhn(text: str) -> bool:

@@ -48,10 +48,10 @@ def _address(given: str | None) -> str:
 
 def _send(run: Run, address: str) -> str:
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-    from opentelemetry.sdk.trace.export import SpanExportResult
+    from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 
     trace_id, spans = _collect(run)
-    exporter = OTLPSpanExporter(address)
+    exporter: SpanExporter = OTLPSpanExporter(address)
     try:
         for first in range(0, len(spans), _BATCH):
             if exporter.export(spans[first : first + _BATCH]) is not SpanExportResult.SUCCESS:
