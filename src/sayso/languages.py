@@ -24,7 +24,7 @@ _STEMMERS = _WITH_STOP_WORDS | {
 
 # Language -> letters that give it away, and the share of all letters that they must reach.
 # Japanese comes before Chinese, whose characters it also uses; Ukrainian before Russian likewise.
-_LETTERS = {
+_SCRIPTS = {
     "ja": (re.compile("[\u3040-\u30ff]"), 0.05),
     "zh": (re.compile("[\u3400-\u9fff]"), 0.15),
     "ko": (re.compile("[\uac00-\ud7af]"), 0.15),
@@ -36,6 +36,8 @@ _LETTERS = {
     "hi": (re.compile("[\u0900-\u097f]"), 0.3),
     "ta": (re.compile("[\u0b80-\u0bff]"), 0.3),
     "th": (re.compile("[\u0e00-\u0e7f]"), 0.3),
+}
+_LATIN_LETTERS = {
     "tr": (re.compile("[ığ]"), 0.02),
     "ro": (re.compile("[ășț]"), 0.02),
     "pl": (re.compile("[ąęłż]"), 0.02),
@@ -60,6 +62,8 @@ _QUESTION_WORDS = {
     "pt": "onde porque quais quanto quantos",
     "nl": "hoeveel waar waarom wanneer welk welke",
 }
+# Stop words of other languages that are everyday words in English.
+_ALSO_ENGLISH = frozenset("all bin come door era man men met mine over per sea son under var war".split())  # noqa: SIM905
 
 _SAMPLE = 4000
 # Prose has 30 to 50% stop words in its own language, and under 20% in any other.
@@ -71,28 +75,38 @@ def detect(text: str) -> str:
     """A language code. Code, tables and text too short to tell count as English."""
     sample = text[:_SAMPLE].lower()
     words = _WORDS.findall(sample)
-    letters = sum(map(len, words))
-    if not sample.isascii():
-        for language, (telling, share) in _LETTERS.items():
-            if len(telling.findall(sample)) > max(share * letters, 2):
-                return language
+    if script := _by_letters(sample, words, _SCRIPTS):
+        return script
     words = [word for word in words if len(word) > 1]
     english = sum(word in _ENGLISH_STOP_WORDS for word in words)
     if english >= 1.5 * _PROSE_SHARE * len(words):
         return ENGLISH
+    # English prose about Dvořák has Czech letters too.
+    if english < _PROSE_SHARE * len(words) and (latin := _by_letters(sample, words, _LATIN_LETTERS)):
+        return latin
     return _by_stop_words(words, english)
+
+
+def _by_letters(sample: str, words: list[str], table: dict[str, tuple[re.Pattern[str], float]]) -> str | None:
+    letters = sum(map(len, words))
+    found = (
+        code
+        for code, (telling, share) in table.items()
+        if len(telling.findall(sample)) > max(share * letters, 2)
+    )
+    return None if sample.isascii() else next(found, None)
 
 
 def _by_stop_words(words: list[str], english: int) -> str:
     joined = " ".join(words)
     counts = {code: len(words) - len(_without_stop_words(code).analyze(joined)) for code in _WITH_STOP_WORDS}
     best = max(counts, key=counts.__getitem__)
-    # One short word, repeated down a table's column, is not a language.
-    varied = sum(is_stop_word(word, best) for word in set(words)) >= 2
-    if varied and counts[best] > max(english, _PROSE_SHARE / 2 * len(words)):
+    # It takes two that English lacks: one may be a name, or a table's column.
+    telling = sum(is_stop_word(word, best) for word in set(words) - _ENGLISH_STOP_WORDS - _ALSO_ENGLISH)
+    if telling >= 2 and counts[best] > max(english, _PROSE_SHARE / 2 * len(words)):
         return best
     accented = sum(not word.isascii() for word in words)
-    return UNDETERMINED if accented > max(_PROSE_SHARE * len(words), english, 2) else ENGLISH
+    return UNDETERMINED if accented > max(_PROSE_SHARE * len(words), 2 * english, 2) else ENGLISH
 
 
 def is_stop_word(word: str, language: str) -> bool:

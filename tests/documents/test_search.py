@@ -121,6 +121,8 @@ def test_words_are_stemmed_in_their_documents_language(folder):
         ("バックアップは一か月保存されます。", "ja"),
         ("kubectl get pods --all-namespaces -o wide", "en"),
         ("Los Angeles, Las Vegas and El Paso are the offices that we have.", "en"),
+        ("Risk in British men over fifty years of age", "en"),
+        ("Antonín Dvořák wrote to Jiří Poděbrad and to Bedřich in the spring.", "en"),
         ("", "en"),
     ],
 )

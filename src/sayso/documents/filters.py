@@ -1,10 +1,12 @@
 """Narrowing a search by folder, file type and date."""
 
 import datetime
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sayso.core.errors import SaysoError
+from sayso.core.text import storable
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,10 @@ class Filters:
     def __post_init__(self) -> None:
         for field in ("folders", "types"):
             values = getattr(self, field)
-            object.__setattr__(self, field, (values,) if isinstance(values, str) else tuple(values))
+            given = [values] if isinstance(values, str | os.PathLike) else values
+            object.__setattr__(
+                self, field, tuple(storable(os.fspath(one)).replace("\0", "?") for one in given)
+            )
         object.__setattr__(self, "types", tuple(kind.lstrip("*.").lower() for kind in self.types))
         first, last = self.days
         if first > last:

@@ -36,9 +36,9 @@ class Index:
         """One consistent state of the index. It waits for no writer."""
         with database.connect(self.folder) as db:
             db.execute("BEGIN")
-            snapshot, revision = self._snapshot, db.state("revision")
-            if not snapshot or snapshot.revision != revision:
-                snapshot = self._snapshot = view.Snapshot(self.folder, revision)
+            snapshot = self._snapshot
+            if not snapshot or snapshot.revision != db.state("revision"):
+                snapshot = self._snapshot = view.Snapshot(db, self.folder)
             yield View(db, snapshot, scope)
 
     @contextmanager

@@ -4,7 +4,6 @@ import os
 import sqlite3
 from collections import Counter
 from collections.abc import Collection, Iterable
-from functools import cached_property
 from pathlib import Path
 
 from sayso.documents import access, contents
@@ -33,14 +32,11 @@ _SOURCE = f"""iif(EXISTS (
 class Snapshot:
     """What is worth keeping from one call to the next, for as long as the index does not change."""
 
-    def __init__(self, folder: Path, revision: str | None) -> None:
-        self.folder, self.revision = folder, revision
+    def __init__(self, db: Database, folder: Path) -> None:
+        self.folder, self.revision = folder, db.state("revision")
+        self.words = words.Words(folder, expected=bool(db.state("words_until")))
         self.neighbours: vectors.Neighbours | None = None
         self.masks: dict[Scope, vectors.Mask] = {}
-
-    @cached_property
-    def words(self) -> words.Words:
-        return words.Words(self.folder)
 
 
 def summary(db: Database) -> Summary:

@@ -11,7 +11,7 @@ from tantivy import FieldType, Occur, Query
 
 from sayso.documents import contents, terms
 from sayso.documents.filters import Filters
-from sayso.documents.index.database import Database, unusable
+from sayso.documents.index.database import Database, damaged, unusable
 from sayso.documents.index.types import Clauses, Phrase
 
 _SCHEMA = (
@@ -36,8 +36,12 @@ _TOLERATED_DELETIONS = 0.2
 class Words:
     """A snapshot to search."""
 
-    def __init__(self, folder: Path) -> None:
-        self._searcher = (_open(folder) or tantivy.Index(_SCHEMA)).searcher()
+    def __init__(self, folder: Path, *, expected: bool) -> None:
+        """An index that should be there and is not must not pass for one that holds nothing."""
+        index = _open(folder)
+        if expected and not index:
+            raise damaged(folder, "its words cannot be opened")
+        self._searcher = (index or tantivy.Index(_SCHEMA)).searcher()
 
     def best(self, clauses: Clauses, within: Query | None, limit: int) -> dict[int, float]:
         """Passage -> BM25, for the best matches."""
