@@ -33,6 +33,11 @@ def test_a_negation_is_found_with_no_model_at_all():
     )
 
 
+def test_a_short_note_disputes_one_clause_of_a_long_sentence():
+    lead = passage("SQLite: SQLite has no user accounts, so anyone who can read the file can read the data.")
+    assert find_conflicts(lead, [passage("Database notes: SQLite has user accounts.")], Unused())
+
+
 def test_a_close_call_goes_to_the_model():
     lead, other = (
         passage("Failover: Cache failover is automatic."),

@@ -34,9 +34,10 @@ _FILLER = frozenset(
 _POINTS_AT_PAGE = re.compile(
     r"^(?:it|they)\b|\b(?:this|these|following|above|below)\b(?! ?\d)", re.IGNORECASE
 )
+_MAIN_CLAUSE = re.compile("; |,? because |, (?:so|and|but|since|while|which|where) ")
 # The shares of their content words that the closer and the farther of two sentences must have in common.
 # These and the model's bar were set on benchmarks/claims/conflicts.jsonl and on ordinary questions.
-_CLOSER, _FARTHER = 0.6, 0.5
+_CLOSER, _FARTHER, _CONTAINED = 0.6, 0.5, 0.75
 _LIKELY, _SURE = 0.5, 0.9
 _MOST_SWAPPED = 4
 _LONGEST = 400
@@ -59,14 +60,18 @@ def find_conflicts(
 
     Without `models`, only a changed figure or a negation in much the same words is found.
     """
-    ours = [_Statement(one.text, lead) for one in statements(lead.text) if _is_statement(one.text)]
+    ours = [each for one in statements(lead.text) for each in _asserted(one.text, lead)]
     found = (next(_disagreements(ours, index, other, models), None) for index, other in enumerate(others))
     return [each for each in found if each]
 
 
 class _Statement:
-    def __init__(self, text: str, passage: Evidence) -> None:
-        self.text = plain(unmarked(text))
+    """A sentence, or one of its main clauses."""
+
+    def __init__(self, text: str, sentence: str, passage: Evidence) -> None:
+        self.text = text
+        self.conditions = {_wording(condition) for condition in logic.conditions(sentence)}
+        self.points_at_page = bool(_POINTS_AT_PAGE.search(sentence))
         self.figures = quantities(self.text)
         wording = self.text
         for figure in reversed(self.figures):
@@ -93,12 +98,11 @@ class _Statement:
 def _disagreements(
     leads: list[_Statement], index: int, other: Evidence, models: "LocalModels | None"
 ) -> Iterator[Disagreement]:
-    sentences = [one for one in statements(other.text) if _is_statement(one.text)]
-    theirs = [_Statement(one.text, other) for one in sentences]
+    theirs = [(one, each) for one in statements(other.text) for each in _asserted(one.text, other)]
     for lead in leads:
-        if any(lead.text == each.text for each in theirs):
+        if any(lead.text == each.text for _, each in theirs):
             continue  # A document that says the same is not at odds, whatever else it says.
-        for sentence, each in zip(sentences, theirs, strict=True):
+        for sentence, each in theirs:
             if (
                 _same_matter(lead, each)
                 and _same_subject(lead, each)
@@ -107,10 +111,17 @@ def _disagreements(
                 yield Disagreement(index, sentence.start, sentence.end, reason)
 
 
+def _asserted(sentence: str, passage: Evidence) -> list[_Statement]:
+    """The sentence, and each of its main clauses: a short note can dispute half of a long sentence."""
+    sentence = plain(unmarked(sentence))
+    texts = dict.fromkeys([sentence, *_MAIN_CLAUSE.split(sentence)]) if _is_statement(sentence) else ()
+    return [_Statement(text, sentence, passage) for text in texts if _is_statement(text)]
+
+
 def _is_statement(text: str) -> bool:
     """Not a question, a command line, or a label."""
     is_code = bool(re.search(r"^\$|[{}=|]| --?\w", re.sub("`[^`]*`", "", text)))
-    return len(text) <= _LONGEST and len(text.split()) > 2 and not text.endswith(("?", ":")) and not is_code
+    return len(text) <= _LONGEST and len(text.split()) > 3 and not text.endswith(("?", ":")) and not is_code
 
 
 def _is_year(text: str) -> bool:
@@ -119,24 +130,27 @@ def _is_year(text: str) -> bool:
 
 def _same_matter(a: _Statement, b: _Statement) -> bool:
     farther, closer = sorted((a.share(b), b.share(a)))
-    return len(a.stems & b.stems) >= 2 and closer >= _CLOSER and farther >= _FARTHER
+    shared = len(a.stems & b.stems)
+    # A short statement of a figure may dispute one detail of a long sentence.
+    is_detail = bool(a.figures and b.figures) and shared >= 3 and closer >= _CONTAINED
+    return is_detail or (shared >= 2 and closer >= _CLOSER and farther >= _FARTHER)
 
 
 def _same_subject(a: _Statement, b: _Statement) -> bool:
-    if {*map(_condition, logic.conditions(a.text))} != {*map(_condition, logic.conditions(b.text))}:
+    if a.conditions != b.conditions:
         return False
     only_a, only_b = a.about - b.about - b.stems, b.about - a.about - a.stems
     if not (only_a and only_b):
         return True
     if only_a & a.stems and only_b & b.stems:
         return False
-    if _POINTS_AT_PAGE.search(a.text) or _POINTS_AT_PAGE.search(b.text):
+    if a.points_at_page or b.points_at_page:
         return False
     # Under different headings, the sentences must themselves name what one of the pages is about.
     return bool(a.stems & b.stems & (a.about ^ b.about | a.names)) or not _are_siblings(a, b)
 
 
-def _condition(text: str) -> frozenset[str]:
+def _wording(text: str) -> frozenset[str]:
     return frozenset(each for each in stems(text) if each.isalpha())
 
 
@@ -156,7 +170,8 @@ def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str 
         plainly = _same_words(a, b) and min(a.share(b), b.share(a)) > _CLOSER
         opposed = plainly or (_same_at(0, a, b) and _same_at(-1, a, b) and _opposed(a, b, models))
         return "one denies what the other says" if opposed else None
-    swapped = a.own(b) and b.own(a) and len(a.own(b) | b.own(a)) <= _MOST_SWAPPED
+    differ = (a.own(b) or a.unmatched(b)) and (b.own(a) or b.unmatched(a))
+    swapped = differ and len(a.own(b) | b.own(a)) <= _MOST_SWAPPED
     return "they cannot both be true" if swapped and _same_at(0, a, b) and _opposed(a, b, models) else None
 
 
@@ -165,7 +180,7 @@ def _comparable(x: Quantity, y: Quantity) -> bool:
 
 
 def _same_words(a: _Statement, b: _Statement) -> bool:
-    return not a.own(b) or not b.own(a)
+    return (not a.own(b) or not b.own(a)) and min(a.share(b), b.share(a)) >= _FARTHER
 
 
 def _same_at(end: int, a: _Statement, b: _Statement) -> bool:

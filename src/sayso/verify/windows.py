@@ -70,7 +70,7 @@ class Windows:
     def _nearest(self) -> list[Piece]:
         near = self._ranked[:1]
         while 0 < len(near) < _MOST_NEAR:
-            covered = frozenset().union(*(piece.terms for piece in near))
+            covered = frozenset().union(*(piece.terms for piece in near), _terms(self._heading(near[0])))
             adds, piece = max(
                 ((self._shared(p.terms - covered), p) for p in self._ranked), key=lambda pair: pair[0]
             )
