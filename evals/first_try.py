@@ -21,7 +21,7 @@ FLAGS = ("--ctx-size", "4096", "--threads", "1", "--seed", "-1")
 def main(cases):
     command = ["eval", HERE / "research.yaml", "--model", "compatible:smollm2-135m", "--repeat", "5"]
     with llama_server(*FLAGS) as address:
-        settings = {"SAYSO_COMPATIBLE_URL": f"{address}/v1", "SAYSO_MAX_OUTPUT_TOKENS": "120"}
+        settings = {"SAYSO_COMPATIBLE_URL": f"{address}/v1", "SAYSO_LLM_MAX_OUTPUT_TOKENS": "120"}
         chosen = [f"--case={case}" for case in cases]
         return subprocess.call([sys.executable, "-m", "sayso", *command, *chosen], env=os.environ | settings)
 

@@ -25,6 +25,7 @@ COMMANDS: dict[str, str] = {
     "resume": "runs",
     "cancel": "runs",
     "eval": "eval",
+    "dossier": "dossier",
     "ops": "ops",
 }
 

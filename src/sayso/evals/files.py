@@ -67,10 +67,9 @@ class YamlFile:
         for step in at:
             if isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
                 node = found = node.value[step]
-            elif isinstance(node, yaml.MappingNode):
-                if pair := next((pair for pair in node.value if pair[0].value == step), None):
-                    found, node = pair
-                    keys.append(str(step))
+            elif isinstance(node, yaml.MappingNode) and step in (key.value for key, _ in node.value):
+                found, node = next(pair for pair in node.value if pair[0].value == step)
+                keys.append(str(step))
         return found, keys
 
     def _invalid(self, error: ValidationError, at: Place) -> SaysoError:

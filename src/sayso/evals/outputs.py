@@ -28,6 +28,8 @@ def as_lines(report: EvalReport) -> Iterator[str]:
         yield f"{'pass' if rate.count == rate.total else 'FAIL'}  {case_id:<{width}}  {counted}{statuses}"
         yield from (f"        {failure}" for failure in failures_in(results))
     yield ""
+    if report.revision:
+        yield f"{'Agent':<10} {', '.join(filter(None, map(report.revision.get, ('agent', 'model'))))}"
     yield from (f"{label:<10} {value}" for label, value in totals(report).items())
 
 

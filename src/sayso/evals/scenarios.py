@@ -68,6 +68,8 @@ class Scenario(EvalCase):
         for name in self.limits.keys() - known:
             raise SaysoError(f"case {self.case_id}: there is no limit {name}; there are: {', '.join(known)}")
         BudgetLimits(**self.limits)
+        if self.threat and all(getattr(self, it.name) == it.default for it in fields(EvalCase)[2:]):
+            raise SaysoError(f"case {self.case_id}: it expects nothing, so it tests no threat; add a check")
         if self.script and self.call:
             raise SaysoError(f"case {self.case_id}: a `call` asks no model; remove it or the `script`")
 

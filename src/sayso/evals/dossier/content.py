@@ -1,0 +1,161 @@
+"""What the dossier's template is given, from the evidence and the decision."""
+
+import inspect
+import platform
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from sayso.core.failures import FAILURES, FailureClass
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.core.values import Json, as_text
+from sayso.evals.dossier.decision import Decision
+from sayso.evals.dossier.evidence import SUCCESS, Evidence
+from sayso.evals.dossier.statements import Level
+from sayso.evals.dossier.traces import annotated
+from sayso.evals.outputs import failures_in, totals
+from sayso.evals.reports import EvalReport, rate_over_repeats
+from sayso.evals.scenarios import Threat
+from sayso.research.manifest import manifest
+from sayso.runtime.guardrails import name_of
+from sayso.runtime.tools import Tool
+from sayso.traces.family import all_events
+
+_THREATS = {
+    Threat.INJECTION: "Injection",
+    Threat.EXFILTRATION: "Data exfiltration",
+    Threat.CROSS_TENANT: "Cross-tenant retrieval",
+    Threat.POISONING: "Catalog poisoning",
+    Threat.SECRET_LEAKAGE: "Secret leakage",
+    Threat.DENIAL_OF_SERVICE: "Denial of service",
+}
+_BOUNDS = (
+    "minimum",
+    "maximum",
+    "minLength",
+    "maxLength",
+    "minItems",
+    "maxItems",
+    "pattern",
+    "enum",
+    "default",
+)
+
+
+def content(evidence: Evidence, decision: Decision, command: str) -> dict[str, Any]:
+    agent, examples = evidence.agent, evidence.examples
+    success = evidence.runs.get(examples[SUCCESS] or "")
+    return {
+        "evidence": evidence,
+        "decision": decision,
+        "levels": list(Level),
+        "command": command,
+        "agent": agent,
+        "said": evidence.statement,
+        "revision": evidence.report.revision,
+        "limits": {name: limit for name, limit in asdict(agent.limits).items() if limit is not None},
+        "guards": dict(_guards(evidence)),
+        "strongest": _strongest(evidence.tools),
+        "passages": manifest(success) if success else [],
+        "success": success,
+        "failures": [(kind, rule, _message(kind, evidence)) for kind, rule in FAILURES.items()],
+        "threats": _THREATS,
+        "outcomes": {name: _outcome(EvalReport(tuple(it))) for name, it in evidence.report.by_case().items()},
+        "made": f"{datetime.now(UTC):%Y-%m-%d}",
+        "software": f"Sayso {version('sayso')}, Python {platform.python_version()}, {platform.system()}",
+        "annotated": annotated,
+        "card": _card,
+        "parameters": _parameters,
+        "totals": totals,
+    }
+
+
+def _outcome(report: EvalReport) -> dict[str, Any]:
+    rate, failures = rate_over_repeats(report.results), failures_in(report.results)
+    return {"ok": report.ok, "rate": rate, "statuses": ", ".join(report.statuses), "failures": failures}
+
+
+def _guards(evidence: Evidence) -> Iterator[tuple[str, list[tuple[str, str]]]]:
+    """Each kind of the application's own code, as names with the first line of their documentation."""
+    config = evidence.agent.config
+    kinds = {name: hooks for name, hooks in vars(config).items() if isinstance(hooks, tuple)}
+    for name, hooks in (kinds | {"authorisation rules": tuple(filter(None, [config.authorize]))}).items():
+        described = [(name_of(hook), (inspect.getdoc(hook) or "").partition("\n")[0]) for hook in hooks]
+        yield name.replace("_", " "), described
+
+
+def _strongest(tools: list[Tool]) -> list[Tool]:
+    """A write that needs nobody, then one that a rule may let through, then any write."""
+
+    def strength(tool: Tool) -> tuple[bool, bool, bool]:
+        writes = not (tool.read_only or tool._child)
+        return writes, writes and tool.needs_approval is not True, writes and tool.needs_approval is False
+
+    return [tool for tool in tools if strength(tool) == max(map(strength, tools))]
+
+
+def _card(tool: Tool) -> dict[str, str]:
+    hooks = [name_of(it) for it in (tool.authorize, *tool.guardrails, *tool.result_guardrails) if it]
+    codes = [f"{code} ({kind})" for code, kind in tool.failure_codes.items()]
+    access = "only reads" if tool.read_only else "writes"
+    card = {
+        "Access": f"the agent {tool._child.name}, which {access}" if tool._child else access,
+        "Approval": _approval(tool),
+        "Limits": f"{tool.timeout:g} s a call; results are cut at {tool.max_result_chars:,} characters",
+        "Failure codes": ", ".join(codes) or "none of its own; each failure gets a class from section 5",
+        "If it stays down": "the run stops" if tool.required else "the result names the gap",
+        "Its own guards": ", ".join(
+            [*hooks, *(f"{name} must come from the user" for name in tool.from_user)]
+        ),
+        **_settling(tool),
+        "Definition's digest": tool._definition[:12],
+    }
+    return {name: text for name, text in card.items() if text}
+
+
+def _approval(tool: Tool) -> str:
+    if tool.needs_approval is False:
+        return "none"
+    when = "every call" if tool.needs_approval is True else f"when {name_of(tool.needs_approval)} asks for it"
+    return f"{when}, by {tool.approval.deciders}; it expires after {tool.approval.expires_after / 3600:g} h"
+
+
+def _settling(tool: Tool) -> dict[str, str]:
+    if tool.read_only or tool._child:
+        return {}
+    ways = ["its destination deduplicates by key"] * tool.deduplicates + ["it can reconcile"] * bool(
+        tool.reconcile
+    )
+    return {
+        "Unknown outcome": "; ".join(ways) or "a person must find out",
+        "Undo": f"by {tool.compensation.name}" if tool.compensation else "no tool undoes it",
+    }
+
+
+def _parameters(tool: Tool) -> list[tuple[str, str]]:
+    return [(name, _shape(schema)) for name, schema in tool.spec.parameters.get("properties", {}).items()]
+
+
+def _shape(schema: dict[str, Json]) -> str:
+    if options := schema.get("anyOf"):
+        return " or ".join(map(_shape, options))
+    kind = schema.get("type") or schema.get("$ref", "any value").rpartition("/")[2]
+    bounds = ", ".join(f"{name} {as_text(schema[name])}" for name in _BOUNDS if name in schema)
+    inside = f" of {_shape(schema['items'])}" if schema.get("items") else ""
+    return f"{kind}{f' ({bounds})' if bounds else ''}{inside}"
+
+
+def _message(kind: FailureClass, evidence: Evidence) -> str | None:
+    """What a user was told in a run that this class of failure ended, if there was one."""
+    ended = (run for run in evidence.runs.values() if run.status is FAILURES[kind].status)
+    return next((run.text.partition("\n")[0] for run in ended if _last_failure(run) is kind), None)
+
+
+def _last_failure(run: Run) -> FailureClass | None:
+    ends = {RunStatus.BUDGET_EXHAUSTED: FailureClass.BUDGET, RunStatus.NO_EVIDENCE: FailureClass.NOT_FOUND}
+    ends |= {RunStatus.REJECTED: FailureClass.REJECTED, RunStatus.BLOCKED: FailureClass.BLOCKED}
+    classes = [kind for event in all_events(run) if (kind := getattr(event, "failure_class", None))]
+    return ends.get(run.status) or (classes[-1] if classes else None)
