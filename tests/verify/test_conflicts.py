@@ -38,6 +38,13 @@ def test_a_short_note_disputes_one_clause_of_a_long_sentence():
     assert find_conflicts(lead, [passage("Database notes: SQLite has user accounts.")], Unused())
 
 
+def test_unrelated_titles_do_not_hide_a_conflict_about_a_named_subject():
+    lead = passage("Concurrent Writes > Limits: SQLite waits 5 seconds for a lock.")
+    assert find_conflicts(
+        lead, [passage("Database Notes > Database Notes: SQLite waits 9 seconds for a lock.")]
+    )
+
+
 def test_a_close_call_goes_to_the_model():
     lead, other = (
         passage("Failover: Cache failover is automatic."),

@@ -78,8 +78,7 @@ class _Statement:
             wording = f"{wording[: figure.start]} {wording[figure.end :]}"
         self.order = [each for each in stems(wording.lower()) if each not in _FILLER]
         self.stems = set(self.order)
-        self.names = {each for name in names(self.text) for each in stems(name.lower())}
-        self.heading = passage.heading
+        self.names, self.heading_names = _named(self.text), _named(passage.heading)
         self.about = {
             each for each in stems(passage.heading.lower()) if each not in _FILING and not _is_year(each)
         }
@@ -124,6 +123,10 @@ def _is_statement(text: str) -> bool:
     return len(text) <= _LONGEST and len(text.split()) > 3 and not text.endswith(("?", ":")) and not is_code
 
 
+def _named(text: str) -> set[str]:
+    return {each for name in names(text) for each in stems(name.lower())}
+
+
 def _is_year(text: str) -> bool:
     return bool(re.fullmatch(r"(19|20)\d\d", text))
 
@@ -155,7 +158,7 @@ def _wording(text: str) -> frozenset[str]:
 
 
 def _are_siblings(a: _Statement, b: _Statement) -> bool:
-    return bool(a.about & b.about) or all(names(each.heading) for each in (a, b))
+    return bool(a.about & b.about) or all(each.heading_names & each.about for each in (a, b))
 
 
 def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str | None:

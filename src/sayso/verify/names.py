@@ -55,8 +55,8 @@ def _is_slug(token: str) -> bool:
 
 def _is_proper(token: re.Match[str]) -> bool:
     before = token.string[: token.start()].rstrip(" \"'(*#-")
-    starts_sentence = not before or before[-1] in ".!?:\n"
-    return token[0][0].isupper() and len(token[0]) > 1 and (token[0].isupper() or not starts_sentence)
+    starts_sentence = not before or before[-1] in ".!?:>\n"
+    return token[0][0].isupper() and len(token[0]) > 1 and (token[0][:2].isupper() or not starts_sentence)
 
 
 def _before(text: str, name: str) -> str:
