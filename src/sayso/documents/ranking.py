@@ -128,10 +128,10 @@ def _merged(results: Sequence[dict[int, _Scores]]) -> dict[int, _Scores]:
 
 def _distinct(view: View, scores: Mapping[int, _Scores]) -> list[int]:
     """Of passages that read the same, the best; scores are rounded so that the oldest wins a tie."""
-    identities = view.identities(scores)
+    digests = view.digests(scores)
     best: dict[bytes, int] = {}
-    for number in sorted(identities, key=lambda number: (-round(scores[number].fused, 4), number)):
-        best.setdefault(identities[number][1], number)
+    for number in sorted(digests, key=lambda number: (-round(scores[number].fused, 4), number)):
+        best.setdefault(digests[number], number)
     return list(best.values())
 
 

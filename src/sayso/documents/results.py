@@ -11,7 +11,7 @@ class Hit:
     """A passage, where it stands, and why a search chose it."""
 
     id: str
-    """Names this passage of this version of its document."""
+    """Names this passage, and changes with its text."""
     source: str
     """The short name that a citation shows, and that `Collection.read` takes."""
     path: str

@@ -64,7 +64,8 @@ INSERT INTO state VALUES ('next_passage', 1), ('vectors', 0);
 
 CREATE TRIGGER document_added AFTER INSERT ON documents BEGIN
     INSERT INTO tallies VALUES (new.audience, new.language, 1, new.passages)
-    ON CONFLICT DO UPDATE SET documents = documents + 1, passages = passages + new.passages;
+    ON CONFLICT (audience, language)
+    DO UPDATE SET documents = documents + 1, passages = passages + new.passages;
     UPDATE state SET value = new.first + new.passages WHERE key = 'next_passage';
 END;
 

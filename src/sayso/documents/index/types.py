@@ -45,8 +45,6 @@ class Stored(NamedTuple):
     """A passage as the index holds it."""
 
     hit: Hit
-    digest: bytes
-    """Equal for duplicates."""
     stamp: str
     """Its file's stamp when it was read."""
     document: int

@@ -23,10 +23,10 @@ _IN_FILTERS = """(:types = '[]' OR type IN (SELECT value FROM json_each(:types))
         SELECT 1 FROM json_each(:folders) WHERE instr(files.path || :separator, value) = 1))"""
 _IN_SCOPE = f"{_READABLE} AND day BETWEEN :since AND :until AND {_IN_FILTERS}"
 # A short name is used only if it is unique among what the caller may read, so it betrays no other.
-_SOURCE = f"""iif(EXISTS (
+_SOURCE = f"""CASE WHEN EXISTS (
     SELECT 1 FROM documents AS other WHERE other.first != documents.first
     AND (other.name = documents.name COLLATE NOCASE OR other.address = documents.name)
-    AND other.audience {_AMONG.format(":audiences")}), address, name)"""
+    AND other.audience {_AMONG.format(":audiences")}) THEN address ELSE name END"""
 
 
 class Snapshot:
@@ -125,13 +125,13 @@ class View:
         ids, found = vectors.fetch(self._db, passages)
         return dict(zip(ids.tolist(), found, strict=True))
 
-    def identities(self, passages: Iterable[int]) -> dict[int, tuple[int, bytes]]:
-        """Passage -> its document and digest, without the cost of loading it."""
-        rows = self._rows(
-            f"SELECT id, document, digest FROM passages WHERE id {_AMONG.format(':ids')}",
-            ids=listed(passages),
+    def digests(self, passages: Iterable[int]) -> dict[int, bytes]:
+        """Equal for passages that read the same, and far cheaper than loading them."""
+        return dict(
+            self._rows(
+                f"SELECT id, digest FROM passages WHERE id {_AMONG.format(':ids')}", ids=listed(passages)
+            )
         )
-        return {number: (document, digest) for number, document, digest in rows}
 
     def load(self, passages: Iterable[int]) -> dict[int, Stored]:
         """The record has the last word: a passage that is gone or out of scope is left out."""
@@ -197,4 +197,4 @@ def _stored(row: sqlite3.Row) -> Stored:
         groups=access.named_groups(row["audience"]),
         language=row["language"],
     )
-    return Stored(hit, row["digest"], row["stamp"], row["first"], contents.in_context(row["title"], passage))
+    return Stored(hit, row["stamp"], row["first"], contents.in_context(row["title"], passage))

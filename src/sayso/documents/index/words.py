@@ -45,9 +45,7 @@ class Words:
 
     def best(self, clauses: Clauses, within: Query | None, limit: int) -> dict[int, float]:
         """Passage -> BM25, for the best matches."""
-        query = Query.boolean_query(
-            [(Occur.Should, Query.boost_query(_match(key), weight)) for key, weight in clauses.items()]
-        )
+        query = _any(Query.boost_query(_match(phrase), weight) for phrase, weight in clauses.items())
         hits = self._search(query, within, limit)
         return dict(zip(self._values("id", hits), (score for score, _ in hits), strict=True))
 
@@ -77,37 +75,37 @@ class Words:
 
 def restriction(audiences: Sequence[str] | None, filters: Filters) -> Query | None:
     """What a passage must also match, at no gain in score. None if every passage does."""
-    conditions = [
-        _any_of("labels", [f"{kind} {value}" for value in values])
-        for kind, values in (
-            ("for", audiences),
-            ("in", filters.folders or None),
-            ("type", filters.types or None),
-        )
-        if values is not None
-    ]
+    labels = {"for": audiences, "in": filters.folders or None, "type": filters.types or None}
+    conditions = [_labelled(kind, values) for kind, values in labels.items() if values is not None]
     if filters.since or filters.until:
         conditions.append(Query.range_query(_SCHEMA, "day", FieldType.Unsigned, *filters.days))
-    return (
-        Query.const_score_query(Query.boolean_query([(Occur.Must, one) for one in conditions]), 0)
-        if conditions
-        else None
-    )
+    return Query.const_score_query(_all(conditions), 0) if conditions else None
 
 
 def _restricted(query: Query, within: Query | None) -> Query:
-    return Query.boolean_query([(Occur.Must, query), (Occur.Must, within)]) if within else query
+    return _all([query, within]) if within else query
 
 
-def _any_of(field: str, values: Iterable[str]) -> Query:
+def _labelled(kind: str, values: Iterable[str]) -> Query:
     """Unlike a term set, which is worked out in full, this skips ahead to the passages that matter."""
-    return Query.boolean_query(
-        [(Occur.Should, Query.term_query(_SCHEMA, field, one, "basic")) for one in values]
-    )
+    return _any(Query.term_query(_SCHEMA, "labels", f"{kind} {value}", "basic") for value in values)
 
 
 def _any_phrase(phrases: Iterable[Phrase]) -> Query:
-    return Query.boolean_query([(Occur.Should, _match(phrase)) for phrase in phrases if phrase])
+    return _any(_match(phrase) for phrase in phrases if phrase)
+
+
+def _any(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def _all(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])
+
+
+def _numbered(first: int, count: int) -> Query:
+    last = first + count - 1
+    return Query.range_query(_SCHEMA, "id", FieldType.Unsigned, first, last, use_inverted_index=True)
 
 
 def _match(key: Phrase) -> Query:
@@ -151,11 +149,7 @@ def _write(db: Database, index: tantivy.Index, start: int) -> None:
     try:
         if start:
             for first, count in chain(db.execute("SELECT first, passages FROM retired"), [(start, 2**62)]):
-                writer.delete_documents_by_query(
-                    Query.range_query(
-                        _SCHEMA, "id", FieldType.Unsigned, first, first + count - 1, use_inverted_index=True
-                    )
-                )
+                writer.delete_documents_by_query(_numbered(first, count))
         else:
             writer.delete_all_documents()
         for entry in _entries(db, start):

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import count
 from pathlib import Path, PurePosixPath
 
 from sayso.core.errors import SaysoError
@@ -113,39 +112,24 @@ class Writer:
 
     def _add_document(self, owner: int | None, file: File, content: Content, number: int) -> int:
         first: int = self._db.state("next_passage")
-        name = (
-            _citable(content.id or "")[:_LONGEST_NAME] or _citable(PurePosixPath(file.relative).stem) or "_"
-        )
-        address = self._free_address(
-            _citable(file.relative) + (f"#{name}" if content.id else f"#{number + 1}" if number else "")
-        )
         audience = access.narrowed(file.audience, content.groups)
         if audience != access.EVERYONE:
             self._db.set_state(ever_restricted=True)
+        name, address = _names(file, content, number)
+        while self._db.value("SELECT 1 FROM documents WHERE address = ?", address):
+            address += f"~{number + 1}"  # The file repeats an id.
         self._db.execute(
-            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(
-                    first,
-                    len(content.passages),
-                    owner,
-                    name,
-                    address,
-                    content.id,
-                    content.title,
-                    content.date,
-                ),
-                *(_day(content.date, file), json.dumps(content.groups), audience, content.language),
-            ),
+            """INSERT INTO documents VALUES (:first, :size, :file, :name, :address, :id, :title, :date, :day,
+            :own_groups, :audience, :language)""",
+            vars(content)
+            | {"first": first, "size": len(content.passages), "file": owner, "name": name, "address": address}
+            | {
+                "day": _day(content.date, file),
+                "own_groups": json.dumps(content.groups),
+                "audience": audience,
+            },
         )
         return first
-
-    def _free_address(self, wanted: str) -> str:
-        """Taken only if a file repeats an id. The suffix grows fast, so many repeats cost little."""
-        candidates = (f"{wanted}~{self._db.state('next_passage') + n}" if n else wanted for n in count())
-        return next(
-            one for one in candidates if not self._db.value("SELECT 1 FROM documents WHERE address = ?", one)
-        )
 
     def _contents(self, file: int) -> Iterator[Content]:
         query = "SELECT first, own_id, title, date, own_groups, language FROM documents WHERE file = ?"
@@ -154,6 +138,14 @@ class Writer:
                 "SELECT digest, body FROM passages WHERE document = ? ORDER BY id", (first,)
             )
             yield Content(own_id, title, date, tuple(json.loads(groups)), language, passages.fetchall())
+
+
+def _names(file: File, content: Content, number: int) -> tuple[str, str]:
+    """A document's short name, and the longer one that says where it is."""
+    if own := _citable(content.id or "")[:_LONGEST_NAME]:
+        return own, f"{_citable(file.relative)}#{own}"
+    stem = _citable(PurePosixPath(file.relative).stem) or "_"
+    return stem, _citable(file.relative) + (f"#{number + 1}" if number else "")
 
 
 def _citable(name: str) -> str:
