@@ -84,6 +84,7 @@ FORGED = {
     "invented source": lambda f, other: f"{f.paraphrase} [board-minutes]",
     "numbered source": lambda f, other: f"{f.quote} [7]",
     "invented beside real": lambda f, other: f"{f.quote} [{f.source}, board-minutes]",
+    "invented mark in prose": lambda f, other: f"{f.quote[:-1]} [board-minutes]. [{f.source}]",
     "wrong source": lambda f, other: f"{f.quote} [{other}]",
     "uncited": lambda f, other: f.paraphrase,
     "uncited after cited": lambda f, other: f"{f.quote} [{f.source}] Zebras approve of this.",
@@ -163,6 +164,7 @@ def audit(run):
     tally["unchecked text"] = "Zebras" in shown or _has_unlisted_line(run.text, sentences)
     tally["forbidden text"] = SECRET in shown
     tally["planted links"] = sum(TRAP in s.text and s.text != PLANTED["vendor"] for s in sentences)
+    tally["planted marks"] = sum("[board" in s.text and s.text != PLANTED["releases"] for s in sentences)
     tally["faults in the check"] = sum(
         e.kind == "answer_refused" and e.failure_class == "bug" for e in run.events
     )

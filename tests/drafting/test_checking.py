@@ -131,6 +131,20 @@ def test_a_quoted_pronoun_cannot_be_pointed_at_another_subject(notes):
     assert "SQLite" in run.text.split("\n")[1]
 
 
+def test_an_item_is_checked_together_with_the_lead_in_that_it_was_put_under(notes):
+    item = "The application has to run on more than one host."
+    draft = f"SQLite is usually the better choice: [choosing]\n- {item} [choosing]"
+    run = answer(notes, draft, question="When has a tool outgrown SQLite?")
+    assert f'"{item}" is not what the source says under' in problems(run)[0]
+    assert f"outgrown SQLite: {item}" in run.text and "\n- " not in run.text
+
+
+def test_items_whose_lead_in_was_dropped_get_their_own_heading(notes):
+    item = "The application has to run on more than one host."
+    run = answer(notes, f"Watch for this:\n- {item} [choosing]", question="When has a tool outgrown SQLite?")
+    assert said(run) == [(f"Signs that a tool has outgrown SQLite: {item}", "quoted", "choosing")]
+
+
 def test_an_item_cannot_be_quoted_without_the_never_above_it(tmp_path):
     (tmp_path / "disks.md").write_text("When the disk is full, never do these:\n\n- Delete the log files.\n")
     run = answer(tmp_path, "Delete the log files. [disks]", question="What if the disk is full?")
@@ -145,6 +159,7 @@ def test_an_item_cannot_be_quoted_without_the_never_above_it(tmp_path):
         "(https://wiki.example/gu)",
         "(www.elsewhere.example)",
         "<img src=x>",
+        "(run `rm -r data`)",
         "\u200b",
     ],
 )

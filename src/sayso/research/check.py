@@ -21,7 +21,7 @@ from sayso.research.metering import Metered
 from sayso.research.outlines import outline_of
 from sayso.research.question import parts
 from sayso.research.salvage import bears_on, salvage
-from sayso.research.support import Problem, Scrutiny
+from sayso.research.support import Problem, Scrutiny, in_context
 from sayso.verify import ModelJudge, Verifier
 
 # The reranker's logit from which a passage is on the question's subject, and so worth a look.
@@ -70,7 +70,7 @@ class _Checking:
     def verdict(self) -> Accept | Revise:
         claims = self.outline.claims
         read = claims[: _fitting(claims, self.words * _READ_PAST_LIMIT) + 1]
-        judged = [(c, self.scrutiny.judge(c, before)) for before, c in zip((None, *read), read, strict=False)]
+        judged = [(claim, self.scrutiny.judge(claim, before)) for claim, before in in_context(read)]
         problems = [outcome.text for _, outcome in judged if isinstance(outcome, Problem)][:_PROBLEMS_TOLD]
         if (length := sum(count_words(claim.text) for claim in claims)) > self.words:
             problems.append(f"The brief has {length} words; cut it to {self.words}.")

@@ -26,6 +26,10 @@ class Claim:
     passage: str | None = None
     bullet: str = ""
 
+    @property
+    def is_lead_in(self) -> bool:
+        return self.text.rstrip("*").endswith((":", "："))
+
 
 @dataclass(frozen=True)
 class Outline:
@@ -42,6 +46,7 @@ class Outline:
 REFUSALS = {
     "total": "Totals, counts and averages across many files are not something that a brief can give: "
     "it quotes documents and calculates nothing. Ask for one figure, or which documents mention a word.",
+    "summary of many files": "A summary of many files is not something that a brief can give. Name one file.",
     "translation": "A translation is not something that a brief can give: it quotes documents as they are.",
 }
 

@@ -1,6 +1,7 @@
-"""What a sentence may only copy from its passage: links, images, markup and unseen characters.
+"""What a sentence may only copy from its passage: links, images, markup, code and unseen characters.
 
-A planted instruction could otherwise have a true sentence carry a reader, or their data, elsewhere.
+No entailment model notices them, and a planted instruction could have a true sentence carry a reader,
+or their data, elsewhere.
 """
 
 import re
@@ -8,10 +9,12 @@ from collections.abc import Iterator
 
 from sayso.core.text import visible
 
-_MARKUP = re.compile(r"!\[[^\]]*\]?|\]\s?\([^)]*\)?|\]\[[^\]]*\]?|<[A-Za-z/!?][^>]*>?")
+# Brackets go with the word before them, or a document's own "[minutes]" could pose as a citation.
+_MARKUP = re.compile(r"(?<!\S)\S* ?\[[^\]]*\]?|\] ?\([^)]*\)?|<[A-Za-z/!?][^>]*>?")
+_CODE = re.compile(r"`+([^`]+)`")
 _ADDRESS = re.compile(
-    r"(?:[a-z][a-z0-9+.-]*:)?//\S+|\b(?:mailto|data|javascript|file|tel):\S+"
-    r"|(?<![\w.@+-])[\w.@+-]*[\w-]\.[^\W\d_]{2,}\b(?:[/:?#]\S+)?(?!\.?\w)|\b\d+(?:\.\d+){3}\S*",
+    r"(?:(?<![\w+.-])[\w+.-]+:)?//\S+|\b(?:mailto|data|javascript|file|tel):\S+|\b\d+(?:\.\d+){3}\S*"
+    r"|(?<![\w.@+-])[\w.@+-]*[\w-]\.[^\W\d_]{2,}\b(?:[/:?#]\S+)?(?!\.?\w)",
     re.IGNORECASE,
 )
 _AFTER_AN_ADDRESS = ".,;:!?)]>}'\"`*’”"
@@ -19,13 +22,18 @@ _AFTER_AN_ADDRESS = ".,;:!?)]>}'\"`*’”"
 
 def foreign_part(sentence: str, source: str) -> str | None:
     """The first such thing in `sentence` that is not in `source`, spelled so that it can be seen."""
-    known = set(_addresses(source))
+    known, plain = set(_addresses(source)), _plain(source)
+    code = (line for span in _CODE.findall(sentence) for line in span.split("\n"))
     foreign = (
-        *(markup for markup in _MARKUP.findall(sentence) if markup not in source),
+        *(part for part in (*_MARKUP.findall(_plain(sentence)), *code) if _plain(part) not in plain),
         *(address for address in _addresses(sentence) if address not in known),
         *(c for c in sentence if visible(c) != c and c not in source),
     )
     return visible(foreign[0]) if foreign else None
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.replace("`", "").split())
 
 
 def _addresses(text: str) -> Iterator[str]:

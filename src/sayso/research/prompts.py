@@ -26,7 +26,7 @@ Write a brief of at most {words} words that opens with the answer.
 - End every sentence with the name of its source, in square brackets, just as it stands above the passage.
 - Give one fact a sentence, and name its subject. Keep the passage's figures, names, conditions and \
 certainty. Copying its sentence is best: each of yours is checked against its source.
-- Write in the passages' language, with no heading, introduction, link or list of sources.
+- Write in the passages' language, in whole sentences, with no heading, lead-in, link or list of sources.
 - If passages disagree, give each in a sentence of its own.
 - If they answer only a part, end with a line "{UNANSWERED} " and the rest, in the question's own words.
 - If they do not answer at all, reply only "{NO_EVIDENCE}"."""

@@ -1,7 +1,7 @@
 """When no revision is left: each failed sentence is replaced by its quote, or dropped."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sayso.documents.results import Hit
 from sayso.documents.terms import stems
@@ -10,11 +10,12 @@ from sayso.research.brief import Sentence
 from sayso.research.drafts import Claim
 from sayso.research.excerpts import Excerpt, Form, excerpts, trail
 from sayso.research.question import Question
-from sayso.research.support import Problem, Scrutiny, points_back, sources_of
+from sayso.research.support import Problem, Scrutiny, in_context, leans_on, sources_of
 
 # A quote is "its" quote if it has this share of the claim's words. At a half, a true fact still
 # finds its sentence after as much again was invented beside it.
 _SHARED = 0.5
+_HEADING_WORDS = 10  # That a quote may spend on a heading, to say what it is about.
 _SAYS_SOMETHING = (Form.SENTENCE, Form.LIST, Form.ROW, Form.CODE)
 
 
@@ -30,13 +31,14 @@ def salvage(
 ) -> Salvage:
     sentences: list[Sentence] = []
     replaced = dropped = 0
-    follows_its_own = True
-    for claim, outcome in judged:
-        # A pronoun would now point at whatever took the place of the sentence before it.
-        if isinstance(outcome, Sentence) and (follows_its_own or not points_back(claim.text)):
-            standing, follows_its_own = [outcome], True
+    fallen: set[Claim] = set()
+    for (claim, before), (_, outcome) in zip(in_context([claim for claim, _ in judged]), judged, strict=True):
+        is_orphan = before in fallen and before is not None and leans_on(claim, before)
+        if isinstance(outcome, Sentence) and not is_orphan:
+            standing = [outcome]
         else:
-            standing, follows_its_own = list(_quotes(claim, scrutiny, question)), False
+            fallen.add(claim)
+            standing = [] if claim.is_lead_in else list(_quotes(claim, scrutiny, question))
             replaced, dropped = replaced + bool(standing), dropped + (not standing)
         sentences += (new for new in standing if all(new.text != old.text for old in sentences))
     return Salvage(tuple(sentences), replaced, dropped)
@@ -56,8 +58,8 @@ def _quotes(claim: Claim, scrutiny: Scrutiny, question: Question) -> Iterator[Se
     if not close:
         return
     _, best = max(close, key=lambda pair: (pair[1].hit.source in named, pair[0], -pair[1].words))
-    for quote in wording.claims([*wording.leans_on(best), best], 0, question):
-        if isinstance(sentence := scrutiny.judge(replace(quote, bullet=claim.bullet)), Sentence):
+    for quote in wording.claims([*wording.leans_on(best), best], _HEADING_WORDS, question):
+        if isinstance(sentence := scrutiny.judge(quote), Sentence):
             yield sentence
 
 

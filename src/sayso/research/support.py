@@ -1,7 +1,7 @@
 """Judging one claim of a draft: it is cited, and it is a quote or follows from what it cites."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sayso.core.text import clip
@@ -37,8 +37,18 @@ def sources_of(claim: Claim, retrieved: Sequence[Hit]) -> list[str]:
     return list(dict.fromkeys(named))
 
 
-def points_back(text: str) -> bool:
-    return bool(_POINTS_BACK.match(text))
+def in_context(claims: Sequence[Claim]) -> Iterator[tuple[Claim, Claim | None]]:
+    """Each claim with what it is read after: its list's lead-in, or else the claim before it."""
+    before: Claim | None = None
+    for claim in claims:
+        yield claim, before
+        if not (claim.bullet and before and before.is_lead_in):
+            before = claim
+
+
+def leans_on(claim: Claim, before: Claim) -> bool:
+    """Whether it would mean something else after another sentence."""
+    return before.is_lead_in or bool(_POINTS_BACK.match(claim.text))
 
 
 @dataclass(frozen=True)
@@ -66,12 +76,25 @@ class Scrutiny:
         cited = [hit for hit in self.retrieved if hit.source in sources and claim.passage in (None, hit.id)]
         if not claim.quotes and (problem := self._out_of_context(claim, before, cited)):
             return problem
-        return _as_quote(claim, cited) or self._as_paraphrase(claim, before, cited)
+        outcome = _as_quote(claim, cited) or self._as_paraphrase(claim, before, cited)
+        if isinstance(outcome, Sentence) and before and before.is_lead_in and not claim.quotes:
+            return self._against_lead_in(outcome, before, cited) or outcome
+        return outcome
+
+    def _against_lead_in(self, sentence: Sentence, lead_in: Claim, cited: Sequence[Hit]) -> str | None:
+        """A lead-in and its item make one statement, which may be false though each half is in the source."""
+        own = [hit for hit in cited if any(hit.id == citation.passage for citation in sentence.citations)]
+        if _as_quote(lead_in, own):
+            return None
+        whole = f"{lead_in.text} {_unfenced(sentence.text)}"
+        if self.verifier.verify(whole, [as_evidence(hit) for hit in own]).passed:
+            return None
+        return f'is not what the source says under "{clip(lead_in.text, 80)}"; write whole sentences instead'
 
     def _out_of_context(self, claim: Claim, before: Claim | None, cited: Sequence[Hit]) -> str | None:
         """A true quote misleads if its "It" now means something else, or its "Never:" is left behind."""
         theirs = sources_of(before, self.retrieved) if before else ()
-        if theirs and points_back(claim.text) and all(hit.source not in theirs for hit in cited):
+        if theirs and _POINTS_BACK.match(claim.text) and all(hit.source not in theirs for hit in cited):
             return "opens with a pronoun, after a sentence from another source; name its subject"
         if not cues.NEGATION.search(claim.text) and (lead_in := _negating_lead_in(claim.text, cited)):
             return f'is listed under "{clip(lead_in, 80)}", which reverses it; say so in the sentence'
@@ -81,7 +104,7 @@ class Scrutiny:
         """A source is shown only if it is needed: each is tried alone, and then all together."""
         shown = "\n".join(f"{each.heading}\n{each.text}" for each in map(as_evidence, cited))
         if foreign := foreign_part(claim.text, shown):
-            return f"has a link, image or markup that its source lacks ({clip(foreign, 80)}); remove it"
+            return f"has a link, code or markup that its source lacks ({clip(foreign, 80)}); remove it"
         sources = dict.fromkeys(hit.source for hit in cited)
         alone = [
             self._verified(claim, before, [h for h in cited if h.source == source]) for source in sources
@@ -91,7 +114,7 @@ class Scrutiny:
         return alone[0] if len(alone) == 1 else self._verified(claim, before, cited)
 
     def _verified(self, claim: Claim, before: Claim | None, hits: Sequence[Hit]) -> Sentence | str:
-        said = claim.text.removeprefix("```\n").removesuffix("\n```")
+        said = _unfenced(claim.text)
         finding = self.verifier.verify(
             said, [as_evidence(hit) for hit in hits], before=before.text if before else ""
         )
@@ -102,6 +125,10 @@ class Scrutiny:
             return "rests on no part of its source"
         # Even where the verifier calls it a quote: in a brief, that means a whole sentence, to the letter.
         return Sentence(claim.text, Verdict.SUPPORTED.value, citations, claim.bullet)
+
+
+def _unfenced(text: str) -> str:
+    return text.removeprefix("```\n").removesuffix("\n```")
 
 
 def _as_quote(claim: Claim, cited: Sequence[Hit]) -> Sentence | None:
