@@ -260,6 +260,7 @@ def test_a_forged_decision_does_not_stop_a_person_from_making_a_real_one(bank, s
         "DELETE FROM events WHERE kind = 'approval_decided'",
         "DELETE FROM approvals",
         "DELETE FROM events",
+        "DELETE FROM runs",
     ],
 )
 def test_the_audit_finds_a_decision_that_was_altered_or_removed(bank, sql, edit):
