@@ -1,4 +1,4 @@
-"""The verifier beside the plain check, on the same claims in one run: accuracy and time per claim.
+"""The verifier beside the plain check, on the same claims in one run: accuracy and processor time.
 
     python benchmarks/verifier.py CLAIMS_FOLDER... [--limit N]
 
@@ -48,9 +48,9 @@ def measure(cases, checks):
     outcomes = {name: [] for name in checks}
     for case in cases:
         for name, passes in checks.items():
-            started = time.perf_counter()
+            started = time.process_time()
             passed = passes(case["claim"], case["evidence"])
-            outcomes[name].append((case["label"] == "supported", passed, time.perf_counter() - started))
+            outcomes[name].append((case["label"] == "supported", passed, time.process_time() - started))
     return outcomes
 
 
@@ -58,7 +58,7 @@ def summary(outcomes):
     kept = mean([passed for true, passed, _ in outcomes if true] or [float("nan")])
     caught = mean([not passed for true, passed, _ in outcomes if not true] or [float("nan")])
     seconds = mean(seconds for *_, seconds in outcomes)
-    return f"caught {caught:.3f}, kept {kept:.3f}, {1000 * seconds:.0f} ms a claim"
+    return f"caught {caught:.3f}, kept {kept:.3f}, {1000 * seconds:.0f} processor ms a claim"
 
 
 def main():
