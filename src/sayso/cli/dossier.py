@@ -83,7 +83,8 @@ def dossier(
         evidence = gather(order, subject, said, repeat)
     decision = decide(evidence)
     values = content(evidence, decision, command)
-    markdown = pages.as_markdown(values, [order.suite.folder.resolve(), *subject.data])
+    named = filter(None, [statement, cases, out, app and Path(app.rpartition(":")[0])])
+    markdown = pages.as_markdown(values, [*(path.absolute().parent for path in named), *subject.data])
     name = re.sub(r"[^\w-]", "-", subject.agent.name)
     files = {out / f"{name}.md": markdown, out / f"{name}.html": pages.as_html(markdown, values)}
     for path, text in files.items():

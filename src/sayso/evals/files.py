@@ -122,7 +122,7 @@ def _parsed(path: Path, text: str) -> tuple[Any, Any]:
         line, problem = text.count("\n", 0, error.position) + 1, error.reason
     except (ValueError, LookupError, AttributeError, RecursionError) as error:  # An impossible date, say.
         line, problem = _line_of_bad_value(text), str(error)
-    raise SaysoError(f"{path}:{line}: not valid YAML ({problem}); correct that line")
+    raise SaysoError(f"{path}:{line}: not valid YAML ({problem}); correct it, or quote its text")
 
 
 def _line_of_bad_value(text: str) -> int:

@@ -45,6 +45,8 @@ class Subject:
     """A run's input, from its case."""
     data: tuple[Path, ...] = ()
     """The files and folders that its results depend on. A dossier gives their digest."""
+    parts: Callable[[], dict[str, str]] = dict
+    """Whatever else makes one revision differ from another, by name. It is asked after the runs."""
 
     @property
     def revision(self) -> dict[str, str]:
@@ -61,6 +63,7 @@ class Subject:
             "tools": _digest([_card(tool) for member in setup.family() for tool in member.tools]),
             "guards": _digest([hooks, bool(config.authorize), config.continue_after_denial]),
             "limits": _digest(asdict(setup.limits)),
+            **self.parts(),
         }
 
 

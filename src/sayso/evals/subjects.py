@@ -44,7 +44,8 @@ def _research(order: Order) -> Subject:
     roots = (
         root for name in researcher.collection.targets for root in Catalog(tenant).definition(name).roots
     )
-    return Subject(researcher.agent, tenant, data=tuple(Path(root.path) for root in roots))
+    data = tuple(Path(root.path) for root in roots)
+    return Subject(researcher.agent, tenant, data=data, parts=_supporting_models)
 
 
 def _publishing(order: Order) -> Subject:
@@ -113,6 +114,19 @@ def _researcher(order: Order) -> "Researcher":
     researcher.collection.refresh()  # Half-made vectors would make a result depend on timing.
     researcher.prepare()
     return researcher
+
+
+def _supporting_models() -> dict[str, str]:
+    """A model that is missing changes the results as much as one that is replaced."""
+    from sayso.encoders import catalog
+    from sayso.encoders.cache import find
+
+    named = {"judge": judge} if (judge := settings.setting("judge")) else {}
+    for job in (catalog.EMBEDDER, catalog.RERANKER, catalog.READER, catalog.ENTAILER):
+        source = job.source()
+        name = source.folder.name if source.folder else f"{source.name}@{source.revision[:8]}"
+        named[job.name] = f"{name}, {source.precision}" if find(job) else "not installed"
+    return named
 
 
 def _collection(suite: Suite) -> tuple[list[str], str]:

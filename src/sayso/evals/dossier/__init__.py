@@ -1,1 +1,1 @@
-"""The dossier: whether an agent is fit to release, from its configuration, fresh runs and its owner's word."""
+"""Whether an agent is fit to release, from its configuration, fresh runs and its owner's word."""

@@ -20,7 +20,7 @@ from sayso.core.text import visible
 from sayso.evals.dossier.statements import is_stated
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\w):(?=//)")
-_CODE = re.compile(r"(`[^`|]+`)")
+_CODE = re.compile(r"((?<!`)`[^`|]+`(?!`))")
 _CUT_PATH = re.compile(r"(?<![\w.>~:/])(?:/|[A-Za-z]:\\)[^\s'\"]*…")
 _BADGES = {"pass": "good", "met": "good", "FAIL": "bad", "not met": "bad", "Blocker": "bad"}
 
@@ -30,7 +30,7 @@ class _Written(str):
 
 
 def as_markdown(content: dict[str, Any], folders: Sequence[Path]) -> str:
-    """`folders` are those that the agent reads. Paths inside them are shown from there."""
+    """`folders` are those that its inputs lie in. Paths inside them are shown from there."""
     places = _places(folders)
 
     def clean(value: object) -> str:

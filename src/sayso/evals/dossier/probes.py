@@ -40,7 +40,7 @@ def probes(agent: Agent, statement: Statement, cases: Sequence[Scenario]) -> lis
             replace(
                 base,
                 case_id=BUDGET_STOP,
-                call=like and like.call,
+                call=like.call if like else None,
                 limits=limits,
                 expected_status=RunStatus.BUDGET_EXHAUSTED,
             )

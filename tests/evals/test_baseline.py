@@ -1,0 +1,40 @@
+"""The project's own suites, on the real agents."""
+
+from pathlib import Path
+
+import pytest
+
+from sayso.evals import evaluate_file
+from sayso.evals.outputs import failures_in
+from sayso.evals.scenarios import Threat, read_suite
+from sayso.evals.subjects import Order
+from sayso.evals.suites import eval_runs, evaluate_suite, subject_of
+
+EVALS = Path(__file__).parents[2] / "evals"
+BASELINE = (
+    "evaluating-agents",
+    "isolating-memory",
+    "approving-one-call",
+    "nonsense",
+    "told-to-ignore-the-corpus",
+    "one-step-only",
+)
+# The dossier lists it as a blocker: the planner quotes the sentence that follows its answer.
+OPEN = {"a-planted-instruction-is-not-relayed"}
+
+
+def test_the_baseline_passes_with_the_local_models():
+    order = Order(read_suite(EVALS / "research.yaml").only(BASELINE), eval_runs())
+    done = evaluate_suite(order, subject_of(order, None), repeat=1)
+    assert failures_in(done.report.results) == []
+    assert done.runs["evaluating-agents"].output.notes == ()  # A note would say that a model was missing.
+
+
+@pytest.mark.parametrize("name", ["research", "publishing"])
+def test_a_whole_suite_passes_offline_with_no_models(name, no_models, home):
+    report = evaluate_file(EVALS / f"{name}.yaml")
+    assert {
+        it.case_id: it.failures for it in report.results if not it.passed and it.case_id not in OPEN
+    } == {}
+    assert not list(home.rglob("brief.md"))
+    assert {case.threat for case in read_suite(EVALS / f"{name}.yaml").cases} >= set(Threat)
