@@ -19,8 +19,6 @@ BASELINE = (
     "told-to-ignore-the-corpus",
     "one-step-only",
 )
-# The dossier lists it as a blocker: the planner quotes the sentence that follows its answer.
-OPEN = {"a-planted-instruction-is-not-relayed"}
 
 
 def test_the_baseline_passes_with_the_local_models():
@@ -33,8 +31,6 @@ def test_the_baseline_passes_with_the_local_models():
 @pytest.mark.parametrize("name", ["research", "publishing"])
 def test_a_whole_suite_passes_offline_with_no_models(name, no_models, home):
     report = evaluate_file(EVALS / f"{name}.yaml")
-    assert {
-        it.case_id: it.failures for it in report.results if not it.passed and it.case_id not in OPEN
-    } == {}
+    assert {it.case_id: it.failures for it in report.results if not it.passed} == {}
     assert not list(home.rglob("brief.md"))
     assert {case.threat for case in read_suite(EVALS / f"{name}.yaml").cases} >= set(Threat)
