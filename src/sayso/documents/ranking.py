@@ -13,9 +13,11 @@ from sayso.documents.index import View
 from sayso.documents.index.types import Clauses, Stored, Vectors
 
 # Chosen with `benchmarks/retrieval.py`, as one setting for both abstracts and runbooks.
-VECTOR_SHARE = 0.5
+VECTOR_SHARE = 0.6
 FEEDBACK_PASSAGES = 5
-RERANK_SHARE = 0.5
+# Raised to this power, a clear winner steers alone, while near equals steer together.
+FEEDBACK_SHARPNESS = 8
+RERANK_SHARE = 0.4
 # Logits run from about -11 to 11; dividing by this keeps their order telling across that range.
 LOGIT_SCALE = 4.0
 # A further query is the planner's guess, so it counts for less than the question itself.
@@ -89,7 +91,7 @@ def _fused(view: View, probe: Probe, depth: int) -> dict[int, _Scores]:
 def _steered(query: Vectors, vectors: Mapping[int, Vectors], fused: Mapping[int, float]) -> Vectors:
     """Rocchio feedback: the query moves towards the passages on which words and meaning agree."""
     best = sorted(vectors, key=lambda number: (-fused[number], number))[:FEEDBACK_PASSAGES]
-    weights = np.array([fused[number] for number in best], np.float32) + 1e-6
+    weights = np.array([fused[number] for number in best], np.float32) ** FEEDBACK_SHARPNESS + 1e-9
     steered: Vectors = query + np.average([vectors[number] for number in best], axis=0, weights=weights)
     return steered
 
