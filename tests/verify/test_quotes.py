@@ -39,6 +39,7 @@ def test_a_cut_that_changes_the_meaning_is_named(marked):
     [
         "Do not panic. |Restart the pod.| It is not urgent.",
         "|If the replica is current, promote it.|",
+        "it did not start. |the disk was full|. if so, clear it.",
         "|SQLite is a library|, and it keeps a database in one file.",
         "There is no server; |the database is one file|.",
         "If it does not start, run:\n|`systemctl restart app`|",

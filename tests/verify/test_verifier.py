@@ -27,6 +27,7 @@ def no_model(tmp_path, monkeypatch):
         (PARAPHRASE, BACKUPS),
         ("The alert fires after a quarter of an hour.", "The alert is triggered after 15m."),
         ("The audit happened on 5 March 2024.", "The audit took place on 2024-03-05."),
+        ("The rule began in the 2018–19 season.", "The rule started in the 2018-2019 season."),
         ("The gateway is called by the proxy.", "The proxy calls the gateway."),
         ("Uploads might be slow.", "Uploads may be slow or time out."),
         (

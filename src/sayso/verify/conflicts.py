@@ -34,6 +34,7 @@ _FILLER = frozenset(
 _POINTS_AT_PAGE = re.compile(
     r"^(?:it|they)\b|\b(?:this|these|following|above|below)\b(?! ?\d)", re.IGNORECASE
 )
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _MAIN_CLAUSE = re.compile("; |,? because |, (?:so|and|but|since|while|which|where) ")
 # The shares of their content words that the closer and the farther of two sentences must have in common.
 # These and the model's bar were set on benchmarks/claims/conflicts.jsonl and on ordinary questions.
@@ -80,7 +81,9 @@ class _Statement:
         self.stems = set(self.order)
         self.names, self.heading_names = _named(self.text), _named(passage.heading)
         self.about = {
-            each for each in stems(passage.heading.lower()) if each not in _FILING and not _is_year(each)
+            each
+            for each in stems(passage.heading.lower())
+            if each not in _FILING and not _YEAR.fullmatch(each)
         }
 
     def own(self, other: "_Statement") -> set[str]:
@@ -127,10 +130,6 @@ def _named(text: str) -> set[str]:
     return {each for name in names(text) for each in stems(name.lower())}
 
 
-def _is_year(text: str) -> bool:
-    return bool(re.fullmatch(r"(19|20)\d\d", text))
-
-
 def _same_matter(a: _Statement, b: _Statement) -> bool:
     farther, closer = sorted((a.share(b), b.share(a)))
     shared = len(a.stems & b.stems)
@@ -165,7 +164,7 @@ def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str 
     """What two sentences on one matter disagree about, if anything."""
     if changed := [(x, y) for x in a.unmatched(b) for y in b.unmatched(a) if _comparable(x, y)]:
         x, y = changed[0]
-        if len({x for x, _ in changed}) > 1 and any(_is_year(x.text) or x.loose for x, _ in changed):
+        if len({x for x, _ in changed}) > 1 and any(x.is_year or x.loose for x, _ in changed):
             return None  # Figures of different years or periods.
         alike = _alike_but_for(a, b, f"{b.text[: y.start]}{x.text}{b.text[y.end :]}", models)
         return f'one says "{x.text}" and the other "{y.text}"' if alike else None
@@ -179,7 +178,7 @@ def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str 
 
 
 def _comparable(x: Quantity, y: Quantity) -> bool:
-    return x.dimension == y.dimension and not (x.loose and y.loose and not x.dimension)
+    return x.rivals(y) and not (x.loose and y.loose and not x.dimension)
 
 
 def _same_words(a: _Statement, b: _Statement) -> bool:

@@ -37,9 +37,7 @@ def _counted(text: str, figure: Quantity) -> list[str]:
 
 
 def _missing(claim: str, figure: Quantity, near: str, rivals: list[Quantity]) -> Iterator[Objection]:
-    alike = [
-        one for one in rivals if one.dimension == figure.dimension and not (one.loose and not one.dimension)
-    ]
+    alike = [one for one in rivals if one.rivals(figure) and not (one.loose and not one.dimension)]
     if not figure.dimension:
         same_thing = [one for one in alike if _counted(near, one) == _counted(claim, figure)]
         alike = same_thing or ([] if figure.text.isalpha() else alike)
@@ -57,8 +55,7 @@ def _rounds(claim: str, figure: Quantity, stated: Quantity) -> bool:
     gap = stated.value - figure.value
     if figure.dimension != stated.dimension or not abs(gap) <= _ROUNDING * stated.value:
         return False
-    is_year = not figure.dimension and re.fullmatch(r"(19|20)\d\d", figure.text)
-    return not is_year and bool(_ABOUT.search(_lead(claim, figure)) or _bound(claim, figure) * gap > 0)
+    return not figure.is_year and bool(_ABOUT.search(_lead(claim, figure)) or _bound(claim, figure) * gap > 0)
 
 
 def _turned_bounds(claim: str, near: str) -> Iterator[Objection]:

@@ -97,6 +97,14 @@ class Quantity:
     def value(self) -> float:
         return math.nan if isinstance(self.number, str) else self.number * self.size
 
+    @property
+    def is_year(self) -> bool:
+        return bool(re.fullmatch(r"(?:1[5-9]|20)\d\d", self.text))
+
+    def rivals(self, other: "Quantity") -> bool:
+        """Whether the two could be competing values of one thing."""
+        return self.dimension == other.dimension and self.is_year == other.is_year
+
     def equals(self, other: "Quantity") -> bool:
         """A figure without a unit is taken to have the other's."""
         if self.dimension != other.dimension:

@@ -21,6 +21,8 @@ _DISOWNING = any_of(
     prohibited, deprecated, obsolete, nothing, fail\w* to, stop"""
 )
 _LIMITING = any_of("only, until, but, when, once, before, after, while, some, for, during")
+# In text without capitals, the sentence splitter sees no end.
+_FULL_STOP = re.compile(r"(?:^|(?<=[a-z]{4}))\.['\"]? ")
 _CLAUSE_END = re.compile(r"(?:;| [-–—]+|, (?:and|so|but))\s*$")
 _FORBIDDING_LIST = re.compile(
     r"\b(?:not|never|avoid|myths|mistakes)(?: do)?(?: (?:any of )?the following)?:$", re.I
@@ -74,11 +76,9 @@ def _surroundings(text: str, start: int, end: int) -> tuple[str, str, str]:
         return "", "", ""
     first, last = touched[0], touched[-1]
     lead_ins = [one.text for one in statements(text) if one.end <= first.start and one.text.endswith(":")]
-    return (
-        plain(lead_ins[-1] if lead_ins else ""),
-        plain(text[first.start : start]),
-        plain(text[end : last.end]),
-    )
+    before = _FULL_STOP.split(text[first.start : start])[-1]
+    after = _FULL_STOP.split(text[end : last.end])[0]
+    return plain(lead_ins[-1] if lead_ins else ""), plain(before), plain(after)
 
 
 def _leaves_out(part: str, firm: bool = True) -> Objection:

@@ -8,6 +8,7 @@ from sayso import languages
 MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
 
 _ISO_DATE = re.compile(r"(?<![\w/-])(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?![\w-])")
+_YEARS = re.compile(r"\b(19|20)(\d\d)[–-](1[3-9]|[2-9]\d)(?![\w-])")
 _WORD = re.compile(r"[^\W_]+")
 _JOINT = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CLAUSE_BREAK = re.compile(
@@ -26,9 +27,10 @@ def unmarked(text: str) -> str:
 
 
 def plain(text: str) -> str:
-    """The text on one line, without emphasis, and with every "not" and every ISO date spelled out."""
+    """The text on one line, without emphasis, and with "not", ISO dates and "2018-19" spelled out."""
     line = " ".join(text.translate(_TYPOGRAPHY).replace("**", "").split())
     line = _ISO_DATE.sub(lambda date: f"{int(date[3])} {MONTHS[int(date[2]) - 1]} {date[1]}", line)
+    line = _YEARS.sub(r"\1\2-\1\3", line)
     return _CONTRACTED.sub(lambda found: f"{found[1] or found[2] or found[4] or 'will'} not", line)
 
 
