@@ -22,48 +22,45 @@ DEADLINE, ROUNDS = 0.3, 5
 
 
 def cut_off(model, deadline, request="Hello?"):
-    """What the run recorded about the call, and when it gave the call up."""
+    """What the run recorded about stopping the call."""
     config = AgentConfig(model_timeout=deadline, retry=RetryPolicy(max_attempts=1))
-    seen = {}
-    Agent(model, config=config).run(
-        request, on_event=lambda e: seen.update({e.kind: (e, time.perf_counter())})
-    )
-    failed, recorded = seen["model_failed"]
-    return failed.cutoff, recorded - failed.cutoff.seconds_to_cancel
+    run = Agent(model, config=config).run(request)
+    return next(event.cutoff for event in run.events if event.kind == "model_failed")
 
 
 def one_round(server, provider, stall):
     model = server.model(provider, Say("Warm."), stall, Say("Again."))
     Agent(model).run("Hello?")
-    cutoff, began = cut_off(model, DEADLINE)
-    stalled = server.requests[-1]
-    stopped = stalled.hung_up.wait(2)
+    cutoff = cut_off(model, DEADLINE)
+    stopped = server.requests[-1].hung_up.wait(1)
     came_back = cutoff.reclaimed and Agent(model).run("Hello?").text == "Again."
-    return cutoff.seconds_to_cancel, stalled.hung_up_at - began, stopped, came_back
+    return cutoff.seconds_to_cancel, stopped, came_back
 
 
 def loopback():
-    print("| provider | stall | ms to cancel | ms until the server knew | server stopped | slot came back |")
+    print("| provider | stall | ms to cancel | server stopped | slot came back |")
     with Server() as server:
         for provider in PROVIDERS:
             for name, stall in STALLS.items():
-                rounds = (one_round(server, provider, stall) for _ in range(ROUNDS))
-                cancel, knew, stopped, back = zip(*rounds, strict=True)
-                times = f"{1000 * median(cancel):.1f} | {1000 * median(knew):.1f}"
-                print(f"| {provider} | {name} | {times} | {sum(stopped)}/{ROUNDS} | {sum(back)}/{ROUNDS} |")
+                seconds, stopped, back = zip(
+                    *(one_round(server, provider, stall) for _ in range(ROUNDS)), strict=True
+                )
+                counts = f"{sum(stopped)}/{ROUNDS} | {sum(back)}/{ROUNDS}"
+                print(f"| {provider} | {name} | {1000 * median(seconds):.1f} | {counts} |")
 
 
 def real():
     from drafting.llama import get, llama_server
 
-    with llama_server("--ctx-size", "8192", "--threads", "1", "--ignore-eos") as url:
+    with llama_server("--ctx-size", "4096", "--ignore-eos") as url:
         model = llm("compatible:smol", url=f"{url}/v1")
-        for name, request in {"writing": "Tell me a story.", "reading": "Go on. " * 1000}.items():
-            cutoff, began = cut_off(model, 2, request)
+        for name, request in {"writing": "Tell me a story.", "reading": "Go on. " * 400}.items():
+            cutoff, began = cut_off(model, 3, request), time.perf_counter()
             while any(slot["is_processing"] for slot in get(f"{url}/slots")):
                 time.sleep(0.01)
-            idle = time.perf_counter() - began
-            print(f"llama.cpp, {name}: {cutoff}; the server was idle after {idle:.2f} s")
+            print(
+                f"llama.cpp, {name}: {cutoff}; the server worked on for {time.perf_counter() - began:.1f} s"
+            )
 
 
 if __name__ == "__main__":

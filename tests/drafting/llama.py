@@ -19,6 +19,8 @@ from sayso import settings
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 REVISION = "12fd25f77366fa6b3b4b768ec3050bf629380bac"
 _FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
+# Greedy, so that a run repeats. Half-precision attention is very slow in a build without AVX.
+_FLAGS = "--parallel 1 --threads 1 --temp 0 --repeat-penalty 1.1 --flash-attn off -ctk f32 -ctv f32"
 
 
 @contextmanager
@@ -32,19 +34,14 @@ def llama_server(*flags):
     command = [
         program,
         "--model",
-        _weights(),
+        str(_weights()),
         "--host",
         "127.0.0.1",
         "--port",
-        port,
-        "--parallel",
-        1,
-        "--seed",
-        1,
+        str(port),
+        *_FLAGS.split(),
     ]
-    process = subprocess.Popen(
-        [*map(str, command), *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    process = subprocess.Popen([*command, *flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         _wait_until_ready(process, f"http://127.0.0.1:{port}")
         yield f"http://127.0.0.1:{port}"

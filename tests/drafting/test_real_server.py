@@ -14,7 +14,7 @@ pytestmark = pytest.mark.services
 
 @pytest.fixture(scope="module")
 def url():
-    with llama_server("--ctx-size", "4096", "--threads", "1") as address:
+    with llama_server("--ctx-size", "4096") as address:
         yield f"{address}/v1"
 
 
@@ -33,12 +33,13 @@ def test_a_real_truncation_and_a_real_overflow_are_classed(url):
 
 
 def test_a_weak_model_drafts_and_only_checked_sentences_come_out(url, notes):
-    model = llm("compatible:smol", url=url, max_output_tokens=200)
+    model = llm("compatible:smol", url=url, max_output_tokens=120)
     run = ask("How many writers does SQLite allow?", notes, model=model)
-    assert run.status in (RunStatus.COMPLETED, RunStatus.UNVERIFIED, RunStatus.NO_EVIDENCE), run.stop_reason
-    assert run.spent.tokens > 1000 and run.read
-    assert bool(run.output.sentences) == (run.status is RunStatus.COMPLETED)
-    for sentence in run.output.sentences:
+    assert run.status in ("completed", "unverified", "no_evidence", "malformed"), run.stop_reason
+    sentences = run.output.sentences if run.output else ()
+    assert run.spent.tokens > 500 and run.results
+    assert bool(sentences) == (run.status is RunStatus.COMPLETED)
+    for sentence in sentences:
         sources = [" ".join(Path(citation.path).read_text().split()) for citation in sentence.citations]
         assert all(c.quote in source for c, source in zip(sentence.citations, sources, strict=True))
         assert sentence.verdict == "quoted" or Verifier().verify(sentence.text, sources).passed

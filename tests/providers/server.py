@@ -4,7 +4,6 @@ import json
 import select
 import socket
 import threading
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -51,7 +50,6 @@ class Request:
     port: int
     """The client's, which tells one connection from another."""
     hung_up: threading.Event = field(default_factory=threading.Event)
-    hung_up_at: float = 0.0
 
 
 class Server(ThreadingHTTPServer):
@@ -137,7 +135,6 @@ class _Handler(BaseHTTPRequestHandler):
                     return
                 if drip:
                     self._send_event(drip)
-        self.asked.hung_up_at = time.perf_counter()
         self.asked.hung_up.set()
 
     def _begin(self, status, headers):
