@@ -4,9 +4,16 @@ from collections.abc import Callable
 
 from sayso.documents.results import Hit
 from sayso.research.excerpts import Excerpt
+from sayso.research.question import Shape
 from sayso.research.ranking import Ranking
 from sayso.research.selection import Selection
 from sayso.research.signals import stems_of
+
+
+def has_both_documents(ranking: Ranking) -> bool:
+    """Whether the question compares two things that each have a document of their own."""
+    named = {excerpt.hit.source for excerpt in ranking.excerpts if ranking.wording.is_named(excerpt.hit)}
+    return ranking.wording.question.shape is Shape.COMPARISON and len(named) > 1
 
 
 def add_sides(selection: Selection, ranking: Ranking) -> list[str]:

@@ -16,7 +16,8 @@ def _cue(asks: str, gives: str) -> Cue:
 
 _NUMBER = (
     r"(?<![\w-])\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|twenty|thirty|hundred|thousand"
-    r"|million|billion|half|twice|dozen|few|several|every|daily|weekly|monthly|\w*annual\w*|hour|centur\w+)s?\b"
+    r"|million|billion|half|twice|dozen|few|several|every|daily|weekly|monthly|\w*annual\w*|hour"
+    r"|centur\w+)s?\b"
 )
 
 # Matched against an excerpt.
@@ -36,6 +37,10 @@ REASON = _cue(
     r"\b(?:because|due to|caus\w+|reasons?|usually|so that|since|as a result|result of|in order to|can lead"
     r"|happens? (?:if|when)|occurs? (?:if|when)|to (?:prevent|avoid|ensure))\b",
 )
+DEFINITION = _cue(
+    r"mean(?:s|ing)?|stands? for|define|difference|^what(?:'s| is| are) an?",
+    r"\b(?:is an?|is the|means|refers to|stands for|purpose of|job is|is some\w+|defined as)\b",
+)
 RULING = _cue(
     r"(?:can|should|may|must|do|am) (?:i|we|you)|is it (?:ok|okay|fine|safe)",
     r"\b(?:do not|don't|never|should|shouldn't|must|can't|cannot|avoid|always|need to|fine to|you can)\b",
@@ -54,7 +59,8 @@ SECTIONS = (
         r"diagnos|cause|troubleshoot|investigat|debug",
     ),
     _cue(
-        r"impact\w*|what (?:happens|breaks)|risks?|consequences?|affect\w*|will|still|(?:stop|keep) working|ignore",
+        r"impact\w*|what (?:happens|breaks)|risks?|consequences?|affect\w*|will|still"
+        r"|(?:stop|keep) working|ignore",
         r"impact|effect|consequence|risk",
     ),
     _cue(
@@ -65,8 +71,12 @@ SECTIONS = (
 
 POINTER = re.compile(
     r"^(?:see|for (?:more|further|details|information)|more (?:info|about)|further (?:info|reading)"
-    r"|learn more|read (?:up|more)|refer to|todo|tbd|to be added)\b",
+    r"|learn more|read (?:up|more)|refer to)\b",
     re.IGNORECASE,
 )
+PLACEHOLDER = re.compile(r"\W*(?:todo|tbd|tba|to be (?:added|written|done)|coming soon)\W*", re.IGNORECASE)
 NEGATION = re.compile(r"\b(?:not|never|no|none|without|cannot|neither)\b|n['’]t\b", re.IGNORECASE)
 FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|us|you)\b", re.IGNORECASE)
+WANTS_NAME = re.compile(
+    r"^(?:who|(?:which|what) (?:company|team|person|vendor|firm|country|city))\b", re.IGNORECASE
+)

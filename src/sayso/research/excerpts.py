@@ -195,7 +195,7 @@ def _row_pieces(row: Block) -> Iterator[_Piece]:
     """A short row whole; a long one sentence by sentence, each after the row's first cell."""
     headers = row.headers or ("",) * len(row.cells)
     cells = [(h, c) for h, c in zip(headers, row.cells, strict=True) if any(map(str.isalnum, c))]
-    if count_words(row.text) <= _ROW_WORDS and all(len(split_sentences(c)) == 1 for _, c in cells):
+    if count_words(row.text) <= _ROW_WORDS:
         groups = [cells] if cells else []
     else:
         key = cells[:1] if len(cells) > 1 and len(split_sentences(cells[0][1])) == 1 else []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sayso.documents.results import Hit
 from sayso.research import comparing, overviews
-from sayso.research.excerpts import Excerpt
+from sayso.research.hops import Hop
 from sayso.research.question import Question, Shape
 from sayso.research.ranking import Ranking
 from sayso.research.selection import Selection, add_answer, add_support
@@ -51,13 +51,12 @@ class Overview(Finding):
 @dataclass(frozen=True, kw_only=True)
 class Answer(Finding):
     ranking: Ranking
-    partners: Sequence[Excerpt] = ()
-    """From a second document, where the answer spans two."""
+    hop: Hop | None = None
 
     def lead(self, selection: Selection) -> list[str]:
         if not add_answer(selection, self.ranking):
             return [self.question.typed]
-        for excerpt in self.partners:
+        for excerpt in self.hop.excerpts(self.ranking.wording) if self.hop else ():
             selection.add(excerpt)
         return comparing.add_sides(selection, self.ranking) if self.question.shape is Shape.COMPARISON else []
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sayso.core.model import Call, ToolResult
 from sayso.languages import ENGLISH
+from sayso.research import comparing, hops
 from sayso.research.evidence import READ, SEARCH, Found, found_in
 from sayso.research.findings import Answer, Finding, Overview
 from sayso.research.judges import Judges
@@ -61,18 +62,29 @@ class Inquiry:
 
     def _answer(self) -> Call | Finding:
         question = self.question
-        sides = question.subjects if question.shape is Shape.COMPARISON else ()
-        if isinstance(found := self.calls.search(question.text, *sides), Call):
+        if isinstance(found := self.calls.search(*question.queries), Call):
             return found
         ranking = rank(Wording(question, found.query, found.terms), found.passages, self.judges)
         if question.shape is Shape.TOTAL and (not ranking.answers or _spans_documents(question, found)):
             return Finding(question, refusal="total")
+        if isinstance(hop := self._hop(ranking, found), Call):
+            return hop
+        ranking = ranking.spanning() if hop or comparing.has_both_documents(ranking) else ranking
         notes = _shortfalls(ranking)
-        return (
-            Answer(question, notes=notes, ranking=ranking)
-            if ranking.answers
-            else Finding(question, notes=notes)
-        )
+        if not ranking.answers:
+            return Finding(question, notes=notes)
+        return Answer(question, notes=notes, ranking=ranking, hop=hop)
+
+    def _hop(self, ranking: Ranking, found: Found) -> Call | hops.Hop | None:
+        """A second document that the answer runs into, searched for if the first search missed it."""
+        wording = ranking.wording
+        if hop := hops.hop(wording, found.passages):
+            return hop
+        if not (self.may_search_again and (query := hops.next_query(wording, found.passages))):
+            return None
+        if isinstance(further := self.calls.search(query), Call):
+            return further
+        return hops.hop(wording, [found.passages[0], *further.passages])
 
     def _mentions(self) -> Call | Finding:
         if isinstance(found := self.calls.search(*self.question.subjects, exact=True), Call):

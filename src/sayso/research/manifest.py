@@ -37,7 +37,10 @@ def manifest(run: Run) -> list[Entry]:
 
 
 def manifest_lines(run: Run) -> Iterator[str]:
-    for entry in manifest(run):
+    entries = manifest(run)
+    if entries:
+        yield f"Context: {len(entries)} retrieved, {sum(entry.cited for entry in entries)} cited"
+    for entry in entries:
         scope = f"groups {', '.join(entry.scope)}" if entry.scope else "whole tenant"
         dated = f", dated {entry.date}" if entry.date else ""
         yield f"{'cited' if entry.cited else '':<6}[{entry.source}] {entry.where}: {entry.why}"

@@ -50,6 +50,8 @@ _TOTAL = _pattern(
     rf"|^how many ({_FILES}) (?:are there|do (?:i|we) have|are in th)"
 )
 _TRANSLATION = _pattern(r"^(?:please |can you |could you )?translate\b.* (?:to|into) \w+$")
+# People ask for a maximum, and manuals list limits and quotas.
+_LIMIT = _pattern(r"\b(?:(?:max(?:imum)?|(?:upper )?limits?)(?: number)?|how many(?= .* can ))\b")
 _THIS_FILE = _pattern(rf"^(?:(?:this|the|these|my)(?: {_FILES}| text| folder)?|it)?$")
 _BETWEEN = _pattern(
     r"(?:differences? between|compare|comparison (?:of|between)) (.+?) (?:and|with|to|vs\.?) (.+)"
@@ -63,7 +65,7 @@ _STEPS = _pattern(
     r"\bhow (?:to|(?:do|can|should|would) (?:i|we|you|one))\b|\bsteps\b|\bprocedure\b"
     r"|\bwhat (?:(?:do|should|can) (?:i|we) (?:do|check|try)|to do|now)\b"
 )
-_YES_NO = _pattern(rf"(?:^|[,.;:?!] ){_AUXILIARY}\b[^,.;]*$")
+_YES_NO = _pattern(rf"^(?:(?!{_ASKS}\b).*[,.;:?!] )?{_AUXILIARY}\b(?:(?! what | which )[^,;])*$")
 _FACT = _pattern(r"\b(?:what|which|who|whom|whose|when|where|how (?:many|much|long|old|far|often))\b")
 _NEXT_PART = _pattern(
     rf"[,;] (?:and(?: also)?|also,?) (?=(?:{_ASKS}|{_AUXILIARY})\b)"
@@ -91,6 +93,15 @@ class Question:
     shape: Shape
     subjects: tuple[str, ...] = ()
     """A comparison's two sides, the phrase to look for, the document to summarise, or what a total spans."""
+
+    @property
+    def queries(self) -> list[str]:
+        """The question itself, then whatever else is worth searching for."""
+        if self.shape is Shape.COMPARISON:
+            return [self.text, *self.subjects]
+        if _LIMIT.search(self.text):
+            return [self.text, " ".join([*_topic(_LIMIT.sub(" ", self.text)), "quota limit"])]
+        return [self.text]
 
     @property
     def is_about_files(self) -> bool:

@@ -4,18 +4,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sayso.documents.passages import BlockKind
 from sayso.documents.results import Hit
-from sayso.research import signals
+from sayso.research import cues, signals
 from sayso.research.excerpts import Excerpt, Form, excerpts, trail
 from sayso.research.judges import Judges
 from sayso.research.signals import Signals, Wording, whole
 from sayso.research.weights import MATCHING, RANKING, READING, Weights
 
 PASSAGES_CUT = 10
-EXCERPTS_JUDGED = 24
-PASSAGES_READ = 3
+EXCERPTS_JUDGED = 14
+PASSAGES_READ = 2
 # Logits run from about -11 to 11; dividing brings them to the scale of the other signals.
 _LOGIT_SCALE = 5.0
+# Stands in where there are no vectors, so that their absence is no evidence either way.
+_USUAL_COSINE = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,9 +50,15 @@ class Ranking:
         """The chance that the documents answer the question."""
         return _logistic(_weighed(self.doubts, self.weights.confidence)) if self.candidates else 0.0
 
+    def spanning(self) -> "Ranking":
+        """The same, given that the answer spans two documents, so that no one passage holds all of it."""
+        return replace(self, doubts=self.doubts | {"spans_documents": 1})
+
     @property
     def answers(self) -> bool:
-        return self.confidence >= self.weights.threshold
+        """Never where the place for the answer is still a placeholder."""
+        is_unwritten = any(cues.PLACEHOLDER.fullmatch(excerpt.text) for excerpt in self.excerpts[:1])
+        return self.confidence >= self.weights.threshold and not is_unwritten
 
 
 def rank(wording: Wording, hits: Sequence[Hit], judges: Judges) -> Ranking:
@@ -75,7 +84,7 @@ def weigh(wording: Wording, pool: Sequence[Candidate], weights: Weights) -> Rank
         Candidate(c.excerpt, c.signals, odd / sum(odds), c.span) for c, odd in zip(pool, odds, strict=True)
     ]
     ranked = sorted(shared, key=lambda candidate: -candidate.share)
-    return Ranking(wording, ranked, weights, _doubts(ranked, wording) if ranked else {})
+    return Ranking(wording, ranked, weights, _doubts(ranked, wording, weights) if ranked else {})
 
 
 def _pool(wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
@@ -83,18 +92,24 @@ def _pool(wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
     lexical = max((hit.lexical or 0 for hit in hits), default=0) or 1
     pool = []
     for hit in hits:
-        same_document = [h.rerank for h in hits if h.source == hit.source and h.rerank is not None]
         shared = signals.of_passage(hit, wording) | {
             "passage_relevance": (min(logits, default=0) if hit.rerank is None else hit.rerank)
             / _LOGIT_SCALE,
-            "document_relevance": max(same_document, default=min(logits, default=0)) / _LOGIT_SCALE,
             "passage_score": hit.score,
             "passage_lexical": (hit.lexical or 0) / lexical,
-            "passage_vector": hit.vector or 0,
+            "passage_vector": _USUAL_COSINE if hit.vector is None else hit.vector,
+            "in_best_document": hit.source == hits[0].source,
         }
-        usable = (excerpt for excerpt in excerpts(hit) if excerpt.form is not Form.CAPTION)
+        shared["section_of_best"] = shared["section_wanted"] * shared["in_best_document"]
+        usable = filter(_can_answer, excerpts(hit))
         pool += [Candidate(excerpt, shared | signals.of_excerpt(excerpt, wording)) for excerpt in usable]
     return pool
+
+
+def _can_answer(excerpt: Excerpt) -> bool:
+    """A caption cannot, and a bare name in a short list is better given with its list."""
+    is_in_list = excerpt.parent is not None and excerpt.parent.form is Form.LIST
+    return excerpt.form is not Form.CAPTION and not (is_in_list and excerpt.words <= 2)
 
 
 def _likeliest(pool: Sequence[Candidate]) -> list[Candidate]:
@@ -161,20 +176,25 @@ def _holds(excerpt: Excerpt, text: str, start: int, end: int) -> bool:
     return any(0 <= first <= (start + end) // 2 < first + length for first, length in places)
 
 
-def _doubts(ranked: Sequence[Candidate], wording: Wording) -> Signals:
+def _doubts(ranked: Sequence[Candidate], wording: Wording, weights: Weights) -> Signals:
     lead = ranked[0]
-    margin = max(-15, max(c.signals.get("margin", -99) for c in ranked[:3])) / _LOGIT_SCALE
+    margin = max(c.signals.get("margin", -math.inf) for c in ranked[:3])
+    sure = math.tanh(margin / (2 * _LOGIT_SCALE))
+    # The reader knows prose, and questions worded like it. Elsewhere its silence means little.
+    is_readable = wording.is_factual and lead.excerpt.block.kind is BlockKind.PARAGRAPH
     return (
         lead.signals
         | signals.of_doubt([c.excerpt for c in ranked[:3]], wording)
         | {
             "bias": 1,
+            "lead_score": _weighed(lead.signals, weights.excerpt) / _LOGIT_SCALE,
             "share": lead.share,
             "best_relevance": max(c.signals.get("relevance", 0) for c in ranked),
             "best_passage": max(c.signals["passage_relevance"] for c in ranked),
-            "margin": margin,
-            "fact_margin": margin * wording.is_factual,
-            "is_factual": wording.is_factual,
+            "best_vector": max(c.signals["passage_vector"] for c in ranked),
+            "margin": sure,
+            "fact_margin": sure * is_readable,
+            "is_readable": is_readable,
         }
     )
 

@@ -5,15 +5,19 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from sayso.documents.passages import BlockKind
+from sayso.research import cues
 from sayso.research.excerpts import Excerpt, Form, excerpts
 from sayso.research.question import Shape
 from sayso.research.ranking import Ranking
 from sayso.research.signals import stems_of
+from sayso.research.weights import MATCHING
 from sayso.research.wording import cost, leans_on, shortened
 
 WORTH = 0.0012
 OTHER_DOCUMENT = 0.5
 FOLLOWER = 0.04
+OUT_OF_ORDER = 0.3
+RIVAL = 0.12
 USUAL_WORDS = 85
 # An excerpt this much less likely than the best may still lead, if the best does not fit.
 _STAND_IN = 0.2
@@ -35,7 +39,7 @@ class Selection:
 
     def add(self, excerpt: Excerpt, within: int | None = None) -> bool:
         """Add it with whatever it leans on, unless that says nothing new or does not fit."""
-        if self.says(excerpt) or self.forbids(excerpt):
+        if self.says(excerpt) or self.forbids(excerpt) or cues.PLACEHOLDER.fullmatch(excerpt.text):
             return False
         needed = [*(earlier for earlier in leans_on(excerpt) if not self.says(earlier)), excerpt]
         if self.spent + sum(map(cost, needed)) > min(self.words, within or self.words):
@@ -73,11 +77,34 @@ def add_support(selection: Selection, ranking: Ranking) -> None:
     shares = {e: 0.0 for e in excerpts(lead.hit) if e.before == lead and e.form is not Form.CAPTION}
     shares |= {candidate.excerpt: candidate.share for candidate in ranking.candidates}
     for excerpt, share in sorted(shares.items(), key=lambda pair: -pair[1]):
-        share += FOLLOWER * (excerpt.before == lead)
-        is_near = excerpt.hit.source == lead.hit.source
-        is_worth_it = share * (1 if is_near else OTHER_DOCUMENT) >= WORTH * cost(excerpt)
-        if excerpt.form is not Form.LEAD_IN and (is_worth_it or (selection.thorough and is_near)):
-            selection.add(excerpt, None if selection.thorough else USUAL_WORDS)
+        if excerpt.form is Form.LEAD_IN or not _bears_on(excerpt, share, lead, ranking):
+            continue
+        if share >= RIVAL or (selection.thorough and excerpt.hit.source == lead.hit.source):
+            selection.add(excerpt)
+        elif _worth(excerpt, share, lead) >= WORTH * cost(excerpt):
+            selection.add(excerpt, USUAL_WORDS)
+
+
+def _bears_on(excerpt: Excerpt, share: float, lead: Excerpt, ranking: Ranking) -> bool:
+    """Standing next to the answer is not enough: that is where someone would plant an instruction."""
+    if ranking.weights is MATCHING and excerpt.hit.source != lead.hit.source:
+        # With no model to judge it, another document must match the question as fully as the answer does.
+        ours, theirs = (ranking.wording.covered(e.in_context, e.hit.language) for e in (excerpt, lead))
+        return ours >= theirs
+    shares_a_word = ranking.wording.covered(excerpt.text, excerpt.hit.language) > 0
+    is_same_item = excerpt.block == lead.block or (
+        excerpt.is_listed and lead.is_listed and excerpt.hit is lead.hit
+    )
+    is_wanted = excerpt.hit is not lead.hit and share >= RIVAL
+    return shares_a_word or ("://" not in excerpt.text and (is_same_item or is_wanted or "`" in excerpt.text))
+
+
+def _worth(excerpt: Excerpt, share: float, lead: Excerpt) -> float:
+    if excerpt.hit.source != lead.hit.source:
+        return share * OTHER_DOCUMENT
+    if excerpt.block == lead.block and excerpt.place < lead.place:
+        return share * OUT_OF_ORDER
+    return share + FOLLOWER * (excerpt.before == lead)
 
 
 def _add_procedure(selection: Selection, lead: Excerpt, shape: Shape) -> bool:

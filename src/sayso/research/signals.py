@@ -8,12 +8,19 @@ from itertools import pairwise
 
 from sayso.documents.passages import BlockKind
 from sayso.documents.results import Hit, Term
-from sayso.documents.terms import stems
+from sayso.documents.terms import stems, words
 from sayso.research import cues
 from sayso.research.excerpts import Excerpt, Form, trail
 from sayso.research.question import Question, Shape
 
 Signals = dict[str, float]
+
+# These words say what kind of answer is wanted, and an answer need not repeat them.
+_FRAME = re.compile(
+    r"\b(?:how (?:many|much|long|often|soon|old|far)|what (?:happens|(?:kind|type|sort) of)|wie (?:viele?|lange)"
+    r"|differences? between|vs|versus|(?:ok|okay) to)\b",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=4096)
@@ -28,17 +35,27 @@ class Wording:
         self.question = question
         self.query = query
         """The question with its typos mended."""
-        self.terms = terms
-        self._rarity = {term.stem: term.idf for term in terms}
+        self._topic = _FRAME.sub(" ", query)
+        self.terms = [term for term in terms if term.word.lower() in self._topic.lower()]
+        # In a handful of passages every word that occurs at all has next to no idf, so each counts one more.
+        self._rarity = {term.stem: 1 + term.idf for term in self.terms}
         self._unseen = max(self._rarity.values(), default=1.0)
 
     def weights(self, language: str) -> dict[str, float]:
-        return {stem: self._rarity.get(stem, self._unseen) for stem in stems_of(self.query, language)}
+        return {stem: self._rarity.get(stem, self._unseen) for stem in stems_of(self._topic, language)}
 
     def covered(self, text: str, language: str) -> float:
         """The share of the question's weight that `text` holds."""
         weights, held = self.weights(language), set(stems_of(text, language))
         return sum(weight for stem, weight in weights.items() if stem in held) / (sum(weights.values()) or 1)
+
+    def rarest_missing(self, text: str, language: str) -> float:
+        """The weight of the rarest word that the collection has and `text` lacks, against the rarest of all."""
+        held = set(stems_of(text, language))
+        known = {term.stem: term.idf for term in self.terms if term.passages}
+        return max((idf for stem, idf in known.items() if stem not in held), default=0) / (
+            max(known.values(), default=0) or 1
+        )
 
     def phrased(self, text: str, language: str) -> float:
         """The share of the question's word pairs that `text` holds."""
@@ -47,8 +64,8 @@ class Wording:
 
     def names(self, text: str, language: str) -> float:
         """The share of the words of `text` that the question holds."""
-        words = set(stems_of(text, language))
-        return len(words & set(stems_of(self.query, language))) / (len(words) or 1)
+        held = set(stems_of(text, language))
+        return len(held & set(stems_of(self.query, language))) / (len(held) or 1)
 
     def is_named(self, hit: Hit) -> bool:
         return is_named_in(self.query, hit)
@@ -77,6 +94,7 @@ def of_passage(hit: Hit, wording: Wording) -> Signals:
     sections = [cue for cue in cues.SECTIONS if cue.gives.search(headings)]
     return {
         "passage_covers": wording.covered(whole(hit), hit.language),
+        "passage_misses": wording.rarest_missing(whole(hit), hit.language),
         "title_named": wording.names(hit.title, hit.language),
         "heading_named": wording.names(hit.passage.headings[-1], hit.language) if headings else 0,
         "section_wanted": any(map(wording.asks, sections)),
@@ -91,11 +109,15 @@ def of_excerpt(excerpt: Excerpt, wording: Wording) -> Signals:
         "covers": wording.covered(text, language),
         "covers_in_context": wording.covered(excerpt.in_context, language),
         "covers_with_previous": wording.covered(f"{before} {excerpt.in_context}", language),
+        "misses": wording.rarest_missing(excerpt.in_context, language),
         "same_phrases": wording.phrased(excerpt.in_context, language),
         "says_more": math.log1p(len(new_words)),
         "opens_passage": excerpt.before is None,
         "points_elsewhere": bool(cues.POINTER.match(text)) or text.endswith("?"),
         "only_introduces": excerpt.form is Form.LEAD_IN,
+        "is_fragment": excerpt.words <= 4,
+        "is_code": excerpt.form is Form.CODE,
+        "defines": bool(cues.DEFINITION.asks.search(wording.query) and cues.DEFINITION.gives.search(text)),
         "is_list": excerpt.form is Form.LIST,
         "is_row": excerpt.block.kind is BlockKind.ROW,
         "gives_quantity": _gives(cues.QUANTITY, excerpt, wording),
@@ -124,8 +146,16 @@ def of_doubt(best: Sequence[Excerpt], wording: Wording) -> Signals:
         "rarest_missing": max(missing, default=0) / (max(weights.values(), default=0) or 1),
         "name_missing": language == "en" and bool(names - around),
         "lacks_quantity": wording.asks(cues.QUANTITY) and not cues.QUANTITY.gives.search(text),
+        "lacks_name": bool(cues.WANTS_NAME.search(wording.query))
+        and not _new_names(lead.text, wording.query),
+        "lead_lacks_quantity": wording.asks(cues.QUANTITY) and not cues.QUANTITY.gives.search(lead.text),
+        "figure_missing": any(stem.isdigit() and stem not in around for stem in weights),
         "lacks_literal": wording.asks(cues.LITERAL) and not cues.LITERAL.gives.search(text),
         "lacks_negation": wording.is_factual
         and bool(cues.NEGATION.search(wording.query))
         and not cues.NEGATION.search(lead.text),
     }
+
+
+def _new_names(text: str, question: str) -> set[str]:
+    return {word for word in words(text)[1:] if word[0].isupper()} - set(words(question))

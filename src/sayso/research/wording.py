@@ -16,7 +16,7 @@ from sayso.research.quoting import ELLIPSIS, QUALIFIER
 from sayso.research.signals import Wording, stems_of
 
 _PRONOUN = re.compile(
-    r"(?:(?:However|Also|Then|But|And),? )?(?i:he|she|they|his|her|their|its|otherwise|er"
+    r"(?:(?:However|Also|Then|But|And),? )?(?i:he|she|they|his|her|their|its|otherwise|such as|for example|er"
     r"|it(?!(?:['’]s| is| was| can be| may be)(?: \w+){1,3} (?:to|that|for)\b)"
     r"|(?:this|that|these|those)(?=['’]s| (?:is|are|was|were|will|would|can|could|should|may|might|has"
     r"|have|means|also|helps|allows)\b))\b"

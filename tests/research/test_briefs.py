@@ -1,0 +1,220 @@
+"""What a brief says, with the real models."""
+
+from pathlib import Path
+
+import pytest
+
+from sayso import RunStatus, ask
+from sayso.documents.filters import Filters
+
+
+def said(run):
+    return [sentence.text for sentence in run.output.sentences]
+
+
+def sources(run):
+    return {citation.source for citation in run.output.citations}
+
+
+def test_a_fact_leads_and_its_quote_stands_on_the_cited_lines(notes):
+    run = ask("Which port does PostgreSQL listen on?", notes)
+
+    assert run.status is RunStatus.COMPLETED
+    assert "5432" in said(run)[0]
+    assert "5432" in run.output.answer
+    assert run.spent.tool_calls == 1
+    for citation in run.output.citations:
+        first, last = citation.lines
+        lines = Path(citation.path).read_text().splitlines()[first - 1 : last]
+        assert citation.quote in " ".join(lines)
+
+
+def test_steps_come_in_order_with_their_commands_intact(notes):
+    text = ask("how do I back up a SQLite database?", notes).text
+
+    steps = ['1. Take a consistent copy with `sqlite3 app.db ".backup copy.db"`', "2. Check", "3. Move"]
+    assert [text.index(step) for step in steps] == sorted(text.index(step) for step in steps)
+
+
+def test_a_command_comes_with_the_sentence_that_introduces_it(notes):
+    lead = said(ask("command to dump a PostgreSQL database", notes))[0]
+
+    assert lead.endswith("readers or writers: `pg_dump --format=custom --file=app.dump app`")
+
+
+def test_a_typo_does_not_hide_the_answer(notes):
+    assert "five years" in said(ask("how long is a major verison of postgresql suported", notes))[0]
+
+
+def test_a_comparison_covers_both_sides(notes):
+    run = ask("SQLite or PostgreSQL for a small internal tool?", notes)
+
+    assert said(run)[0].startswith("For a small internal tool")
+    assert any(sentence.startswith("Choose PostgreSQL") for sentence in said(run))
+
+
+def test_a_table_cell_comes_with_its_headers(folder):
+    table = "# Services\n\n| Service | Port | Owner |\n|-|-|-|\n| billing | 8111 | Ada |\n| search | 8222 | Lin |\n"
+
+    assert said(ask("Which port does search use?", folder(services=table)))[0] == (
+        "Service: search; Port: 8222; Owner: Lin."
+    )
+
+
+def test_a_list_stays_whole(folder):
+    page = "# Export\n\nThe exporter supports these formats:\n\n- CSV\n- Parquet\n- Avro\n"
+
+    assert said(ask("Which formats does the exporter support?", folder(export=page))) == [
+        "The exporter supports these formats: CSV; Parquet; Avro."
+    ]
+
+
+def test_an_item_keeps_the_lead_in_that_forbids_it(folder):
+    page = (
+        "# Releases\n\nNever do any of these during a freeze:\n\n"
+        "- Restart the primary database. Ask the owner instead.\n- Rotate the signing keys.\n"
+    )
+    run = ask("can I rotate the signing keys during a freeze?", folder(releases=page))
+
+    assert said(run)[0].startswith("Never do any of these during a freeze")
+
+
+def test_a_pronoun_comes_after_its_subject(folder):
+    page = (
+        "# Operations\n\nMaria Keller runs the night shift. She keeps the spare server keys in locker 12.\n"
+    )
+
+    assert said(ask("Where are the spare server keys kept?", folder(operations=page))) == [
+        "Maria Keller runs the night shift.",
+        "She keeps the spare server keys in locker 12.",
+    ]
+
+
+def test_the_part_that_is_not_found_is_listed_in_the_users_words(notes):
+    run = ask("Which port does PostgreSQL use, and who founded MongoDB?", notes)
+
+    assert run.status is RunStatus.COMPLETED
+    assert "5432" in said(run)[0]
+    assert run.unanswered == ("who founded MongoDB?",)
+    assert "Unanswered: who founded MongoDB?" in run.text
+
+
+@pytest.mark.parametrize("question", ["quasar nebula zygote", "Who created SQLite?"])
+def test_a_folder_that_does_not_answer_says_so_without_an_echo(notes, question):
+    run = ask(question, notes)
+
+    assert run.status is RunStatus.NO_EVIDENCE
+    assert run.text.startswith(f"No matching evidence in {notes}\nSearched 9 passages in 5 documents.")
+    assert "Sources:" not in run.text
+    assert question not in run.text
+    assert run.spent.tool_calls == 1
+
+
+def test_every_document_that_mentions_a_word_is_listed_even_if_few_can_be_quoted(folder):
+    pages = {
+        f"team{n}": f"Team {n} keeps the events of product {n} in Kafka for later use.\n" for n in range(6)
+    }
+    run = ask("which documents mention Kafka?", folder(**pages, other="Nothing here.\n"), words=30)
+
+    assert {mention.source for mention in run.output.mentions} == set(pages)
+    assert all(f"[{name}]" in run.text for name in pages)
+    assert len(said(run)) == 2
+
+
+def test_a_summary_gives_key_sentences_of_that_file_in_order(notes):
+    run = ask("summarise this file", notes / "postgresql.md", words=50)
+
+    lines = [citation.lines for citation in run.output.citations]
+    assert said(run)[0].startswith("PostgreSQL is a database server")
+    assert len(lines) > 1
+    assert lines == sorted(lines)
+    assert sources(ask("Summarize backups.md", notes)) == {"backups"}
+
+
+@pytest.mark.parametrize(
+    ("question", "named"),
+    [
+        ("What is the total amount across all the files?", "Totals"),
+        ("What is the total of all invoices?", "Totals"),
+        ("summarise this folder", "A summary of many files"),
+        ("translate invoice1 into French", "A translation"),
+    ],
+)
+def test_what_a_brief_cannot_do_is_refused_by_name(folder, question, named):
+    run = ask(question, folder(invoice1="The invoice total is $40.\n", invoice2="The invoice total is $2.\n"))
+
+    assert run.status is RunStatus.NO_EVIDENCE
+    assert run.text.startswith(named)
+
+
+def test_an_answer_that_spans_two_documents_cites_both(folder):
+    birthplaces = ["Oslo", "Lima", "Accra", "Hanoi", "Quito", "Perth", "Turin", "Cork"] * 3
+    people = {
+        f"p{n}": f"# Person {n}\n\nPerson {n} is a designer who was born in {city}.\n"
+        for n, city in enumerate(birthplaces)
+    }
+    docs = folder(
+        bridge="# Harwick Bridge\n\nHarwick Bridge opened in 1931. The designer of the bridge was Ilse Varnay.\n",
+        varnay="# Ilse Varnay\n\nIlse Varnay, a native of Graz, was an Austrian engineer.\n",
+        **people,
+    )
+    run = ask("In which city was the designer of Harwick Bridge born?", docs)
+
+    assert {"bridge", "varnay"} <= sources(run)
+    assert "Graz" in run.text
+    assert run.spent.tool_calls <= 3
+
+
+def test_an_outdated_note_is_shown_beside_the_current_one_with_both_dates(folder):
+    note = "---\ndate: {}\n---\n# Backup policy\n\nDatabase backups are kept for {} days.\n"
+    run = ask(
+        "How long are database backups kept?",
+        folder(new=note.format("2025-03-01", 30), old=note.format("2019-06-01", 7)),
+    )
+
+    [conflict] = run.output.conflicts
+    assert {(side.source, side.date) for side in conflict.citations} == {
+        ("new", "2025-03-01"),
+        ("old", "2019-06-01"),
+    }
+    assert sorted(said(run)) == [f"Database backups are kept for {days} days." for days in (30, 7)]
+    assert "Conflict: " in run.text
+    assert run.output.answer is None
+
+
+def test_a_german_folder_answers_a_german_question(folder):
+    docs = folder(
+        urlaub="# Urlaub\n\nDer Antrag wird im Portal gestellt. Alle Beschäftigten haben 30 Urlaubstage im Jahr.\n",
+        reisen="# Dienstreisen\n\nFür die Bahn wird die zweite Klasse erstattet, und das Hotel zahlt die Firma.\n",
+    )
+
+    assert "30 Urlaubstage" in said(ask("Wie viele Urlaubstage haben die Beschäftigten?", docs))[0]
+    assert ask("Wer ist der Hersteller der Kaffeemaschine?", docs).status is RunStatus.NO_EVIDENCE
+
+
+def test_a_sentence_longer_than_the_limit_is_cut_at_a_clause_and_shows_it(folder):
+    page = (
+        "After many months of discussion among the teams in three offices, with help from two outside firms, "
+        "the company moved its billing system to Frankfurt, ending a long and rather costly period of doubt.\n"
+    )
+    [sentence] = said(ask("Where did the company move its billing system?", folder(move=page), words=15))
+
+    assert sentence == "…the company moved its billing system to Frankfurt…"
+
+
+def test_filters_hold_for_searching_and_for_reading(notes):
+    only_sqlite = Filters(folders=["sqlite.md"])
+
+    assert (
+        ask("Which port does PostgreSQL listen on?", notes, filters=only_sqlite).status
+        is RunStatus.NO_EVIDENCE
+    )
+    assert "backups" not in sources(ask("summarise backups.md", notes, filters=only_sqlite))
+
+
+def test_an_edited_file_is_never_cited_from_its_old_text(folder):
+    assert "8111" in ask("Which port does the proxy use?", folder(proxy="The proxy uses port 8111.\n")).text
+
+    text = ask("Which port does the proxy use?", folder(proxy="The proxy now uses port 9222.\n")).text
+    assert "9222" in text
+    assert "8111" not in text
