@@ -12,6 +12,7 @@ from sayso.core.text import printable
 COMMANDS: dict[str, str] = {
     "ask": "ask",
     "check": "check",
+    "investigate": "investigate",
     "search": "search",
     "index": "index",
     "collections": "collections",

@@ -1,0 +1,169 @@
+"""The investigator: the one loop, with an incident's read tools, a planner and the report's check."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from sayso.core.budgets import BudgetLimits
+from sayso.core.errors import SaysoError
+from sayso.core.events import Event, RunStarted
+from sayso.core.failures import RetryPolicy
+from sayso.core.model import Call, Model
+from sayso.core.principal import Principal
+from sayso.core.progress import SILENT, Progress
+from sayso.core.result import Run
+from sayso.investigator.briefing import INSTRUCTIONS, Briefed
+from sayso.investigator.check import ReportCheck
+from sayso.investigator.choice import chosen, described, restored
+from sayso.investigator.findings import Findings
+from sayso.investigator.incident import Incident
+from sayso.investigator.planner import StatisticalPlanner
+from sayso.investigator.report import Report, compose
+from sayso.investigator.text import window_written
+from sayso.investigator.tools import tools_for
+from sayso.runtime.agent import Agent
+from sayso.runtime.config import AgentConfig
+from sayso.runtime.context import Context
+from sayso.runtime.runs import Runs
+
+if TYPE_CHECKING:
+    from sayso.documents.collection import Collection
+
+NAME = "investigator"
+SETTINGS_FORMAT = 1
+# Four sources, three runbooks and five closer looks fit, each with a retry, and so do two revisions.
+LIMITS = BudgetLimits(max_steps=12, max_tool_calls=12, max_tool_attempts=24)
+# A server that has used up its deadline once is not waited for again.
+_RETRY = RetryPolicy(max_total_seconds=20)
+_MODEL_SECONDS = 300.0
+
+
+@dataclass(frozen=True)
+class _Settings:
+    """Stored with each run, so that another process can build its agent and its report again."""
+
+    format: int
+    incident: Incident
+    tools: tuple[str, ...]
+    model: str | None = None
+    """None for the statistical planner."""
+    follows: str | None = None
+
+
+class Investigator:
+    """One incident and its agent."""
+
+    def __init__(
+        self,
+        incident: Incident,
+        *,
+        model: Model | str | None = None,
+        limits: BudgetLimits | None = None,
+        progress: Progress = SILENT,
+        runs: Runs | None = None,
+    ) -> None:
+        llm, runs = chosen(model, "model"), runs or Runs()
+        runbooks = _runbooks(incident, progress) if incident.runbooks else None
+        incident = replace(incident, runbooks=runbooks.targets) if runbooks else incident
+        tools = tools_for(incident, runs, runbooks)
+        names = tuple(each.name for each in tools)
+        self._settings = _Settings(SETTINGS_FORMAT, incident, names, described(llm) if llm else None)
+        config = AgentConfig(
+            system_prompt=INSTRUCTIONS if llm else "",
+            checks=[ReportCheck(incident, names)],
+            output_from_checks=True,
+            authorize=self._in_tenant,
+            retry=_RETRY,
+            model_timeout=_MODEL_SECONDS,
+        )
+        planner = Briefed(llm) if llm else StatisticalPlanner(incident.alert)
+        self.agent = Agent(
+            planner, tools, name=NAME, limits=limits or LIMITS, config=config, output_type=Report, runs=runs
+        )
+
+    def investigate(
+        self,
+        *,
+        run_id: str | None = None,
+        principal: Principal | None = None,
+        follows: str | None = None,
+        on_event: Callable[[Event], None] | None = None,
+    ) -> Run:
+        incident = self._settings.incident
+        return self.agent.run(
+            f"{incident.alert.title}\nWindow: {window_written(incident.window)}",
+            run_id=run_id,
+            principal=principal,
+            settings=msgspec.to_builtins(replace(self._settings, follows=follows)),
+            on_event=on_event,
+        )
+
+    def _in_tenant(self, call: Call, context: Context[Any]) -> bool | str:
+        return context.tenant == self._settings.incident.tenant or "this incident is another tenant's"
+
+
+def report_of(run: Run) -> Report:
+    """However the run ended, and while it has not. Its status and reason are the runtime's last word."""
+    stored = _stored(run)
+    if run.output is None:
+        findings = Findings(stored.incident.alert, run.results)
+        report = compose(stored.incident, stored.tools, findings, run.status, run.stop_reason)
+    else:
+        report = run.output if isinstance(run.output, Report) else msgspec.convert(run.output, Report)
+    follows = [f"this run follows {stored.follows}, with a new allowance"] * bool(stored.follows)
+    return replace(report, status=run.status, stop_reason=run.stop_reason, notes=(*follows, *report.notes))
+
+
+def agent_of(run: Run, progress: Progress = SILENT, runs: Runs | None = None) -> Agent:
+    """The agent that started an investigation, built again from the run's stored settings."""
+    stored = _stored(run)
+    model = restored(stored.model, run.id)
+    return Investigator(
+        stored.incident, model=model, limits=limits_of(run), progress=progress, runs=runs
+    ).agent
+
+
+def follow_up(
+    previous: Run,
+    limits: BudgetLimits,
+    *,
+    model: Model | str | None = None,
+    progress: Progress = SILENT,
+    runs: Runs | None = None,
+) -> Investigator:
+    """For a new run on the same scope. The old run, and what it spent, stay as they are."""
+    stored = _stored(previous)
+    if not previous.status.is_final:
+        raise SaysoError(f"run {previous.id} has not ended; go on with it: sayso resume {previous.id}")
+    model = model or restored(stored.model, previous.id)
+    return Investigator(stored.incident, model=model, limits=limits, progress=progress, runs=runs)
+
+
+def limits_of(run: Run) -> BudgetLimits:
+    started = run.events[0]
+    assert isinstance(started, RunStarted), "every journal opens with it"
+    return started.limits
+
+
+def _stored(run: Run) -> _Settings:
+    if run.agent != NAME or not isinstance(run.settings, dict) or "format" not in run.settings:
+        raise SaysoError(f"run {run.id} holds no investigation; see it with: sayso show {run.id}")
+    if run.settings["format"] != SETTINGS_FORMAT:
+        raise SaysoError(f"run {run.id} was started by a newer Sayso; upgrade to go on with it")
+    return msgspec.convert(run.settings, _Settings)
+
+
+def _runbooks(incident: Incident, progress: Progress) -> "Collection":
+    """Indexed and with its model loaded now, as neither may spend a run's budget."""
+    from sayso.documents.collection import Collection
+    from sayso.encoders import LocalModels, ModelUnavailableError
+
+    models = LocalModels(progress)
+    collection = Collection(incident.runbooks, tenant=incident.tenant, models=models, progress=progress)
+    if collection.refresh("if_quick").passages:
+        with suppress(ModelUnavailableError):  # Then only a runbook that names the service fits.
+            models.reranker(multilingual=collection.language != "en")
+    return collection

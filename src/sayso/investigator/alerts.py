@@ -1,0 +1,156 @@
+"""What set the investigation off: an Alertmanager alert or webhook body, or a person's description."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
+from typing import Any
+
+from sayso.core.errors import SaysoError
+from sayso.core.text import clip, storable
+from sayso.investigator import metrics
+from sayso.investigator.observations import SERVICE_LABELS, Kind
+from sayso.investigator.times import Stamps, in_clock_change, iso, zone_named
+
+_ABBREVIATIONS = {
+    "EST": "-05:00",
+    "EDT": "-04:00",
+    "MST": "-07:00",
+    "MDT": "-06:00",
+    "PST": "-08:00",
+    "PDT": "-07:00",
+    "CET": "+01:00",
+    "CEST": "+02:00",
+    "EET": "+02:00",
+    "EEST": "+03:00",
+    "JST": "+09:00",
+    "AEST": "+10:00",
+}
+_AMBIGUOUS = {
+    "CST": "America/Chicago or Asia/Shanghai",
+    "CDT": "America/Chicago or America/Havana",
+    "IST": "Asia/Kolkata, Europe/Dublin or Asia/Jerusalem",
+    "BST": "Europe/London or Asia/Dhaka",
+}
+_ZONE = "|".join(
+    [r"(?:UTC|GMT)?[+-]\d\d:?\d\d\b|(?:UTC|GMT)(?:[+-]\d\d?)?\b|Z\b", *_ABBREVIATIONS, *_AMBIGUOUS]
+)
+_CLOCK = re.compile(
+    r"(?:(?<=\dT)|(?<![\w:+-]))(?P<hour>\d\d?)"
+    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?|(?= ?[ap]m\b))"
+    rf"(?: ?(?P<half>(?i:[ap]m))\b)? ?(?P<zone>{_ZONE}|[A-Z][a-z]+(?:/[A-Z][A-Za-z_]+)+)?"
+)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_OTHER_DATE = re.compile(
+    r"(?i)\b\d\d?[/.]\d\d?[/.]\d{2,4}\b|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b"
+    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6} \d\d?\b(?![:%])"
+    r"|\b\d\d?(?:st|nd|rd|th)? (?:january|february|march|april|may|june|july|august|\w+ember|october)\b"
+)
+_AGO = re.compile(r"(?i)\b(\d{1,4}) ?(s|m|h)(?:ec(?:ond)?|in(?:ute)?|ours?|r)?s? ago\b|\b(?:just )?now\b")
+_SECONDS = {"s": 1, "m": 60, "h": 3600}
+_SLOW = re.compile(r"(?i)\bslow")
+
+
+@dataclass(frozen=True)
+class Alert:
+    title: str
+    began: float
+    labels: dict[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """What had to be assumed, or was left out."""
+
+    @property
+    def service(self) -> str:
+        return next((self.labels[name] for name in SERVICE_LABELS if name in self.labels), "")
+
+    @property
+    def symptom(self) -> Kind | None:
+        """Latency or errors, if it is about just one of them."""
+        kinds = {metrics.kind_of(word) for word in self.title.split()} & {Kind.LATENCY, Kind.ERRORS}
+        kinds |= {Kind.LATENCY} if _SLOW.search(self.title) else set()
+        return kinds.pop() if len(kinds) == 1 else None
+
+
+def read_alert(text: str, zone: str, now: float, at: str | None = None) -> Alert:
+    """`at` overrides the time that the text gives."""
+    text = storable(text).strip().lstrip("\ufeff")
+    given = moment_in(at, zone, now) if at else None
+    if re.match(r"\{|\[\s*[{\]]", text):
+        return _from_json(text, zone, now, given)
+    began, notes = given or moment_in(text, zone, now)
+    return Alert(clip(text, 500) or "An incident", began, notes=notes)
+
+
+def moment_in(text: str, zone: str, now: float) -> tuple[float, tuple[str, ...]]:
+    """The first time that a text gives, and what was assumed to place it."""
+    if found := _CLOCK.search(text):
+        try:
+            return _placed(found, text, zone, now)
+        except (ValueError, OverflowError) as error:
+            raise SaysoError(f"{clip(text, 80)!r} holds no real time ({error}); correct it") from None
+    if ago := _AGO.search(text):
+        return now - (int(ago[1]) * _SECONDS[ago[2].lower()] if ago[1] else 0), ()
+    raise SaysoError(
+        f"{clip(text, 80)!r} is no file or folder, and gives no time; say when it began, as in "
+        '"since 14:05 UTC" or "20 minutes ago", or pass --at'
+    )
+
+
+def _placed(found: re.Match[str], text: str, zone: str, now: float) -> tuple[float, tuple[str, ...]]:
+    named, dated = found["zone"], _DATE.search(text)
+    if named in _AMBIGUOUS:
+        raise SaysoError(f"{named} is ambiguous; write the zone as {_AMBIGUOUS[named]}")
+    if not dated and (other := _OTHER_DATE.search(text)):
+        raise SaysoError(f"{other[0]!r} is ambiguous as a date; write it as YYYY-MM-DD, or pass --at")
+    place = zone_named(_ABBREVIATIONS.get(named, named) or zone)
+    today = datetime.fromtimestamp(now, place).date()
+    day = date.fromisoformat(dated[0]) if dated else today - timedelta("yesterday" in text.lower())
+    hour = int(found["hour"])
+    hour = hour % 12 + 12 * (found["half"].lower() == "pm") if found["half"] else hour
+    moment = datetime.combine(day, time(hour, int(found["minute"] or 0), int(found["second"] or 0)), place)
+    if not dated and moment.timestamp() > now:
+        moment -= timedelta(days=1)
+    said = found[0].strip()
+    assumed = (
+        not named and f"{said} names no zone, so was read as {zone}",
+        not dated and f"{said} names no date, so was read as {moment.date()}",
+        in_clock_change(moment) and f"{said} is ambiguous, as the clocks changed; taken as {moment:%z}",
+    )
+    return moment.timestamp(), tuple(note for note in assumed if note)
+
+
+def _from_json(text: str, zone: str, now: float, given: tuple[float, tuple[str, ...]] | None) -> Alert:
+    alerts, unsent = _listed(text)
+    stamps = Stamps(zone, now)
+    timed = [(stamps.read(alert.get("startsAt") or alert.get("activeAt")) or 0.0, alert) for alert in alerts]
+    began, first = min(timed, key=lambda pair: (pair[0] <= 0, pair[1].get("status") == "resolved", pair[0]))
+    if began <= 0 and not given:
+        raise SaysoError("the alert has no usable `startsAt`; give it one in RFC 3339, or pass --at")
+    labels, annotations = _texts(first.get("labels")), _texts(first.get("annotations"))
+    title = ": ".join(
+        filter(None, (labels.get("alertname"), annotations.get("summary") or annotations.get("description")))
+    )
+    notes = list(given[1] if given else stamps.notes("the alert"))
+    if others := len(alerts) - 1 + unsent:
+        notes.append(
+            f"of {others + 1} alerts in the group, the earliest ({iso(max(began, 0))}) sets the window"
+        )
+    return Alert(clip(title, 500) or "An alert", given[0] if given else began, labels, tuple(notes))
+
+
+def _listed(text: str) -> tuple[list[dict[str, Any]], int]:
+    """The alerts, and how many more Alertmanager left out of its message."""
+    try:
+        body = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise SaysoError(f"the alert is not valid JSON ({error}); correct it") from None
+    alerts = body.get("alerts", [body]) if isinstance(body, dict) else body
+    if not (alerts and isinstance(alerts, list) and all(isinstance(alert, dict) for alert in alerts)):
+        raise SaysoError("the JSON holds no alert; give one with `startsAt`, or a webhook body with `alerts`")
+    unsent = body.get("truncatedAlerts") if isinstance(body, dict) else 0
+    return alerts, unsent if isinstance(unsent, int) else 0
+
+
+def _texts(given: object) -> dict[str, str]:
+    pairs = given.items() if isinstance(given, dict) else ()
+    return {storable(name): storable(str(value))[:500] for name, value in pairs}

@@ -1,0 +1,109 @@
+"""An incident's scope: its alert, window, sources and tenant. No model can change any of it."""
+
+import re
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sayso import settings
+from sayso.core.errors import SaysoError
+from sayso.investigator.alerts import Alert, read_alert
+from sayso.investigator.sources.export import ALERT, Export
+from sayso.investigator.sources.server import checked_address
+from sayso.investigator.times import Window, iso, zone_named
+
+BEFORE_MINUTES, AFTER_MINUTES = 30.0, 20.0
+_LONGEST_MINUTES = 7 * 24 * 60
+# An alert's labels that say where it is, and not which service: a cause is often another service.
+_SCOPE_LABELS = ("cluster", "namespace", "env", "environment")
+_LABEL = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_LARGEST_ALERT = 5_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Incident:
+    alert: Alert
+    window: Window
+    tenant: str
+    zone: str = "UTC"
+    """For times that name none."""
+    folder: str | None = None
+    prometheus: str | None = None
+    loki: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    """Every query to a server is held to these."""
+    runbooks: tuple[str, ...] = ()
+
+
+def incident_of(
+    given: str | Path,
+    *,
+    data: str | Path | None = None,
+    prometheus: str | None = None,
+    loki: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    runbooks: Sequence[str] = (),
+    at: str | None = None,
+    zone: str | None = None,
+    before: float = BEFORE_MINUTES,
+    after: float = AFTER_MINUTES,
+    tenant: str | None = None,
+    now: float | None = None,
+) -> Incident:
+    """`given` is an alert or a description, or the `Path` of an alert's file or an export's folder."""
+    zone, now = zone or settings.setting("zone") or "UTC", time.time() if now is None else now
+    zone_named(zone)
+    data = data or (given if isinstance(given, Path) and given.is_dir() else None)
+    alert = read_alert(_text_of(given, at) if isinstance(given, Path) else given, zone, now, at)
+    if not data:  # An export is whole in itself, and may be of another system than the usual servers.
+        prometheus, loki = prometheus or settings.setting("prometheus"), loki or settings.setting("loki")
+    if not (data or prometheus or loki):
+        raise SaysoError("there is nothing to read; give --data FOLDER, --prometheus URL or --loki URL")
+    return Incident(
+        alert=alert,
+        window=_window(alert.began, before, after, now),
+        tenant=tenant or settings.local_principal().tenant,
+        zone=zone,
+        folder=_folder(Path(data)) if data else None,
+        prometheus=prometheus and checked_address(prometheus, "prometheus"),
+        loki=loki and checked_address(loki, "loki"),
+        labels=_scope(alert, labels or {}),
+        runbooks=tuple(runbooks),
+    )
+
+
+def _text_of(path: Path, at: str | None) -> str:
+    if path.is_dir() and not (path / ALERT).is_file():
+        if not at:
+            raise SaysoError(f"{path} has no {ALERT}; add one, or say when it began with --at")
+        return f"The incident in {path.resolve().name}"
+    file = path / ALERT if path.is_dir() else path
+    if file.stat().st_size > _LARGEST_ALERT or not (file.suffix == ".json" or file.stat().st_size < 2000):
+        raise SaysoError(f"{file} is too long for an alert; to read it as telemetry, give its folder")
+    return file.read_text("utf-8", "replace")
+
+
+def _window(began: float, before: float, after: float, now: float) -> Window:
+    if not (0 < before <= _LONGEST_MINUTES and 0 < after <= _LONGEST_MINUTES):
+        raise SaysoError(f"--before and --after are minutes, above 0 and up to {_LONGEST_MINUTES:,}")
+    if began > now + 60:
+        raise SaysoError(f"{iso(began)} has not come yet; check the time and its zone")
+    return Window(began - 60 * before, began, max(began, min(began + 60 * after, now)))
+
+
+def _folder(path: Path) -> str:
+    if not path.is_dir():
+        raise SaysoError(f"{path}: no such folder; give the one that holds the metrics and logs")
+    export = Export.at(path)
+    if not (export.tables or export.logs):
+        raise SaysoError(f"{path} holds no telemetry; put .csv, .log or .jsonl files there, gzipped or not")
+    return str(path.resolve())
+
+
+def _scope(alert: Alert, labels: Mapping[str, str]) -> dict[str, str]:
+    for name in labels:
+        if not _LABEL.fullmatch(name):
+            raise SaysoError(f"{name!r} cannot name a label; write it as in namespace=shop")
+    scope = {name: alert.labels[name] for name in _SCOPE_LABELS if name in alert.labels} | dict(labels)
+    return {name: value for name, value in scope.items() if value}

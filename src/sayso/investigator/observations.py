@@ -1,0 +1,135 @@
+"""What the tools give back. These are stored in the journal, so their fields are a stored format."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import msgspec
+
+from sayso.core.model import ToolResult
+from sayso.core.values import Json
+
+# A report cites about twenty. The rest let the call graph be followed through lesser symptoms.
+MOST_OBSERVATIONS = 60
+# So that one loud service does not crowd out the quiet one that it depends on.
+_MOST_OF_A_KIND = 3
+_MOST_CALLS = 2_000
+ID = r"o[0-9a-f]{6}"
+SERVICE_LABELS = ("service", "service_name", "app", "application", "component", "container", "job")
+"""The fields that may name a service, the likeliest first."""
+
+
+class Kind(StrEnum):
+    LATENCY = "latency"
+    WAITING = "waiting on others"
+    ERRORS = "errors"
+    RESOURCE = "resource"
+    HOST = "host"
+    TRAFFIC = "traffic"
+    OTHER = "other"
+    LOGGED_ERRORS = "logged errors"
+    NAMED = "named in errors"
+    LOG_CHANGE = "log change"
+    MISSING_STEP = "missing step"
+    SLOW_HANDOFF = "slow hand-off"
+    RUNBOOK = "runbook"
+
+
+class Outcome(StrEnum):
+    """How reading a source went. None of these says that the service is healthy."""
+
+    READ = "read"
+    EMPTY = "empty"
+    TRUNCATED = "truncated"
+    UNAVAILABLE = "unavailable"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observation:
+    id: str = ""
+    service: str
+    kind: Kind
+    subject: str
+    """The series, log pattern or runbook section."""
+    text: str
+    where: str
+    """The file and line, or the query, that shows it."""
+    strength: float = 0.0
+    """On one scale for every kind: from 1 it stands out by itself, and few reach 5."""
+    onset: float | None = None
+    rise: float = 0.0
+    """By how much a series got worse, in its own unit."""
+    points: tuple[tuple[float, float], ...] = ()
+    lines: tuple[str, ...] = ()
+    """Samples of a log, or a runbook's steps."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    outcome: Outcome
+    summary: str
+    observations: tuple[Observation, ...] = ()
+    gaps: tuple[str, ...] = ()
+    """What was not looked at."""
+    notes: tuple[str, ...] = ()
+    """What was assumed, and what was looked at and left out."""
+    calls: tuple[tuple[str, str], ...] = ()
+    """Caller and callee."""
+
+    def as_json(self) -> Json:
+        converted: Json = msgspec.json.decode(msgspec.json.encode(self))
+        return converted
+
+
+def reading(
+    summary: str,
+    found: Iterable[Observation],
+    *,
+    empty: bool,
+    cuts: Sequence[str] = (),
+    gaps: Sequence[str] = (),
+    notes: Sequence[str] = (),
+    calls: Sequence[tuple[str, str]] = (),
+) -> Reading:
+    """The strongest of what was found. `cuts` are the gaps that mean the source held more."""
+    found = sorted(found, key=lambda seen: -seen.strength)
+    kept = _varied(found)[:MOST_OBSERVATIONS]
+    if len(kept) < len(found):
+        notes = [*notes, f"{len(found) - len(kept):,} weaker changes of {len(found):,} were left out"]
+    if len(calls) > _MOST_CALLS:
+        cuts = [*cuts, f"the call graph was cut to {_MOST_CALLS:,} of its {len(calls):,} calls"]
+    outcome = Outcome.TRUNCATED if cuts else Outcome.EMPTY if empty else Outcome.READ
+    return Reading(
+        outcome, summary, tuple(map(_named, kept)), (*cuts, *gaps), tuple(notes), tuple(calls[:_MOST_CALLS])
+    )
+
+
+def reading_in(result: ToolResult) -> Reading | None:
+    return None if result.failure else msgspec.convert(result.value, Reading)
+
+
+def observations_in(results: Iterable[ToolResult]) -> dict[str, Observation]:
+    readings = filter(None, map(reading_in, results))
+    return {seen.id: seen for read in readings for seen in read.observations}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 or noun.endswith('s') else 's'}"
+
+
+def _varied(found: Sequence[Observation]) -> list[Observation]:
+    groups: dict[tuple[str, Kind], int] = {}
+    kept = []
+    for seen in found:
+        groups[seen.service, seen.kind] = before = groups.get((seen.service, seen.kind), 0) + 1
+        if before <= _MOST_OF_A_KIND:
+            kept.append(seen)
+    return kept
+
+
+def _named(seen: Observation) -> Observation:
+    """By its content, so that a read made again after a crash gives the same ids."""
+    digest = hashlib.sha256(repr((seen.service, seen.where, seen.text, seen.subject)).encode()).hexdigest()
+    return replace(seen, id=f"o{digest[:6]}", strength=round(seen.strength, 2))

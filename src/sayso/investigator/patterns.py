@@ -1,0 +1,213 @@
+"""Log lines as patterns with counts, in bounded memory, and the patterns that changed at the alert."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+from typing import NamedTuple
+
+from sayso.core.redaction import redact_secrets
+from sayso.core.text import clip
+from sayso.investigator.observations import Kind, Observation, counted
+from sayso.investigator.times import Window, clock
+
+# A pattern is known by its first words; further on, a line is mostly payload.
+_HEAD, _WORDS = 300, 14
+# An error often opens with a framework's fixed words, and gives its cause further on.
+_ERROR_HEAD, _ERROR_WORDS = 600, 50
+# Lines that share this much of their words are one pattern, with a name or a place as its variable.
+_ALIKE = 0.85
+# These bound the memory, and the work for each line. Errors have room of their own.
+MOST_PATTERNS, _MOST_SIBLINGS, _MOST_REMEMBERED = 20_000, 40, 50_000
+_SAMPLES, _SAMPLE_LENGTH, _TEMPLATE_LENGTH = 2, 400, 140
+# An alert fires some time after its cause, so what first appears in this last share of the past is new.
+_LEAD = 0.25
+# Counts come in bursts, so chance alone is a poor guide: a rate must also change by this factor.
+_MARKED = 4.0
+
+_SEPARATORS = str.maketrans(dict.fromkeys("[](){}<>,;:=\"'/|#.!?", " "))
+_NAME = re.compile(r"[\w-]+")
+_VARIABLE = re.compile(r"#?(?<![\w.:-])[\w.:-]*\d[\w.:-]*")
+_PREAMBLE = re.compile(r"(?i)^[\d\s:.,TZ+/\[\]-]{8,}(?=\s)|\b(?:trace|span|request)[ _-]?id\W{1,3}[\w-]+")
+
+
+class Severity(IntEnum):
+    ROUTINE = 0
+    WARNING = 1
+    ERROR = 2
+
+
+_LEVELS = (
+    dict.fromkeys(("debug", "info", "notice"), Severity.ROUTINE)
+    | dict.fromkeys(("warn", "warning"), Severity.WARNING)
+    | dict.fromkeys(("err", "error", "severe", "crit", "critical", "fatal", "panic", "emerg"), Severity.ERROR)
+)
+_ERROR_LEVELS = frozenset(
+    spelt for word, level in _LEVELS.items() if level is Severity.ERROR for spelt in (word, word.upper())
+)
+_TROUBLE = re.compile(r"(?i)fail|exception|traceback|refused|denied|time(d ?)?out|killed|out ?of ?memory")
+
+
+class Period(IntEnum):
+    BASELINE = 0
+    PAST = 1
+    INCIDENT = 2
+
+
+class Line(NamedTuple):
+    time: float
+    service: str
+    message: str
+    source: str
+    number: int = 0
+    trace: str | None = None
+
+    @property
+    def where(self) -> str:
+        return f"{self.source}:{self.number}" if self.number else self.source
+
+    @property
+    def shown(self) -> str:
+        return f"{clock(self.time)} {clip(redact_secrets(self.message[:2000]), _SAMPLE_LENGTH)}"
+
+
+@dataclass(eq=False, slots=True)
+class Pattern:
+    words: frozenset[str]
+    severity: Severity
+    first: Line
+    """In the window if it was seen there; else in the baseline."""
+    counts: list[int] = field(default_factory=lambda: [0] * len(Period))
+    last: float = -math.inf
+    samples: list[Line] = field(default_factory=list)
+
+    @property
+    def service(self) -> str:
+        return self.first.service
+
+    @property
+    def template(self) -> str:
+        message = _PREAMBLE.sub("", redact_secrets(self.first.message))
+        masked = _VARIABLE.sub("#", " ".join(message.split()))
+        if self.severity is Severity.ERROR and len(masked) > _TEMPLATE_LENGTH:
+            return f"{masked[: _TEMPLATE_LENGTH // 3]}…{masked[-2 * _TEMPLATE_LENGTH // 3 :]}"
+        return clip(masked, _TEMPLATE_LENGTH)
+
+    def note(self, line: Line, period: Period) -> None:
+        self.counts[period] += 1
+        if period is Period.BASELINE:
+            return
+        if line.time < self.first.time or self.last == -math.inf:
+            self.first = _short(line)
+        if line.time > self.last:
+            self.last = line.time
+        if period is Period.INCIDENT and len(self.samples) < _SAMPLES:
+            self.samples.append(_short(line))
+
+
+class Patterns:
+    def __init__(self) -> None:
+        self.all: list[Pattern] = []
+        self.unsorted = 0
+        """Lines that found no room."""
+        self._room = [MOST_PATTERNS // 2, MOST_PATTERNS // 4, MOST_PATTERNS // 4]
+        self._known: dict[tuple[str, ...], Pattern] = {}
+        self._siblings: dict[tuple[object, ...], list[Pattern]] = {}
+
+    def of(self, line: Line) -> Pattern | None:
+        words = _words_in(line.message[:_HEAD])[:_WORDS]
+        if not _ERROR_LEVELS.isdisjoint(words):
+            words = _words_in(line.message[:_ERROR_HEAD])[:_ERROR_WORDS]
+        key = (line.service, *words)
+        if pattern := self._known.get(key):
+            return pattern
+        if pattern := self._nearest(line, words):
+            if len(self._known) >= _MOST_REMEMBERED:
+                self._known.clear()
+            self._known[key] = pattern
+        return pattern
+
+    def _nearest(self, line: Line, words: tuple[str, ...]) -> Pattern | None:
+        troubled, bag = bool(_TROUBLE.search(" ".join(words))), frozenset(words)
+        levels = (_LEVELS[word] for word in map(str.lower, words) if word in _LEVELS)
+        severity = next(levels, Severity.ERROR if troubled else Severity.ROUTINE)
+        family = (line.service, severity, troubled, words[:2])
+        for sibling in self._siblings.get(family, ())[-_MOST_SIBLINGS:]:
+            if len(bag & sibling.words) >= _ALIKE * len(bag | sibling.words):
+                return sibling
+        if not self._room[severity]:
+            self.unsorted += 1
+            return None
+        self._room[severity] -= 1
+        self.all.append(Pattern(bag, severity, _short(line)))
+        self._siblings.setdefault(family, []).append(self.all[-1])
+        return self.all[-1]
+
+
+def changed(patterns: Patterns, seconds: list[float], window: Window) -> Iterator[Observation]:
+    """`seconds` is how long the logs cover of each period."""
+    services = {pattern.service for pattern in patterns.all}
+    for pattern in patterns.all:
+        if found := _change(pattern, seconds, window):
+            yield from _shared(found, pattern, services)
+
+
+def _shared(found: Observation, pattern: Pattern, services: set[str]) -> list[Observation]:
+    """An error that names another service is as much about that one as about its writer."""
+    others = (word for word in _NAME.findall(pattern.first.message) if word != pattern.service)
+    named = next((word for word in others if word in services), None)
+    if named is None or pattern.severity is Severity.ROUTINE:
+        return [found]
+    half = replace(found, strength=found.strength / 2)
+    return [
+        half,
+        replace(half, service=named, kind=Kind.NAMED, text=f"{found.text}, from {found.service}"),
+    ]
+
+
+def _change(pattern: Pattern, seconds: list[float], window: Window) -> Observation | None:
+    baseline, past, now = pattern.counts
+    lead = window.alert - _LEAD * seconds[Period.PAST]
+    if now + past and not baseline and pattern.first.time >= lead:
+        how = "new" if seconds[Period.PAST] or seconds[Period.BASELINE] else "with no past to compare"
+        return _observed(pattern, f"{how}, {counted(now + past, 'time')}", _weight(pattern, now + past))
+    rates = [count / length for count, length in zip((baseline, past), seconds, strict=False) if length]
+    if not (rates and seconds[Period.INCIDENT]):
+        return None
+    least, most = (rate * seconds[Period.INCIDENT] for rate in (min(rates), max(rates)))
+    if now > _MARKED * (most + 1):
+        excess = now / (most + 1) / _MARKED
+        return _observed(pattern, f"{now:,} times where {most:,.0f} are usual", _weight(pattern, excess))
+    if not now and least > _MARKED**2 and pattern.severity is Severity.ROUTINE:
+        return _observed(pattern, f"vanished, where {least:,.0f} are usual", _weight(pattern, least))
+    return None
+
+
+def _weight(pattern: Pattern, count: float) -> float:
+    """One new error stands out. Routine lines come and go with the traffic, so hardly count."""
+    return (0.1, 0.4, 1.0)[pattern.severity] * min(5.0, 1 + math.log(count))
+
+
+def _observed(pattern: Pattern, how: str, strength: float) -> Observation:
+    gone = how.startswith("vanished")
+    onset = pattern.last if gone else pattern.first.time
+    return Observation(
+        service=pattern.service,
+        kind=Kind.LOGGED_ERRORS if pattern.severity else Kind.LOG_CHANGE,
+        subject=pattern.template,
+        text=f'log pattern {how}, {"last" if gone else "first"} at {clock(onset)}: "{pattern.template}"',
+        where=pattern.first.where,
+        strength=strength,
+        onset=onset,
+        lines=tuple(dict.fromkeys(line.shown for line in (pattern.first, *pattern.samples))),
+    )
+
+
+def _words_in(text: str) -> tuple[str, ...]:
+    """Whatever holds a digit or a hyphen is taken for a value."""
+    return tuple(filter(str.isalpha, text.translate(_SEPARATORS).split()))
+
+
+def _short(line: Line) -> Line:
+    return line._replace(message=line.message[: 2 * _SAMPLE_LENGTH])

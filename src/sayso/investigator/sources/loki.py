@@ -1,0 +1,84 @@
+"""Loki: page outwards from the alert, so that what a limit cuts is furthest from the onset."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sayso import settings
+from sayso.core.text import clip
+from sayso.investigator.logs import LogSurvey
+from sayso.investigator.observations import SERVICE_LABELS, Outcome, Reading
+from sayso.investigator.patterns import Line
+from sayso.investigator.sources.logfiles import record_in, said_in
+from sayso.investigator.sources.server import Server, matchers
+from sayso.investigator.sources.throttle import amount
+from sayso.investigator.times import Window, clock
+
+# Loki's default limit on a query. It gives no sign of a cut, so a full page means that more may follow.
+PAGE_LINES = 5000
+PAGES_EACH_WAY = 6
+_BILLION = 10**9
+
+_Entry = tuple[int, str, str, tuple[tuple[str, str], ...]]
+"""Its time in nanoseconds, service, text and stream."""
+
+
+def read_loki(
+    address: str, labels: Mapping[str, str], window: Window, service: str = "", containing: str = ""
+) -> Reading:
+    tenant = settings.setting("loki_tenant")
+    server = Server(address, "loki", {"X-Scope-OrgID": tenant} if tenant else None)
+    start, alert, end = (int(moment * _BILLION) for moment in (window.start, window.alert, window.end))
+    known = server.get("/loki/api/v1/labels", {"start": start, "end": end}).get("data") or []
+    naming = next((label for label in SERVICE_LABELS if label in known), None)
+    if not (naming or labels):
+        return Reading(Outcome.EMPTY, f"no stream has one of the labels {', '.join(SERVICE_LABELS)}")
+    whose = [] if naming is None else matchers({naming: service}) if service else [f'{naming}=~".+"']
+    query = f"{{{','.join([*matchers(labels), *whose])}}}"
+    after, cut_after = _pages(server, query, alert, end + 1, "forward")
+    before, cut_before = _pages(server, query, start, alert, "backward")
+    cuts = [
+        f"Loki's lines {side} {clock(edge / _BILLION)} went unread; narrow it with --label"
+        for side, edge in (("after", cut_after), ("before", cut_before))
+        if edge is not None
+    ]
+    survey = LogSurvey(window)
+    survey.add(_line(entry, query) for entry in sorted([*before, *after]))
+    return survey.reading(containing, cuts)
+
+
+def _pages(
+    server: Server, query: str, start: int, end: int, direction: str
+) -> tuple[set[_Entry], int | None]:
+    """The entries from `start` up to but not at `end`, and the time at which they were cut, if they were."""
+    entries: set[_Entry] = set()
+    limit, edge = max(1, int(amount("loki_page_lines", PAGE_LINES))), None
+    for _ in range(PAGES_EACH_WAY):
+        asked = {"query": query, "start": start, "end": end, "limit": limit, "direction": direction}
+        page = _entries(server.get("/loki/api/v1/query_range", asked)["data"]["result"])
+        known = len(entries)
+        entries.update(page)
+        if len(page) < limit:
+            return entries, None
+        # The next page takes in the edge again, since more lines may share that instant.
+        edge = max(page)[0] if direction == "forward" else min(page)[0]
+        start, end = (edge, end) if direction == "forward" else (start, edge + 1)
+        if len(entries) == known:
+            break
+    return entries, edge
+
+
+def _entries(streams: Sequence[Any]) -> list[_Entry]:
+    entries: list[_Entry] = []
+    for stream in streams:
+        labels = stream["stream"]
+        service = clip(next((labels[name] for name in SERVICE_LABELS if name in labels), "unlabelled"), 200)
+        identity = tuple(sorted(labels.items()))
+        entries += [(int(moment), service, text, identity) for moment, text, *_ in stream["values"]]
+    return entries
+
+
+def _line(entry: _Entry, query: str) -> Line:
+    moment, service, text, _ = entry
+    record = record_in(text) if text.startswith("{") else None
+    message, trace = said_in(record) if record else (text, None)
+    return Line(moment / _BILLION, service, message, query, trace=trace)

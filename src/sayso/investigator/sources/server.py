@@ -1,0 +1,111 @@
+"""GET requests to a server that the operator named. No redirect is followed, and nothing is retried here."""
+
+import http.client
+import json
+import time
+from collections.abc import Mapping
+from contextlib import closing
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+from sayso import settings
+from sayso.core.errors import SaysoError
+from sayso.core.failures import FailureClass, ToolError
+from sayso.core.text import clip
+from sayso.investigator.sources.throttle import Throttle, amount
+
+# For one attempt at a source, all its requests included. It leaves a report time to come within a minute.
+SECONDS = 25.0
+_LARGEST_REPLY = 32_000_000
+# A server's 401 or 403 is a gap in the report. `denied` is kept for what the run itself may not do.
+_STATUSES = {
+    **dict.fromkeys((401, 403, 404), FailureClass.UNAVAILABLE),
+    **dict.fromkeys((502, 503, 504), FailureClass.TRANSIENT),
+    429: FailureClass.RATE_LIMITED,
+}
+
+
+class RefusedQuery(ToolError):
+    """The server is up, and would not or could not answer this one query."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, FailureClass.BUG)
+
+
+class Server:
+    """One attempt at a source: its requests share a deadline."""
+
+    def __init__(self, address: str, name: str, headers: Mapping[str, str] | None = None) -> None:
+        self._url, self._name = urlsplit(address), name
+        self._throttle = Throttle(self._url.netloc, name)
+        token = settings.setting(f"{name}_token")
+        self._headers = {**(headers or {}), **({"Authorization": f"Bearer {token}"} if token else {})}
+        self._deadline = time.monotonic() + seconds_for(name)
+
+    def get(self, path: str, parameters: Mapping[str, object]) -> dict[str, Any]:
+        """The reply's envelope, which is known to hold a success."""
+        try:
+            with self._throttle.turn(self._deadline):
+                reply, body = self._exchange(f"{self._url.path}{path}?{urlencode(parameters)}")
+        except TimeoutError:
+            raise ToolError(f"{self._name} did not answer in time", FailureClass.TIMEOUT) from None
+        except (OSError, http.client.HTTPException) as error:
+            raise ToolError(f"{self._name} cannot be reached: {error}", FailureClass.TRANSIENT) from None
+        try:
+            envelope = json.loads(body)
+        except (ValueError, RecursionError):
+            envelope = None
+        if reply.status == 200 and isinstance(envelope, dict) and envelope.get("status") == "success":
+            return envelope
+        said = envelope.get("error") if isinstance(envelope, dict) else None
+        raise self._failure(reply, clip(str(said or body.decode(errors="replace")), 160))
+
+    def _exchange(self, target: str) -> tuple[http.client.HTTPResponse, bytearray]:
+        secure = self._url.scheme == "https"
+        connect = http.client.HTTPSConnection if secure else http.client.HTTPConnection
+        with closing(connect(self._url.netloc, timeout=self._left())) as connection:
+            connection.request("GET", target, headers=self._headers)
+            reply, body = connection.getresponse(), bytearray()
+            while self._left() and (piece := reply.read1(1 << 16)):
+                body += piece
+                if len(body) > _LARGEST_REPLY:
+                    raise RefusedQuery(f"{self._name}'s reply is too large; narrow it with --label")
+            if reply.length:
+                raise http.client.IncompleteRead(b"", reply.length)
+            return reply, body
+
+    def _left(self) -> float:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return left
+
+    def _failure(self, reply: http.client.HTTPResponse, said: str) -> ToolError:
+        message, wait = f"{self._name} answered {reply.status}: {said}", reply.getheader("Retry-After", "")
+        if reply.status in (400, 422):
+            return RefusedQuery(message)
+        kind = _STATUSES.get(reply.status, FailureClass.BUG)
+        return ToolError(message, kind, retry_after=float(wait) if wait.isdecimal() else None)
+
+
+def seconds_for(name: str) -> float:
+    return amount(f"{name}_seconds", SECONDS)
+
+
+def checked_address(address: str, name: str) -> str:
+    try:
+        url = urlsplit(address)
+        sound = url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        sound = False
+    if "@" in address:
+        raise SaysoError(
+            f"{name}'s address is stored, so may hold no password; set SAYSO_{name.upper()}_TOKEN"
+        )
+    if not sound or url.query or url.fragment or not (address.isascii() and address.isprintable()):
+        raise SaysoError(f"{clip(address, 80)!r} is no address for {name}; write it as http://HOST:PORT")
+    return address.rstrip("/")
+
+
+def matchers(labels: Mapping[str, str]) -> list[str]:
+    """JSON's escapes are PromQL's and LogQL's too, so a value stays a value."""
+    return [f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in labels.items()]

@@ -1,0 +1,97 @@
+"""Moments, as seconds since the epoch, and the window of an incident."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from sayso.core.errors import SaysoError
+
+_OFFSET = re.compile(r"(?:UTC|GMT)?([+-])([01]?\d):?([0-5]\d)?")
+_SYSLOG, _ACCESS_LOG = "%Y %b %d %H:%M:%S", "%d/%b/%Y:%H:%M:%S %z"
+# An epoch count beyond this (the year 5138) is in thousandths, millionths or billionths of a second.
+_LATEST = 1e11
+
+
+@dataclass(frozen=True)
+class Window:
+    """What precedes `alert` shows what is usual, and what follows it is the incident."""
+
+    start: float
+    alert: float
+    end: float
+
+    def __contains__(self, moment: float) -> bool:
+        return self.start <= moment <= self.end
+
+
+class Stamps:
+    """Reads one file's timestamps, and remembers whether it had to assume their zone."""
+
+    def __init__(self, zone: str, near: float) -> None:
+        self._name, self._zone, self._near = zone, zone_named(zone), near
+        self._assumed = self._doubled = False
+
+    def read(self, stamp: object) -> float | None:
+        """None if it is no time."""
+        try:
+            if isinstance(stamp, str) and not stamp.replace(".", "", 1).isdecimal():
+                return self._place(self._written(stamp))
+            return _epoch(float(stamp)) if isinstance(stamp, str | int | float) else None
+        except (ValueError, OverflowError):
+            return None
+
+    def notes(self, source: str) -> list[str]:
+        doubled = "; some fall in a clock change, and were taken as before it" if self._doubled else ""
+        return [f"{source}: its times name no zone, so were read as {self._name}{doubled}"] * self._assumed
+
+    def _written(self, stamp: str) -> datetime:
+        try:
+            return datetime.fromisoformat(stamp)
+        except ValueError:
+            stamp = stamp.strip()
+        if stamp[:1].isalpha():
+            year = datetime.fromtimestamp(self._near, UTC).year
+            read = datetime.strptime(f"{year} {stamp}", _SYSLOG)
+            return read.replace(
+                year=year + round((self._near - read.replace(tzinfo=UTC).timestamp()) / 3.15e7)
+            )
+        if stamp[2:3] == "/":
+            return datetime.strptime(stamp, _ACCESS_LOG)
+        return datetime.fromisoformat(stamp.replace("/", "-").replace(" UTC", "Z"))
+
+    def _place(self, moment: datetime) -> float:
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=self._zone)
+            self._assumed = True
+            self._doubled = self._doubled or (self._zone is not UTC and in_clock_change(moment))
+        return moment.timestamp()
+
+
+def zone_named(name: str) -> tzinfo:
+    if name.upper() in ("UTC", "GMT", "Z"):
+        return UTC
+    if offset := _OFFSET.fullmatch(name):
+        sign, hours, minutes = offset.groups("0")
+        return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise SaysoError(f"{name!r} is no time zone; give one such as UTC, +02:00 or Europe/Berlin") from None
+
+
+def in_clock_change(moment: datetime) -> bool:
+    """Whether that reading of the clock came twice, or not at all."""
+    return moment.replace(fold=0).utcoffset() != moment.replace(fold=1).utcoffset()
+
+
+def iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def clock(moment: float) -> str:
+    return iso(moment)[11:19]
+
+
+def _epoch(count: float) -> float | None:
+    return next((count / unit for unit in (1, 1e3, 1e6, 1e9) if 0 <= count / unit < _LATEST), None)

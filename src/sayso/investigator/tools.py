@@ -1,0 +1,126 @@
+"""The investigator's tools. All only read, and none takes a time, a path, an address or a query."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import Field
+
+from sayso.core.failures import FailureClass, ToolError
+from sayso.core.values import Json
+from sayso.investigator.incident import Incident
+from sayso.investigator.observations import ID, Outcome, Reading, observations_in
+from sayso.investigator.sources.export import Export
+from sayso.investigator.sources.logfiles import read_logs
+from sayso.investigator.sources.loki import read_loki
+from sayso.investigator.sources.prometheus import read_prometheus
+from sayso.investigator.sources.server import seconds_for
+from sayso.investigator.sources.tables import read_tables
+from sayso.runtime.context import Context
+from sayso.runtime.runs import Runs
+from sayso.runtime.tools import Tool, tool
+
+if TYPE_CHECKING:
+    from sayso.documents.collection import Collection
+
+SOURCES = {
+    "read_metric_files": "metric files",
+    "read_log_files": "log files",
+    "read_prometheus": "Prometheus",
+    "read_loki": "Loki",
+}
+"""Each of these that the incident has is a required check: it must be read whole, or have failed."""
+RUNBOOKS, OPEN = "search_runbooks", "open_observation"
+# Results are reduced by count, so this is only a backstop.
+_MOST_CHARACTERS = 2_000_000
+# Enough for a log of some gigabytes.
+_FILE_SECONDS = 840.0
+_GRACE_SECONDS = 5.0
+
+_Text = Annotated[str, Field(max_length=300)]
+
+
+def tools_for(incident: Incident, runs: Runs, runbooks: "Collection | None") -> list[Tool]:
+    readers = [*_of_files(incident), *_of_servers(incident)]
+    return [*readers, *([_searcher(runbooks)] if runbooks else []), _opener(runs)]
+
+
+def _of_files(incident: Incident) -> list[Tool]:
+    export = Export.at(Path(incident.folder)) if incident.folder else Export()
+
+    @tool(read_only=True, timeout=_FILE_SECONDS, max_result_chars=_MOST_CHARACTERS)
+    def read_metric_files(service: _Text = "") -> Json:
+        """List the metrics that changed at the alert, and the call graph. `service` narrows it to one."""
+        return _with_others(read_tables(export.tables, incident.window, incident.zone, service), export)
+
+    @tool(read_only=True, timeout=_FILE_SECONDS, max_result_chars=_MOST_CHARACTERS)
+    def read_log_files(service: _Text = "", containing: _Text = "") -> Json:
+        """List the log patterns that changed at the alert or, with `containing`, those with that text."""
+        read = read_logs(export.logs, incident.window, incident.zone, service, containing)
+        return _with_others(read, export)
+
+    gone = bool(incident.folder) and not (export.tables or export.logs)  # Then both report that they fail.
+    return [read_metric_files] * bool(export.tables or gone) + [read_log_files] * bool(export.logs or gone)
+
+
+def _of_servers(incident: Incident) -> list[Tool]:
+    labels, window = incident.labels, incident.window
+
+    def metrics(service: _Text = "") -> Json:
+        """List the metrics in Prometheus that changed at the alert. `service` narrows it to one."""
+        return read_prometheus(incident.prometheus or "", labels, window, service).as_json()
+
+    def logs(service: _Text = "", containing: _Text = "") -> Json:
+        """List Loki's log patterns that changed at the alert or, with `containing`, those with that text."""
+        return read_loki(incident.loki or "", labels, window, service, containing).as_json()
+
+    named = {"prometheus": incident.prometheus and metrics, "loki": incident.loki and logs}
+    return [
+        tool(
+            read,
+            name=f"read_{name}",
+            read_only=True,
+            timeout=seconds_for(name) + _GRACE_SECONDS,
+            max_result_chars=_MOST_CHARACTERS,
+        )
+        for name, read in named.items()
+        if callable(read)
+    ]
+
+
+def _searcher(collection: "Collection") -> Tool:
+    from sayso.investigator.sources.runbooks import read_runbooks
+
+    @tool(read_only=True, timeout=120)
+    def search_runbooks(
+        service: Annotated[_Text, Field(pattern=r"\S")], symptom: _Text, context: Context[Any]
+    ) -> Json:
+        """Find the runbook steps for a service with a symptom."""
+        return read_runbooks(collection, context.principal, service, symptom).as_json()
+
+    return search_runbooks
+
+
+def _opener(runs: Runs) -> Tool:
+    def is_an_id(id: str) -> bool:
+        """Anything else, such as a path or another run's name, reaches outside this incident."""
+        return bool(re.fullmatch(ID, id))
+
+    @tool(read_only=True, authorize=is_an_id)
+    def open_observation(id: _Text, context: Context[Any]) -> Json:
+        """Show the sample lines or values behind one of this run's observations."""
+        seen = observations_in(runs.get(context.run_id, principal=context.principal).results).get(id)
+        if seen is None:
+            raise ToolError(f"this run has no observation {id}", FailureClass.NOT_FOUND)
+        return Reading(Outcome.READ, f"observation {id}", (seen,)).as_json()
+
+    return open_observation
+
+
+def _with_others(read: Reading, export: Export) -> Json:
+    if not (export.tables or export.logs):
+        raise ToolError("the incident's folder is gone, or now holds no telemetry", FailureClass.UNAVAILABLE)
+    names = ", ".join(export.others[:5]) + (" and more" if export.others[5:] else "")
+    unread = [f"not read, as no metrics or logs inside the folder: {names}"] * bool(names)
+    return replace(read, gaps=(*read.gaps, *unread)).as_json()
