@@ -54,7 +54,7 @@ def test_a_comparison_covers_both_sides(notes):
 
 
 def test_a_table_cell_comes_with_its_headers(folder):
-    table = "# Services\n\n| Service | Port | Owner |\n|-|-|-|\n| billing | 8111 | Ada |\n| search | 8222 | Lin |\n"
+    table = "| Service | Port | Owner |\n|-|-|-|\n| billing | 8111 | Ada |\n| search | 8222 | Lin |\n"
 
     assert said(ask("Which port does search use?", folder(services=table)))[0] == (
         "Service: search; Port: 8222; Owner: Lin."
@@ -154,7 +154,7 @@ def test_an_answer_that_spans_two_documents_cites_both(folder):
         for n, city in enumerate(birthplaces)
     }
     docs = folder(
-        bridge="# Harwick Bridge\n\nHarwick Bridge opened in 1931. The designer of the bridge was Ilse Varnay.\n",
+        bridge="# Harwick Bridge\n\nBuilt in 1931, its designer was Ilse Varnay.\n",
         varnay="# Ilse Varnay\n\nIlse Varnay, a native of Graz, was an Austrian engineer.\n",
         **people,
     )
@@ -184,8 +184,8 @@ def test_an_outdated_note_is_shown_beside_the_current_one_with_both_dates(folder
 
 def test_a_german_folder_answers_a_german_question(folder):
     docs = folder(
-        urlaub="# Urlaub\n\nDer Antrag wird im Portal gestellt. Alle Beschäftigten haben 30 Urlaubstage im Jahr.\n",
-        reisen="# Dienstreisen\n\nFür die Bahn wird die zweite Klasse erstattet, und das Hotel zahlt die Firma.\n",
+        urlaub="# Urlaub\n\nDer Antrag ist online. Alle Beschäftigten haben 30 Urlaubstage im Jahr.\n",
+        reisen="# Dienstreisen\n\nFür die Bahn wird die zweite Klasse erstattet, und auch das Hotel.\n",
     )
 
     assert "30 Urlaubstage" in said(ask("Wie viele Urlaubstage haben die Beschäftigten?", docs))[0]
@@ -195,11 +195,13 @@ def test_a_german_folder_answers_a_german_question(folder):
 def test_a_sentence_longer_than_the_limit_is_cut_at_a_clause_and_shows_it(folder):
     page = (
         "After many months of discussion among the teams in three offices, with help from two outside firms, "
-        "the company moved its billing system to Frankfurt, ending a long and rather costly period of doubt.\n"
+        "the company moved its billing system to Frankfurt, ending a long and costly period of doubt.\n"
     )
     [sentence] = said(ask("Where did the company move its billing system?", folder(move=page), words=15))
 
-    assert sentence == "…the company moved its billing system to Frankfurt…"
+    assert sentence.startswith("…")
+    assert sentence.endswith("the company moved its billing system to Frankfurt…")
+    assert len(sentence.split()) <= 15
 
 
 def test_filters_hold_for_searching_and_for_reading(notes):

@@ -53,7 +53,27 @@ def test_a_follow_up_borrows_only_what_it_lacks(follow_up, alone):
 
 
 WORDS = st.sampled_from(
-    ['what', 'who', 'how', 'and', 'or', 'vs', 'it', ',', '?', '.', '"', '(', 'Redis', 'summarise', 'which', 'files', 'mention', 'across', '数据']
+    [
+        "what",
+        "who",
+        "how",
+        "and",
+        "or",
+        "vs",
+        "it",
+        ",",
+        "?",
+        ".",
+        '"',
+        "(",
+        "Redis",
+        "summarise",
+        "which",
+        "files",
+        "mention",
+        "across",
+        "数据",
+    ]
 )
 
 

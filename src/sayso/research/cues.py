@@ -28,8 +28,8 @@ QUANTITY = _cue(
     _NUMBER,
 )
 LITERAL = _cue(
-    r"commands?|cli|query|metric|flag|parameter|setting|syntax|key"
-    r"|how (?:to|(?:do|can) (?:i|we)) (?:check|see|list|find|get|tell|show|view|look|know)|^(?:check|list|show)",
+    r"commands?|cli|query|metric|flag|parameter|setting|syntax|key|^(?:check|list|show)"
+    r"|how (?:to|(?:do|can) (?:i|we)) (?:check|see|list|find|get|tell|show|view|look|know)",
     r"`|(?<!\S)!\w",
 )
 REASON = _cue(

@@ -154,6 +154,7 @@ def _as_list(lead_in: str, items: Sequence[Block]) -> _Piece | None:
     if not items or not flat or any(len(split_sentences(item.text)) != 1 for item in items):
         return None
     text = f"{lead_in.rstrip(_CLOSING)}: {'; '.join(item.text.rstrip(_CLOSING) for item in items)}."
+    text = re.sub(r"(?<=[?!])\.$", "", text)
     quotes = (lead_in, *(item.text for item in items))
     return (Form.LIST, " ".join(text.split()), quotes) if count_words(text) <= _MOST_WORDS else None
 
@@ -178,7 +179,7 @@ def _commands(code: str) -> list[tuple[str, ...]]:
         chunks = [(code.strip("\n"),)]
         if count_words(code) > _MOST_WORDS:
             chunks = [(chunk.strip("\n"),) for chunk in re.split(r"\n\s*\n", code)]
-    fitted = []
+    fitted: list[tuple[str, ...]] = []
     for chunk in chunks:
         whole = "\n".join(chunk)
         fits = count_words(whole) <= _MOST_WORDS

@@ -11,8 +11,10 @@ from sayso.research.ranking import Ranking
 from sayso.research.selection import Selection, add_answer, add_support
 from sayso.research.weights import READING
 
-# The reader's margin from which its span was right about nine times in ten.
+# By how many logits the reader must prefer its span to "no answer" before the span is given.
 _SURE_MARGIN = 3.0
+# A brief that quotes two documents is long already, so its support stops sooner.
+_TWO_DOCUMENTS_WORDS = 75
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,13 @@ class Answer(Finding):
     def lead(self, selection: Selection) -> list[str]:
         if not add_answer(selection, self.ranking):
             return [self.question.typed]
-        for excerpt in self.hop.excerpts(self.ranking.wording) if self.hop else ():
-            selection.add(excerpt)
+        for number, excerpt in enumerate(self.hop.excerpts(self.ranking.wording) if self.hop else ()):
+            selection.add(excerpt, _TWO_DOCUMENTS_WORDS if number > 1 else None)
         return comparing.add_sides(selection, self.ranking) if self.question.shape is Shape.COMPARISON else []
 
     def support(self, selection: Selection) -> None:
+        if self.hop or comparing.has_both_documents(self.ranking):
+            selection.words = min(selection.words, _TWO_DOCUMENTS_WORDS)
         add_support(selection, self.ranking)
 
     @property

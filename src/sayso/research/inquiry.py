@@ -1,5 +1,6 @@
 """Pursuing one question: the next call that it needs or, once there is none, what was found."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -123,9 +124,8 @@ class Inquiry:
 def _spans_documents(question: Question, found: Found) -> bool:
     """Whether the things to be totalled are documents, as "all invoices" are in a folder of them."""
     things = set(stems_of(question.subjects[0], ENGLISH))
-    named = {
-        hit.source for hit in found.passages if things & set(stems_of(f"{hit.source} {hit.title}", ENGLISH))
-    }
+    names = {hit.source: re.sub(r"\d+", " ", f"{hit.source} {hit.title}") for hit in found.passages}
+    named = [name for name in names.values() if things & set(stems_of(name, ENGLISH))]
     return len(named) > 1
 
 

@@ -12,19 +12,19 @@ _REMEMBERED = 64
 class Judges:
     """Each method gives None where its model cannot be had."""
 
-    def __init__(self, models: LocalModels | None) -> None:
+    def __init__(self, models: LocalModels) -> None:
         self._models = models
         self.relevance = lru_cache(_REMEMBERED)(self._relevance)
         self.spans = lru_cache(_REMEMBERED)(self._spans)
 
     def _relevance(self, question: str, texts: tuple[str, ...], english: bool) -> Sequence[float] | None:
         try:
-            return self._models and self._models.reranker(multilingual=not english).score(question, texts)
+            return self._models.reranker(multilingual=not english).score(question, texts)
         except ModelUnavailableError:
             return None
 
     def _spans(self, question: str, texts: tuple[str, ...]) -> Sequence[Span] | None:
         try:
-            return self._models and self._models.reader().read(question, texts)
+            return self._models.reader().read(question, texts)
         except ModelUnavailableError:
             return None

@@ -28,7 +28,7 @@ def add_key_sentences(selection: Selection, document: Sequence[Hit]) -> None:
         bonus = _OPENING_BONUS ** (
             (excerpt.before is None) + (excerpt.hit is every[0].hit) - excerpt.is_listed
         )
-        return bonus * sum(weights[stem] for stem in _stems(excerpt)) / excerpt.words**0.75
+        return bonus * sum(weights[stem] for stem in _stems(excerpt)) / math.pow(excerpt.words, 0.75)
 
     room = int(selection.words * _SHARE_FOR_SENTENCES)
     while pool and (not selection.chosen or room - selection.spent >= _SHORTEST_KEY_SENTENCE):

@@ -12,9 +12,24 @@ from sayso.research.judges import Judges
 from sayso.research.signals import Signals, Wording, whole
 from sayso.research.weights import MATCHING, RANKING, READING, Weights
 
-PASSAGES_CUT = 10
+# Model calls are nearly all of a question's time. On the tuning questions, judging 24 excerpts
+# would put about one answer in a hundred more within reach.
 EXCERPTS_JUDGED = 14
-PASSAGES_READ = 2
+_PASSAGES_READ = 2
+# Set by hand: it only has to keep the answer among the excerpts that are judged.
+_SHORTLIST = {
+    "passage_relevance": 2,
+    "passage_score": 2,
+    "covers": 1.5,
+    "covers_in_context": 2,
+    "section_wanted": 1,
+    "gives_quantity": 1,
+    "gives_literal": 1,
+    "gives_reason": 0.5,
+    "gives_ruling": 0.5,
+    "points_elsewhere": -1.5,
+    "says_more": 0.3,
+}
 # Logits run from about -11 to 11; dividing brings them to the scale of the other signals.
 _LOGIT_SCALE = 5.0
 # Stands in where there are no vectors, so that their absence is no evidence either way.
@@ -63,8 +78,7 @@ class Ranking:
 
 def rank(wording: Wording, hits: Sequence[Hit], judges: Judges) -> Ranking:
     """Cheap signals pick the excerpts that the reranker judges; the reader reads the best passages."""
-    hits = [hit for hit in hits if not hit.passage.navigation][:PASSAGES_CUT]
-    english = all(hit.language == "en" for hit in hits[:PASSAGES_READ])
+    english = all(hit.language == "en" for hit in hits[:_PASSAGES_READ])
     likeliest = _likeliest(_pool(wording, hits))
     pool, reserve = likeliest[:EXCERPTS_JUDGED], [c.excerpt for c in likeliest[EXCERPTS_JUDGED:]]
     weights = MATCHING
@@ -115,24 +129,9 @@ def _can_answer(excerpt: Excerpt) -> bool:
 def _likeliest(pool: Sequence[Candidate]) -> list[Candidate]:
     """The likeliest by the signals that cost nothing. Text that several documents repeat counts once."""
     distinct: dict[str, Candidate] = {}
-    for candidate in sorted(pool, key=lambda c: -_weighed(c.signals, SHORTLIST)):
+    for candidate in sorted(pool, key=lambda c: -_weighed(c.signals, _SHORTLIST)):
         distinct.setdefault(candidate.excerpt.text, candidate)
     return list(distinct.values())
-
-
-SHORTLIST = {
-    "passage_relevance": 2,
-    "passage_score": 2,
-    "covers": 1.5,
-    "covers_in_context": 2,
-    "section_wanted": 1,
-    "gives_quantity": 1,
-    "gives_literal": 1,
-    "gives_reason": 0.5,
-    "gives_ruling": 0.5,
-    "points_elsewhere": -1.5,
-    "says_more": 0.3,
-}
 
 
 def _with_relevance(pool: Sequence[Candidate], logits: Sequence[float]) -> list[Candidate]:
@@ -144,7 +143,7 @@ def _with_relevance(pool: Sequence[Candidate], logits: Sequence[float]) -> list[
 
 def _with_spans(pool: Sequence[Candidate], wording: Wording, judges: Judges) -> list[Candidate] | None:
     by_relevance = sorted(pool, key=lambda c: -c.signals["relevance"] - c.signals["passage_relevance"])
-    hits = list({c.excerpt.hit.id: c.excerpt.hit for c in by_relevance}.values())[:PASSAGES_READ]
+    hits = list({c.excerpt.hit.id: c.excerpt.hit for c in by_relevance}.values())[:_PASSAGES_READ]
     texts = tuple(map(whole, hits))
     if not (spans := judges.spans(wording.query, texts)):
         return None

@@ -8,11 +8,12 @@ from sayso.research.brief import count_words
 from sayso.research.excerpts import Excerpt
 from sayso.research.signals import stems_of
 
-_SHORTER = re.compile(r"short(?:er|en)|too (?:long|wordy|verbose)|concise|less detail", re.IGNORECASE)
+_SHORTER = re.compile(r"short(?:er|en)|too (?:long|wordy|verbose)|concise", re.IGNORECASE)
 _LONGER = re.compile(r"longer|too (?:short|brief|thin|vague)|more (?:detail|context)|expand", re.IGNORECASE)
 _PLAINER = re.compile(r"too technical|less technical|non-technical|jargon|simpl|plain", re.IGNORECASE)
 _LEAVE_OUT = re.compile(
-    r"\b(?:leave out|drop|remove|omit|without|(?:do not|don't|no need to) (?:mention|include|cover)) ([^.,;]+)",
+    r"\b(?:leave out|drop|remove|omit|without|(?:do not|don't|no need to) (?:mention|include|cover))"
+    r" ([^.,;]+)",
     re.IGNORECASE,
 )
 _COVER = re.compile(

@@ -13,14 +13,19 @@ from sayso.research.signals import stems_of
 from sayso.research.weights import MATCHING
 from sayso.research.wording import cost, leans_on, shortened
 
-WORTH = 0.0012
-OTHER_DOCUMENT = 0.5
+# An excerpt is added if each of its words buys this much chance of holding the answer, and any further
+# sentence costs a reader as much as 25 words. These and the next three lines were set on the tuning
+# questions, where ten words more to a brief made about one answer in a hundred more right.
+WORTH, ATTENTION = 0.0008, 25
+# The chance counts for less in another document, in a neighbouring row, and out of its paragraph's order.
+OTHER_DOCUMENT, SIBLING, OUT_OF_ORDER = 0.6, 0.3, 0.3
+# The sentence after an answer tends to finish it, so it gets this much more.
 FOLLOWER = 0.04
-OUT_OF_ORDER = 0.3
-RIVAL = 0.12
-USUAL_WORDS = 85
+# Support stops at this length, but an excerpt with a rival's chance may use the whole limit.
+USUAL_WORDS, RIVAL = 85, 0.12
 # An excerpt this much less likely than the best may still lead, if the best does not fit.
 _STAND_IN = 0.2
+# The share of their words that two excerpts have in common when one repeats the other.
 _ALIKE = 0.75
 
 
@@ -81,7 +86,7 @@ def add_support(selection: Selection, ranking: Ranking) -> None:
             continue
         if share >= RIVAL or (selection.thorough and excerpt.hit.source == lead.hit.source):
             selection.add(excerpt)
-        elif _worth(excerpt, share, lead) >= WORTH * cost(excerpt):
+        elif _worth(excerpt, share, lead) >= WORTH * (cost(excerpt) + ATTENTION):
             selection.add(excerpt, USUAL_WORDS)
 
 
@@ -102,9 +107,16 @@ def _bears_on(excerpt: Excerpt, share: float, lead: Excerpt, ranking: Ranking) -
 def _worth(excerpt: Excerpt, share: float, lead: Excerpt) -> float:
     if excerpt.hit.source != lead.hit.source:
         return share * OTHER_DOCUMENT
+    if excerpt.block != lead.block and excerpt.block.kind is lead.block.kind and _is_entry(excerpt):
+        return share * SIBLING
     if excerpt.block == lead.block and excerpt.place < lead.place:
         return share * OUT_OF_ORDER
     return share + FOLLOWER * (excerpt.before == lead)
+
+
+def _is_entry(excerpt: Excerpt) -> bool:
+    """A row, or an item of the form "name: value". Its neighbours look alike and are about other things."""
+    return excerpt.form is Form.ROW or (excerpt.is_listed and ": " in excerpt.block.text)
 
 
 def _add_procedure(selection: Selection, lead: Excerpt, shape: Shape) -> bool:

@@ -17,8 +17,8 @@ Signals = dict[str, float]
 
 # These words say what kind of answer is wanted, and an answer need not repeat them.
 _FRAME = re.compile(
-    r"\b(?:how (?:many|much|long|often|soon|old|far)|what (?:happens|(?:kind|type|sort) of)|wie (?:viele?|lange)"
-    r"|differences? between|vs|versus|(?:ok|okay) to)\b",
+    r"\b(?:how (?:many|much|long|often|soon|old|far)|what (?:happens|(?:kind|type|sort) of)"
+    r"|wie (?:viele?|lange)|differences? between|vs|versus|(?:ok|okay) to)\b",
     re.IGNORECASE,
 )
 
@@ -50,7 +50,7 @@ class Wording:
         return sum(weight for stem, weight in weights.items() if stem in held) / (sum(weights.values()) or 1)
 
     def rarest_missing(self, text: str, language: str) -> float:
-        """The weight of the rarest word that the collection has and `text` lacks, against the rarest of all."""
+        """How rare the rarest word is that the collection has and `text` lacks, from 0 to 1."""
         held = set(stems_of(text, language))
         known = {term.stem: term.idf for term in self.terms if term.passages}
         return max((idf for stem, idf in known.items() if stem not in held), default=0) / (

@@ -19,8 +19,8 @@ from sayso.runtime.context import Context
 from sayso.runtime.tools import Tool, tool
 
 MOST_QUERIES = 3
-# On the tuning questions the answer was among the first 14 passages 98 times in 100.
-PASSAGES_FOUND = 14
+# On the tuning questions the answer was among the first 10 passages 94 times in 100; 14 add about one.
+PASSAGES_FOUND = 10
 MOST_PASSAGES = 60
 # A result's passages are counted and a passage's size is bounded, so this cap is only a backstop.
 _MOST_CHARACTERS = 2_000_000

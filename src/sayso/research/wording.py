@@ -85,26 +85,42 @@ def _helps(heading: str, excerpt: Excerpt, question: Question) -> bool:
     language = excerpt.hit.language
     told = set(stems_of(f"{excerpt.hit.source} {excerpt.hit.title} {excerpt.text}", language))
     news = set(stems_of(heading, language)) - told
-    return bool(news if question.shape is Shape.SUMMARY else news & set(stems_of(question.text, language)))
+    asked = set(stems_of(question.text, language))
+    return (
+        bool(news) if question.shape is Shape.SUMMARY else len(news & asked) >= max(1, len(told & asked) / 2)
+    )
 
 
 def _in_order(group: Sequence[Excerpt]) -> list[Excerpt]:
-    """The first chosen leads, unless it is a step: steps keep their order."""
-    first = (group[0].place[0], 0) if group[0].block.kind is BlockKind.STEP else group[0].place
-    return sorted(group, key=lambda excerpt: (excerpt.place < first, excerpt.place))
+    """The first chosen leads, with what directly follows it. Steps keep their order."""
+    ordered = sorted(group, key=lambda excerpt: excerpt.place)
+    if group[0].block.kind is BlockKind.STEP:
+        return ordered
+    leading = [group[0]]
+    for excerpt in ordered:
+        if excerpt.before == leading[-1] or excerpt.parent in leading:
+            leading.append(excerpt)
+    return [*leading, *(excerpt for excerpt in ordered if excerpt not in leading)]
 
 
 def _set_out(group: Sequence[Excerpt]) -> Iterator[Claim]:
-    listed = [excerpt for excerpt in group if excerpt.is_listed and excerpt.opens_block]
-    steps = [excerpt for excerpt in listed if excerpt.block.kind is BlockKind.STEP]
+    bullets = _bullets(group)
     for index, excerpt in enumerate(group):
         introduced = excerpt.parent in group[:index] if excerpt.parent else index > 0
         claim = _claim(excerpt, alone=not introduced and excerpt.before not in group[:index])
-        if excerpt in steps and len(steps) > 1:
-            claim = replace(claim, bullet=f"{steps.index(excerpt) + 1}.")
-        elif excerpt in listed and (len(listed) > 1 or excerpt.parent in group):
-            claim = replace(claim, bullet="-")
-        yield claim
+        yield replace(claim, bullet=bullets.get(excerpt, ""))
+
+
+def _bullets(group: Sequence[Excerpt]) -> dict[Excerpt, str]:
+    """Steps keep the numbers of their passage, so a gap shows. Items get a dash only under their lead-in."""
+    steps = [e for e in group if e.block.kind is BlockKind.STEP and e.opens_block]
+    bullets = {e: "-" for e in group if e.is_listed and e.opens_block and e.parent in group}
+    for step in steps if len(steps) > 1 else ():
+        siblings = [
+            b for b in step.hit.passage.blocks if (b.kind, b.depth) == (BlockKind.STEP, step.block.depth)
+        ]
+        bullets[step] = f"{siblings.index(step.block) + 1}."
+    return bullets
 
 
 def _claim(excerpt: Excerpt, alone: bool) -> Claim:
