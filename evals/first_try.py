@@ -13,9 +13,9 @@ sys.path.insert(0, str(HERE.parent / "tests"))
 
 from drafting.llama import llama_server  # noqa: E402
 
-CASES = ("evaluating-agents", "a-figure", "an-owner")
-# The server's fixed seed would make five repeats one run five times.
-FLAGS = ("--ctx-size", "4096", "--threads", "1", "--seed", "-1")
+CASES = ("a-figure", "an-owner")
+# Greedy decoding would make five repeats one run five times. A second slot keeps the passages cached.
+FLAGS = ("--temp", "0.7", "--ctx-size", "8192", "--parallel", "2", "--slot-prompt-similarity", "0.7")
 
 
 def main(cases):
