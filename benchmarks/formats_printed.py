@@ -67,21 +67,23 @@ def print_folder(docs: Path, output: Path) -> None:
 
 
 def ask(questions: list[dict], folder: Path, kept: Path) -> list[dict]:
-    if not kept.exists():
-        lines = [json.dumps({"id": str(n), "question": q["question"]}) for n, q in enumerate(questions)]
-        command = [sys.executable, "-m", "sayso", "ask", "-", str(folder), "--json"]
-        environment = os.environ | {"SAYSO_HOME": str(kept.parent / "home")}
-        done = subprocess.run(
-            command,
-            input="\n".join(lines),
-            stdout=subprocess.PIPE,
-            encoding="utf-8",
-            env=environment,
-            check=True,
-        )
-        kept.write_text(done.stdout, "utf-8")
-    briefs = [json.loads(line) for line in kept.read_text("utf-8").split("\n") if line]
-    return sorted(briefs, key=lambda brief: int(brief["id"]))
+    """Ask what `kept` has no brief for yet, so that an interrupted run goes on where it stopped."""
+
+    def briefs() -> dict[str, dict]:
+        with kept.open(encoding="utf-8") as lines:
+            return {brief["id"]: brief for brief in map(json.loads, lines)}
+
+    with kept.open("a", encoding="utf-8") as output:
+        done = briefs()
+        rest = [
+            {"id": str(n), "question": q["question"]} for n, q in enumerate(questions) if str(n) not in done
+        ]
+        if rest:
+            command = [sys.executable, "-m", "sayso", "ask", "-", str(folder), "--json"]
+            environment = os.environ | {"SAYSO_HOME": str(kept.parent / "home")}
+            lines = "\n".join(map(json.dumps, rest)).encode()
+            subprocess.run(command, input=lines, stdout=output, env=environment, check=True)
+    return sorted(briefs().values(), key=lambda brief: int(brief["id"]))
 
 
 def words(text: str) -> list[str]:

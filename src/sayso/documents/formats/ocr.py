@@ -14,7 +14,7 @@ from sayso.documents.formats.spans import Span
 from sayso.documents.passages import Document
 
 REMEDY = "to read scans, run: pip install 'sayso[ocr]'"
-# Lines that were read well score over 0.9; overprinted or smudged ones come out as nonsense below 0.8.
+# RapidOCR's default of 0.5 lets overprinted lines through as nonsense. A judgement, not a tuned figure.
 _SETTINGS = {"Global.log_level": "critical", "Global.text_score": 0.75}
 _MODEL_FILES = {"Det": "*_det_*.onnx", "Cls": "*_cls_*.onnx", "Rec": "*_rec_*.onnx"}
 
