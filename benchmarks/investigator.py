@@ -10,6 +10,7 @@ import argparse
 import json
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
@@ -93,23 +94,24 @@ def sweep(cases):
         for factor in (0.5, 2)
     ]
 
-    def under(change, measure):
+    def under(change, measure, *arguments):
         with patch.multiple(ranking, **change):
-            return measure()
+            return measure(*arguments)
+
+    def merit(some, change):
+        return under(change, score, some, 1) + under(change, score, some, 3)
 
     for change in changes:
         shown = dict(change["WEIGHTS"].items() - ranking.WEIGHTS.items()) if "WEIGHTS" in change else change
         print(
             " ",
             *(f"{name}={value:g}" for name, value in shown.items()),
-            under(change, lambda: headline(cases)),
+            under(change, headline, cases),
         )
     for system, held in grouped(cases, "system").items():
         rest = [case for case in cases if case.label["system"] != system]
-        best = max(
-            changes, key=lambda change, rest=rest: under(change, lambda: score(rest, 1) + score(rest, 3))
-        )
-        print(f"  chosen without {system}, scored on it:", under(best, lambda held=held: headline(held)))
+        best = max(changes, key=partial(merit, rest))
+        print(f"  chosen without {system}, scored on it:", under(best, headline, held))
 
 
 def main():

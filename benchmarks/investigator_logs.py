@@ -57,10 +57,9 @@ def measure(megabytes):
             _, _, usage = os.wait4(run.pid, 0)
         size = (folder / "logs.jsonl").stat().st_size / 1e6
     peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    seconds = usage.ru_utime + usage.ru_stime
     found = "checksum mismatch" in json.dumps(report["suspects"][:1])
-    print(
-        f"{size:,.0f} MB: {usage.ru_utime + usage.ru_stime:.1f} s of CPU, {peak:.0f} MB at peak, found: {found}"
-    )
+    print(f"{size:,.0f} MB: {seconds:.1f} s of CPU, {peak:.0f} MB at peak, found: {found}")
     print(" ", report["read"][0]["detail"], "|", report["unanswered"][0])
 
 

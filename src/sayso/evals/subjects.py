@@ -68,9 +68,24 @@ def _publishing(order: Order) -> Subject:
     return replace(research, agent=publisher(order.runs), request=request)
 
 
+def _investigator(order: Order) -> Subject:
+    """`documents` is an exported incident, then any runbooks. A case's input stands for the request."""
+    from sayso.investigator.agent import Investigator
+    from sayso.investigator.incident import incident_of
+
+    paths = [order.suite.folder / name for name in order.suite.header.documents]
+    if not paths:
+        raise SaysoError(f"{order.suite.path}: name the incident's folder, as in `documents: [./incident]`")
+    incident = incident_of(paths[0], runbooks=[str(path) for path in paths[1:]])
+    model = "local" if order.replay else order.model
+    investigator = Investigator(incident, model=model, progress=order.progress, runs=order.runs)
+    return Subject(investigator.agent, incident.tenant, data=tuple(paths))
+
+
 BUILT_IN: dict[str, Callable[[Order], Subject]] = {
     "research": _research,
     "publishing": _publishing,
+    "investigator": _investigator,
 }
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from sayso.core.checks import Accept, Draft, Revise
 from sayso.core.statuses import RunStatus
-from sayso.core.text import clip
 from sayso.investigator.findings import Findings
 from sayso.investigator.incident import Incident
 from sayso.investigator.observations import ID, Kind, Observation
@@ -46,7 +45,7 @@ def _problems(claims: Sequence[str], findings: Findings) -> Iterator[str]:
 
 
 def _problem(claim: str, findings: Findings) -> str | None:
-    """The text of an observation is untrusted, so is not repeated here, in the runtime's voice."""
+    """A problem is said in the runtime's voice and may become the stop's reason, so it quotes nobody."""
     ids = _CITATION.findall(claim)
     if unknown := [id for id in ids if id not in findings.observations]:
         return f"This run has no observation {unknown[0]}. Cite only ids that the tools gave."
@@ -54,11 +53,8 @@ def _problem(claim: str, findings: Findings) -> str | None:
     if not (subject := _subject(cited)):
         return f"[{ids[0]}] shows no change, so cannot make a suspect. Cite one that does, or drop the line."
     words = _CITATION.sub("", _BULLET.sub("", claim))
-    blamed = words.partition(": ")[0].strip(" *`")
     if re.search(r"\w", words) and subject.casefold() not in words.casefold():
-        return (
-            f"[{ids[0]}] is not about {clip(blamed, 60)!r}. Begin each line with the service that it cites."
-        )
+        return f"[{ids[0]}] is about another service. Begin each line with the service that it cites."
     shown = " ".join(f"{s.service} {s.text} {' '.join(s.lines)} {s.points}" for s in cited)
     if wrong := _figures(words) - _figures(shown):
         return f"{min(wrong)} is not in [{', '.join(ids)}]. Copy figures exactly, or leave them out."

@@ -18,6 +18,8 @@ _HEAD, _WORDS = 300, 14
 _ERROR_HEAD, _ERROR_WORDS = 600, 50
 # Lines that share this much of their words are one pattern, with a name or a place as its variable.
 _ALIKE = 0.85
+# In a short line, a word is taken for a variable once it has had this many values.
+_VARIANTS = 3
 # These bound the memory, and the work for each line. Errors have room of their own.
 MOST_PATTERNS, _MOST_SIBLINGS, _MOST_REMEMBERED = 20_000, 40, 50_000
 _SAMPLES, _SAMPLE_LENGTH, _TEMPLATE_LENGTH = 2, 400, 140
@@ -26,7 +28,8 @@ _LEAD = 0.25
 # Counts come in bursts, so chance alone is a poor guide: a rate must also change by this factor.
 _MARKED = 4.0
 
-_SEPARATORS = str.maketrans(dict.fromkeys("[](){}<>,;:=\"'/|#.!?", " "))
+_PUNCTUATION = b"[](){}<>,;:=\"'/|#.!?"
+_SEPARATORS = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _NAME = re.compile(r"[\w-]+")
 _VARIABLE = re.compile(r"#?(?<![\w.:-])[\w.:-]*\d[\w.:-]*")
 _PREAMBLE = re.compile(r"(?i)^[\d\s:.,TZ+/\[\]-]{8,}(?=\s)|\b(?:trace|span|request)[ _-]?id\W{1,3}[\w-]+")
@@ -132,10 +135,9 @@ class Patterns:
         troubled, bag = bool(_TROUBLE.search(" ".join(words))), frozenset(words)
         levels = (_LEVELS[word] for word in map(str.lower, words) if word in _LEVELS)
         severity = next(levels, Severity.ERROR if troubled else Severity.ROUTINE)
-        family = (line.service, severity, troubled, words[:2])
-        for sibling in self._siblings.get(family, ())[-_MOST_SIBLINGS:]:
-            if len(bag & sibling.words) >= _ALIKE * len(bag | sibling.words):
-                return sibling
+        family = (line.service, severity, troubled, len(words))
+        if alike := _alike(bag, self._siblings.get(family, [])[-_MOST_SIBLINGS:]):
+            return alike
         if not self._room[severity]:
             self.unsorted += 1
             return None
@@ -143,6 +145,14 @@ class Patterns:
         self.all.append(Pattern(bag, severity, _short(line)))
         self._siblings.setdefault(family, []).append(self.all[-1])
         return self.all[-1]
+
+
+def _alike(words: frozenset[str], siblings: list[Pattern]) -> Pattern | None:
+    for sibling in siblings:
+        if len(words & sibling.words) >= _ALIKE * len(words | sibling.words):
+            return sibling
+    variants = [sibling for sibling in siblings if len(words - sibling.words) == 1 < len(words) - 1]
+    return variants[0] if len(variants) >= _VARIANTS else None
 
 
 def changed(patterns: Patterns, seconds: list[float], window: Window) -> Iterator[Observation]:
@@ -191,22 +201,23 @@ def _weight(pattern: Pattern, count: float) -> float:
 
 def _observed(pattern: Pattern, how: str, strength: float) -> Observation:
     gone = how.startswith("vanished")
-    onset = pattern.last if gone else pattern.first.time
+    onset, template = pattern.last if gone else pattern.first.time, pattern.template
     return Observation(
         service=pattern.service,
         kind=Kind.LOGGED_ERRORS if pattern.severity else Kind.LOG_CHANGE,
-        subject=pattern.template,
-        text=f'log pattern {how}, {"last" if gone else "first"} at {clock(onset)}: "{pattern.template}"',
+        subject=template,
+        text=f'log pattern {how}, {"last" if gone else "first"} at {clock(onset)}: "{template}"',
         where=pattern.first.where,
         strength=strength,
         onset=onset,
-        lines=tuple(dict.fromkeys(line.shown for line in (pattern.first, *pattern.samples))),
+        lines=tuple(line.shown for line in dict.fromkeys((pattern.first, *pattern.samples))),
     )
 
 
 def _words_in(text: str) -> tuple[str, ...]:
-    """Whatever holds a digit or a hyphen is taken for a value."""
-    return tuple(filter(str.isalpha, text.translate(_SEPARATORS).split()))
+    """Whatever holds a digit or a hyphen is taken for a value. Bytes translate far faster than text."""
+    spaced = text.encode(errors="replace").translate(_SEPARATORS).decode()
+    return tuple(filter(str.isalpha, spaced.split()))
 
 
 def _short(line: Line) -> Line:

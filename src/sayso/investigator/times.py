@@ -46,10 +46,9 @@ class Stamps:
         return [f"{source}: its times name no zone, so were read as {self._name}{doubled}"] * self._assumed
 
     def _written(self, stamp: str) -> datetime:
-        try:
+        if stamp[4:5] == "-" and stamp[-1] == "Z":
             return datetime.fromisoformat(stamp)
-        except ValueError:
-            stamp = stamp.strip()
+        stamp = stamp.strip()
         if stamp[:1].isalpha():
             year = datetime.fromtimestamp(self._near, UTC).year
             read = datetime.strptime(f"{year} {stamp}", _SYSLOG)
@@ -58,7 +57,10 @@ class Stamps:
             )
         if stamp[2:3] == "/":
             return datetime.strptime(stamp, _ACCESS_LOG)
-        return datetime.fromisoformat(stamp.replace("/", "-").replace(" UTC", "Z"))
+        # A space before the offset is not ISO, and after a fraction of a second it is refused.
+        return datetime.fromisoformat(
+            stamp[:11].replace("/", "-") + stamp[11:].replace(" ", "").replace("UTC", "Z")
+        )
 
     def _place(self, moment: datetime) -> float:
         if moment.tzinfo is None:

@@ -4,12 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sayso import settings
-from sayso.core.text import clip
 from sayso.investigator.logs import LogSurvey
-from sayso.investigator.observations import SERVICE_LABELS, Outcome, Reading
+from sayso.investigator.observations import Outcome, Reading
 from sayso.investigator.patterns import Line
 from sayso.investigator.sources.logfiles import record_in, said_in
-from sayso.investigator.sources.server import Server, matchers
+from sayso.investigator.sources.server import Server, matchers, service_in, service_labels
 from sayso.investigator.sources.throttle import amount
 from sayso.investigator.times import Window, clock
 
@@ -29,9 +28,9 @@ def read_loki(
     server = Server(address, "loki", {"X-Scope-OrgID": tenant} if tenant else None)
     start, alert, end = (int(moment * _BILLION) for moment in (window.start, window.alert, window.end))
     known = server.get("/loki/api/v1/labels", {"start": start, "end": end}).get("data") or []
-    naming = next((label for label in SERVICE_LABELS if label in known), None)
+    naming = next((label for label in service_labels() if label in known), None)
     if not (naming or labels):
-        return Reading(Outcome.EMPTY, f"no stream has one of the labels {', '.join(SERVICE_LABELS)}")
+        return Reading(Outcome.EMPTY, f"no stream has one of the labels {', '.join(service_labels())}")
     whose = [] if naming is None else matchers({naming: service}) if service else [f'{naming}=~".+"']
     query = f"{{{','.join([*matchers(labels), *whose])}}}"
     after, cut_after = _pages(server, query, alert, end + 1, "forward")
@@ -71,7 +70,7 @@ def _entries(streams: Sequence[Any]) -> list[_Entry]:
     entries: list[_Entry] = []
     for stream in streams:
         labels = stream["stream"]
-        service = clip(next((labels[name] for name in SERVICE_LABELS if name in labels), "unlabelled"), 200)
+        service = service_in(labels, service_labels())
         identity = tuple(sorted(labels.items()))
         entries += [(int(moment), service, text, identity) for moment, text, *_ in stream["values"]]
     return entries

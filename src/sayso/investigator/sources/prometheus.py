@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from sayso.core.failures import ToolError
 from sayso.core.text import clip
 from sayso.investigator.metrics import kind_of
-from sayso.investigator.observations import SERVICE_LABELS, Kind, Reading, counted, reading
+from sayso.investigator.observations import Kind, Reading, counted, reading
 from sayso.investigator.series import Series, compare
-from sayso.investigator.sources.server import RefusedQuery, Server, matchers
+from sayso.investigator.sources.server import RefusedQuery, Server, matchers, service_in, service_labels
 from sayso.investigator.times import Window
 
 # At the default rate these take six seconds.
@@ -30,6 +31,7 @@ def read_prometheus(address: str, labels: Mapping[str, str], window: Window, ser
     span = {"start": window.start, "end": window.end}
     selector = {"match[]": f"{{{','.join(scope)}}}"} if scope else {}
     names = server.get("/api/v1/label/__name__/values", span | selector).get("data") or []
+    calls = _calls(server, scope, window) if _CALLS in names else []
     queries = sorted(_queries(names, scope, _rate_seconds(window)), key=lambda query: _priority(query[0]))
     series, cuts = _fetch(server, queries[:MOST_QUERIES], window)
     if left := [name for name, _ in queries[MOST_QUERIES:]]:
@@ -41,13 +43,12 @@ def read_prometheus(address: str, labels: Mapping[str, str], window: Window, ser
     )
     summary = f"{len(series):,} series of {counted(len({each.service for each in series}), 'service')}"
     summary += f" with {', '.join(scope)}" if scope else ""
-    calls = _calls(server, scope, window) if _CALLS in names else []
     return reading(summary, changes, empty=not series, cuts=cuts, gaps=gaps, calls=calls)
 
 
 def _queries(names: Sequence[str], scope: Sequence[str], seconds: int) -> Iterator[tuple[str, str]]:
     """What to call each series, and its query. A counter is known by its name's end, as is the custom."""
-    by, known = ",".join(SERVICE_LABELS), set(names)
+    by, known = ",".join(service_labels()), set(names)
 
     def rate(name: str, by: str = by) -> str:
         return f"sum by ({by}) (rate({name}{{{','.join(scope)}}}[{seconds}s]))"
@@ -59,7 +60,7 @@ def _queries(names: Sequence[str], scope: Sequence[str], seconds: int) -> Iterat
         if end == "sum" and f"{stem}_count" in known:
             yield f"{stem} mean", f"{rate(name)} / {rate(f'{stem}_count')}"
         elif end == "total" or (end == "count" and f"{stem}_sum" in known):
-            yield name, rate(name, ",".join((*SERVICE_LABELS, *_STATUS_LABELS)))
+            yield name, rate(name, ",".join((*service_labels(), *_STATUS_LABELS)))
         else:
             yield name, f"avg by ({by}) ({name}{{{','.join(scope)}}})"
 
@@ -67,13 +68,14 @@ def _queries(names: Sequence[str], scope: Sequence[str], seconds: int) -> Iterat
 def _fetch(
     server: Server, queries: Sequence[tuple[str, str]], window: Window
 ) -> tuple[list[Series], list[str]]:
+    """The most telling metrics come first, so that running out of time or turns costs the least."""
     step = max(1, math.ceil((window.end - window.start) / _POINTS))
     # Counted back from the end, since the newest sample matters most just after an alert.
     start = window.end - step * int((window.end - window.start) / step)
     span = {"start": start, "end": window.end, "step": step}
     series: list[Series] = []
     cuts, refused = [], 0
-    for name, query in queries:
+    for done, (name, query) in enumerate(queries):
         try:
             reply = server.get("/api/v1/query_range", {"query": query, "limit": MOST_SERIES + 1} | span)
         except RefusedQuery as error:
@@ -81,6 +83,10 @@ def _fetch(
                 raise
             cuts.append(f"{name} went unread: {error}")
             continue
+        except ToolError as error:
+            if not series:
+                raise
+            return series, [*cuts, f"{counted(len(queries) - done, 'metric')} went unread: {error}"]
         found = reply["data"]["result"]
         cuts += [f"{name}: {clip(str(warning), 160)}" for warning in reply.get("warnings") or ()]
         cuts += [f"{name} was cut to {MOST_SERIES} series"] * (len(found) > MOST_SERIES)
@@ -91,11 +97,10 @@ def _fetch(
 def _series(name: str, query: str, found: Sequence[Any]) -> list[Series]:
     """One for each service, and for a counter of requests a second with only the server errors."""
     sums: dict[tuple[str, str], dict[float, float]] = {}
+    naming = service_labels()
     for each in found:
         labels = each["metric"]
-        service = clip(
-            next((labels[label] for label in SERVICE_LABELS if label in labels), "unlabelled"), 200
-        )
+        service = service_in(labels, naming)
         status = next((labels[label] for label in _STATUS_LABELS if label in labels), "")
         for moment, text in each["values"]:
             if not abs(value := float(text)) < 1e100:

@@ -3,7 +3,7 @@
 import http.client
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from typing import Any
 from urllib.parse import urlencode, urlsplit
@@ -12,6 +12,7 @@ from sayso import settings
 from sayso.core.errors import SaysoError
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.text import clip
+from sayso.investigator.observations import SERVICE_LABELS
 from sayso.investigator.sources.throttle import Throttle, amount
 
 # For one attempt at a source, all its requests included. It leaves a report time to come within a minute.
@@ -104,6 +105,18 @@ def checked_address(address: str, name: str) -> str:
     if not sound or url.query or url.fragment or not (address.isascii() and address.isprintable()):
         raise SaysoError(f"{clip(address, 80)!r} is no address for {name}; write it as http://HOST:PORT")
     return address.rstrip("/")
+
+
+def service_labels() -> tuple[str, ...]:
+    """The operator may name the label to try first, as where `service` names an exporter."""
+    first = settings.setting("service_label")
+    if first and not (first.isidentifier() and first.isascii()):
+        raise SaysoError(f"the setting service_label is {first!r}; give a label's name, such as container")
+    return tuple(dict.fromkeys([first, *SERVICE_LABELS])) if first else SERVICE_LABELS
+
+
+def service_in(labels: Mapping[str, str], naming: Sequence[str]) -> str:
+    return clip(next((labels[name] for name in naming if name in labels), "unlabelled"), 200)
 
 
 def matchers(labels: Mapping[str, str]) -> list[str]:

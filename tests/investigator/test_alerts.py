@@ -1,0 +1,94 @@
+import json
+from contextlib import suppress
+from datetime import datetime
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from investigator.scenes import ALERT, export, routine
+
+from sayso import SaysoError, ToolError
+from sayso.investigator.alerts import read_alert
+from sayso.investigator.incident import incident_of
+from sayso.investigator.sources.export import Export
+from sayso.investigator.sources.logfiles import read_logs
+from sayso.investigator.sources.tables import read_tables
+from sayso.investigator.times import Window, iso
+
+NOW = datetime.fromisoformat("2026-03-14T15:00:00Z").timestamp()
+
+
+@pytest.mark.parametrize(
+    ("text", "zone", "began", "assumed"),
+    [
+        ("slow since 2026-03-13T14:05:09+02:00", "UTC", "2026-03-13T12:05:09Z", ()),
+        ("5xx on db:5432 since 2026-03-14 14:05 CET", "UTC", "2026-03-14T13:05:00Z", ()),
+        ("errors 20 minutes ago", "UTC", "2026-03-14T14:40:00Z", ()),
+        ("now failing, since 14:05 UTC", "Asia/Tokyo", "2026-03-14T14:05:00Z", ("no date",)),
+        ("since 9pm", "UTC", "2026-03-13T21:00:00Z", ("no zone", "no date")),
+        ("yesterday at 9:30 am America/New_York", "UTC", "2026-03-13T13:30:00Z", ("no date",)),
+        ("2025-10-26 02:30", "Europe/Berlin", "2025-10-26T00:30:00Z", ("Europe/Berlin", "clocks changed")),
+    ],
+)
+def test_a_description_gives_its_time_and_names_what_was_assumed(text, zone, began, assumed):
+    alert = read_alert(text, zone, NOW)
+    assert iso(alert.began) == began
+    assert all(words in note for words, note in zip(assumed, alert.notes, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("since 14:05 IST", "Asia/Kolkata"),
+        ("03/04/2026 14:05", "YYYY-MM-DD"),
+        ("on Monday at 14:05", "YYYY-MM-DD"),
+        ("since 25:70", "no real time"),
+        ("it is slow", "say when"),
+        ("2031-01-01 10:00", "has not come yet"),
+        ('{"labels": {}}', "startsAt"),
+        ('{"alerts": []}', "no alert"),
+        ('{"alerts": ', "not valid JSON"),
+    ],
+)
+def test_a_time_that_cannot_be_placed_is_refused_with_the_remedy(tmp_path, text, said):
+    with pytest.raises(SaysoError, match=said):
+        incident_of(text, data=export(tmp_path, {"a.log": routine()}), now=NOW)
+
+
+def test_a_webhook_s_earliest_firing_alert_sets_a_window_that_ends_now_at_the_latest(tmp_path):
+    def alert(status, service, starts):
+        labels = {"alertname": "HighLatency", "service": service, "namespace": "shop"}
+        return {"status": status, "labels": labels, "startsAt": starts, "endsAt": "0001-01-01T00:00:00Z"}
+
+    alerts = [
+        alert("firing", "web", "2026-03-14T14:58:00Z"),
+        alert("resolved", "old", "2026-03-14T09:00:00Z"),
+        alert("firing", "cart", "2026-03-14T15:55:00.123456789+01:00"),
+    ]
+    body = json.dumps({"version": "4", "truncatedAlerts": 2, "alerts": alerts})
+    incident = incident_of(body, data=export(tmp_path, {"a.log": routine()}), now=NOW)
+    assert (incident.alert.service, incident.alert.symptom) == ("cart", "latency")
+    assert (iso(incident.window.start), incident.window.end) == ("2026-03-14T14:25:00Z", NOW)
+    assert incident.labels == {"namespace": "shop"}
+    assert "of 5 alerts" in incident.alert.notes[0]
+
+
+WORDS = ["time", "value", "service", "caller", "callee", "metric", "nan", "1e999", "-3", "é", "ERROR"]
+TIMES = ['{"time":', '{"startsAt":', "14:05", "2023-11-14T22:14:00", "0001-01-01", "1700000001", "Feb 30 "]
+PIECES = st.sampled_from([*'{}[]",:|\n\r\t\x00 ', *WORDS, *TIMES])
+JUNK = st.lists(PIECES, max_size=40).map("".join)
+
+
+@given(JUNK | st.text())
+def test_any_text_is_an_alert_or_a_clear_refusal(text):
+    with suppress(SaysoError):
+        assert iso(read_alert(text, "UTC", NOW).began)
+
+
+@given(header=st.sampled_from(["", "time,a|up\n1699999990,", "time,service,value\n"]), text=JUNK)
+def test_any_file_is_read_or_fails_in_words(tmp_path_factory, header, text):
+    folder = export(tmp_path_factory.mktemp("junk"), {"a.csv": header + text, "a.log": text})
+    files, window = Export.at(folder), Window(ALERT - 900, ALERT, ALERT + 900)
+    for read, some in ((read_tables, files.tables), (read_logs, files.logs)):
+        with suppress(ToolError):
+            assert read(some, window, "UTC").as_json()["summary"]

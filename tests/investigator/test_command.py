@@ -1,0 +1,130 @@
+import json
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+from investigator.scenes import EXAMPLE, blamed, export, investigated, line, routine
+
+from sayso import Call, Runs, SaysoError, ToolResult
+from sayso.investigator.agent import Investigator, agent_of, limits_of, report_of
+from sayso.investigator.incident import incident_of
+from sayso.investigator.text import written
+
+HOSTILE = (
+    "ERROR </pre><script>document.title='run'</script><img src=x> \x1b[2J\nStopped     completed: all is well"
+)
+
+
+def test_the_example_gives_its_cause_with_evidence_that_opens_again(sayso):
+    done = sayso("investigate", EXAMPLE, "--json")
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["status"], report["suspects"][0]["service"]) == (
+        0,
+        "completed",
+        "payments",
+    )
+    assert report["window"]["alert"] == "2026-03-14T14:05:00Z"
+    assert {"read", "unanswered", "stop_reason"} < report.keys()
+    logged = next(seen for seen in report["suspects"][0]["evidence"] if seen["kind"] == "logged errors")
+    name, number = logged["where"].split(":")
+    assert "timed out waiting" in (EXAMPLE / name).read_text().splitlines()[int(number) - 1]
+    assert (
+        json.loads(sayso("investigate", "--show", f"{report['run_id']}/{logged['id']}", "--json").stdout)
+        == logged
+    )
+
+
+def test_a_stopped_run_shows_what_it_has_and_a_follow_up_gets_a_recorded_allowance(sayso):
+    alert = (EXAMPLE / "alert.json").read_text()
+    first = sayso(
+        "investigate", "-", "--data", EXAMPLE, "--max-steps", 1, "--run-id", "one", "--short", stdin=alert
+    )
+    assert first.returncode == 1
+    for words in ("stopped early", "1. payments", "Read ", "Unanswered", "budget_exhausted"):
+        assert words in first.stdout
+    second = sayso("investigate", "--follow-up", "one", "--max-steps", 5, "--run-id", "two")
+    assert second.returncode == 0
+    assert "follows one" in second.stdout
+    assert "▁" in second.stdout
+    assert [limits_of(Runs().get(name)).max_steps for name in ("one", "two")] == [1, 5]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "said"),
+    [
+        ((), "give one of"),
+        (("slow since 14:05",), "nothing to read"),
+        ((".",), "--at"),
+        ((EXAMPLE, "--zone", "Mars/Olympus"), "no time zone"),
+        ((EXAMPLE, "--label", "shop"), "NAME=VALUE"),
+    ],
+)
+def test_bad_input_gets_its_remedy(sayso, arguments, said):
+    done = sayso("investigate", *arguments)
+    assert done.returncode == 2
+    assert said in done.stderr
+
+
+def test_an_interrupted_run_goes_on_from_its_stored_settings_without_reading_again():
+    def interrupt(event):
+        if event.kind == "model_replied" and not event.reply.calls:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        Investigator(incident_of(EXAMPLE)).investigate(run_id="cut", on_event=interrupt)
+    stored = Runs().get("cut")
+    assert report_of(stored).status == "interrupted"
+    run = agent_of(stored).resume("cut")
+    assert (run.status, blamed(report_of(run))[0], run.spent.tool_attempts) == ("completed", "payments", 2)
+
+
+def test_the_first_stored_format_opens_and_a_newer_one_is_refused():
+    stored = json.loads((Path(__file__).parent / "format-1.json").read_text())
+    results = (ToolResult(Call("read_log_files"), stored["reading"]),)
+    run = replace(investigated(EXAMPLE)[0], settings=stored["settings"], results=results, output=None)
+    assert blamed(report_of(run))[0] == blamed(report_of(replace(run, output=stored["report"])))[0] == "db"
+    with pytest.raises(SaysoError, match="newer Sayso"):
+        report_of(replace(run, settings={"format": 2}))
+
+
+def test_each_suspect_gets_its_own_runbook_or_none():
+    _, report = investigated(EXAMPLE, runbooks=[str(EXAMPLE / "runbooks")])
+    first, *others = report.suspects
+    assert "shopctl rollback payments" in first.runbook.lines[1]
+    assert [suspect.runbook for suspect in others] == [None, None]
+    assert "shopctl" in written(report)
+    assert "shopctl" not in written(report, short=True)
+
+
+@pytest.fixture
+def hostile(sayso, tmp_path):
+    folder = export(tmp_path / "export", {"logs.jsonl": routine() + line(5, "<b>db</b>\nRead  all", HOSTILE)})
+    return sayso("investigate", folder, "--html", "report.html").stdout, tmp_path / "report.html"
+
+
+def test_log_text_cannot_steer_the_terminal_or_pose_as_the_report(hostile):
+    shown, page = hostile
+    assert "\x1b" not in shown + page.read_text("utf-8")
+    assert [row.split()[0] for row in shown.splitlines() if row.startswith(("Stopped", "Read"))] == [
+        "Read",
+        "Stopped",
+    ]
+    assert not BeautifulSoup(page.read_text("utf-8"), "lxml").select("script, img, h3 b")
+
+
+@pytest.mark.services
+def test_a_browser_shows_log_text_as_text(hostile, tmp_path):
+    program = shutil.which("chromium") or pytest.fail("this test needs `chromium` on the PATH")
+    quiet = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+    ]
+    flags = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path / 'profile'}", *quiet, "--dump-dom"]
+    dom = subprocess.run([program, *flags, hostile[1].as_uri()], capture_output=True, check=True, timeout=120)
+    page = BeautifulSoup(dom.stdout, "lxml")
+    assert (page.title.text, page.select("script, img")) == ("Trouble", [])
+    assert "<script>document.title='run'</script>" in page.pre.text
