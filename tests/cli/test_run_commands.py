@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from sayso import Agent, Runs, RunStatus
-from sayso.testing import ScriptedModel
+from sayso import Agent, Price, Runs, RunStatus, Usage, tool
+from sayso.testing import FakeClock, ScriptedModel, call, with_faults
 
 APP = '''
 import os
@@ -182,3 +182,24 @@ def test_help_and_import_load_no_model_web_or_database_code():
         f"print([name for name in {heavy} if name in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1] == "[]"
+
+
+def test_every_run_counts_towards_the_cost_and_only_useful_ones_divide_it(sayso, home):
+    @tool(read_only=True)
+    def flaky() -> str:
+        return "read"
+
+    (home / "sayso.toml").write_text("[costs]\ntool_attempt = 0.5\nreview_hour = 60\n")
+    model = ScriptedModel([call("flaky"), "Done."], usage=Usage(500), price=Price(1000, 0))
+    agent = Agent(model, [with_faults(flaky, ConnectionError())], runs=Runs(clock=FakeClock()))
+    for name in "abc":
+        agent.run("Read it.", run_id=name)
+    Agent(ScriptedModel(["Hello."]), name="other").run("Say hello.")
+    sayso("runs", "review", "a", "--not-useful", "--minutes", 30)
+    sayso("runs", "review", "a", "--useful", "--minutes", 3)
+    sayso("runs", "review", "b", "--not-useful", "--minutes", 1)
+
+    costs = json.loads(sayso("runs", "costs", "--agent", "agent", "--json").stdout)
+    assert [costs[name] for name in ("runs", "reviewed", "useful", "failed_calls")] == [3, 2, 1, 1]
+    assert (costs["per_run"], costs["per_useful_run"]) == (3, 3 * 1.0 + 4 * 0.5 + 4 * 1.0)
+    assert costs["stored_bytes"] > 0

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import redirect_stdout
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
@@ -73,6 +74,36 @@ def prune(days: float | None, as_json: bool) -> None:
         say(
             f"Pruned {counts['pruned']} runs, and erased the text of {counts['erased']} that the audit needs."
         )
+
+
+@runs.command()
+@click.argument("run_id", metavar="RUN")
+@click.option("--useful/--not-useful", default=None, help="Whether the run helped.")
+@click.option("--minutes", type=click.FloatRange(0), default=0, help="How long it took you to judge.")
+def review(run_id: str, useful: bool | None, minutes: float) -> None:
+    """Mark an ended run as useful or not."""
+    from sayso import Runs
+
+    if useful is None:
+        raise SaysoError("say what you made of the run, with --useful or --not-useful")
+    Runs().review(run_id, useful=useful, minutes=minutes)
+    say(f"Run {run_id} is marked as {'useful' if useful else 'not useful'}.")
+
+
+@runs.command()
+@click.option("--agent", metavar="NAME", help="Only this agent's runs.")
+@json_option
+def costs(agent: str | None, as_json: bool) -> None:
+    """Show the cost of a run, beside the cost of one that a reviewer found useful."""
+    from sayso import Runs
+
+    totals = asdict(Runs().costs(agent))
+    if as_json:
+        say_json(totals)
+        return
+    for name, amount in totals.items():
+        shown = "none" if amount is None else f"{amount:,}" if isinstance(amount, int) else f"{amount:,.4f}"
+        say(f"{name.replace('_', ' '):<15} {shown}")
 
 
 @runs.command()

@@ -18,6 +18,7 @@ from sayso.core.values import Arguments, Json
 from sayso.runtime import decisions
 from sayso.runtime.audit import Audit, audit
 from sayso.runtime.clock import SystemClock
+from sayso.runtime.costs import Costs, is_amount, tally
 from sayso.runtime.decisions import WriteInDoubt
 from sayso.runtime.host import Caller, Host
 from sayso.runtime.session import Directory
@@ -50,9 +51,7 @@ class Runs:
     ) -> list[Run]:
         """The newest first. An operator sees the whole tenant's; others see their own."""
         viewer = self._host.who(principal)
-        records = catalog.newest_first(
-            self._host.store.db, viewer.tenant, None if OPERATOR in viewer.roles else viewer.name
-        )
+        records = self._listed(viewer)
         # A live run's stored status may be behind: its process may have died.
         likely = (r for r in records if status in (None, r.status) or not RunStatus(r.status).is_final)
         runs = (view.result(viewer) for view in self._views(likely, viewer))
@@ -124,6 +123,24 @@ class Runs:
         """Every decision in the tenant, each shown to be as it was made."""
         return audit(self._host.store, self._host.operator(principal, "read the audit"))
 
+    def review(
+        self, run_id: str, *, useful: bool, minutes: float = 0.0, principal: Principal | None = None
+    ) -> None:
+        """Mark an ended run as useful or not, with the time that it took to judge."""
+        if not (isinstance(useful, bool) and is_amount(minutes)):
+            raise SaysoError("a review is useful=True or False, with minutes of zero or more; correct it")
+        reviewer = self._host.who(principal)
+        record = self._host.root_of(run_id, reviewer).record
+        if not RunStatus(record.status).is_final:
+            raise SaysoError(f"run {run_id} has not ended; review it when it has")
+        catalog.review(self._host.store.db, record, reviewer.name, useful, minutes)
+
+    def costs(self, agent: str | None = None, *, principal: Principal | None = None) -> Costs:
+        """What the ended runs that `recent` would list have cost, at the rates in `[costs]`."""
+        viewer = self._host.who(principal)
+        ended = (record for record in self._listed(viewer) if RunStatus(record.status).is_final)
+        return tally(view for view in self._views(ended, viewer) if agent in (None, view.started.agent))
+
     def forget(self, conversation: str, *, principal: Principal | None = None) -> int:
         """Erase the text of the principal's runs in a conversation, and say how many there were."""
         who = self._host.who(principal)
@@ -152,6 +169,10 @@ class Runs:
         """Turn a tool off or on for the whole tenant, from its next call."""
         operator = self._host.operator(principal, "switch tools")
         catalog.switch(self._host.store.db, operator.tenant, storable(tool), operator.name, on=on)
+
+    def _listed(self, viewer: Principal) -> Iterator[Record]:
+        owner = None if OPERATOR in viewer.roles else viewer.name
+        return catalog.newest_first(self._host.store.db, viewer.tenant, owner)
 
     def _views(self, records: Iterable[Record], viewer: Principal) -> Iterator[View]:
         """One altered journal hides no other run. Asking for it by id, or the audit, names it."""

@@ -66,6 +66,24 @@ def switch(db: Database, tenant: str, tool: str, by: str, *, on: bool) -> None:
             db.change("INSERT INTO switches VALUES (?, ?, ?, ?)", tenant, tool, by, db.now())
 
 
+def review(db: Database, run: Record, reviewer: str, useful: bool, minutes: float) -> None:
+    with db.transaction():
+        db.change("DELETE FROM reviews WHERE run = ? AND reviewer = ?", run.no, reviewer)
+        db.change(
+            "INSERT INTO reviews VALUES (?, ?, ?, ?, ?)", run.no, reviewer, int(useful), minutes, db.now()
+        )
+
+
+def reviews(db: Database, run: Record) -> list[tuple[bool, float]]:
+    rows = db.rows("SELECT useful, minutes FROM reviews WHERE run = ?", run.no)
+    return [(bool(useful), minutes) for useful, minutes in rows]
+
+
+def stored_bytes(db: Database, run: Record) -> int:
+    size = "length(CAST(kind || meta || coalesce(payload, '') AS BLOB)) + length(digest) + length(link)"
+    return int(db.rows(f"SELECT coalesce(sum({size}), 0) FROM events WHERE run = ?", run.no)[0][0])
+
+
 def erase(db: Database, roots: Sequence[Record]) -> None:
     """Remove the text of ended runs and their children. Their audit chains stay whole."""
     with db.transaction(flush=True):

@@ -72,3 +72,13 @@ CREATE TABLE switches (
     at     REAL NOT NULL,
     PRIMARY KEY (tenant, tool)
 ) WITHOUT ROWID;
+
+-- What people made of an ended run. A reviewer's later mark replaces their earlier one.
+CREATE TABLE reviews (
+    run      INTEGER NOT NULL,
+    reviewer TEXT NOT NULL,
+    useful   INTEGER NOT NULL,
+    minutes  REAL NOT NULL,
+    at       REAL NOT NULL,
+    PRIMARY KEY (run, reviewer)
+) WITHOUT ROWID;

@@ -39,7 +39,7 @@ class Database:
             alive = _hold(self._holder_file(self.holder), "rwc")
         except (OSError, sqlite3.Error) as error:
             raise self._explain(error) from error
-        weakref.finalize(self, _close, self._connection, alive, self._holder_file(self.holder))
+        weakref.finalize(self, _close, self._lock, self._connection, alive, self._holder_file(self.holder))
 
     def now(self) -> float:
         """The clock that leases run on."""
@@ -139,8 +139,14 @@ def _hold(path: Path, mode: str) -> sqlite3.Connection:
     return connection
 
 
-def _close(connection: sqlite3.Connection, alive: sqlite3.Connection, holder_file: Path) -> None:
+def _close(
+    lock: "threading.RLock", connection: sqlite3.Connection, alive: sqlite3.Connection, holder_file: Path
+) -> None:
+    """At exit a daemon thread may be in the middle of a statement, and closing under it would crash."""
+    if not lock.acquire(timeout=1):
+        return
     connection.close()
+    lock.release()
     alive.close()
     with suppress(OSError):
         holder_file.unlink()
