@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from sayso.core.result import Run
     from sayso.runtime.agent import Agent
 
+# Agent name -> the module whose `agent_of` builds it again from a run's stored settings.
+_BUILT_IN = {"research": "sayso.research.agent", "investigator": "sayso.investigator.agent"}
+
 app_option = click.option(
     "--app",
     metavar="MODULE:NAME",
@@ -47,11 +50,10 @@ def load_app(app: str) -> "Agent":
 
 
 def built_in_agent(run: "Run") -> "Agent | None":
-    if run.agent != "research":
+    if run.agent not in _BUILT_IN:
         return None
-    from sayso.research.agent import agent_of
-
-    return agent_of(run, Bars())
+    agent: Agent = import_module(_BUILT_IN[run.agent]).agent_of(run, Bars())
+    return agent
 
 
 def how_to_resume(run: "Run") -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sayso.cli import saving
+from sayso.cli import investigate, saving
 from sayso.cli.agents import app_option, built_in_agent, how_to_resume, load_app
 from sayso.cli.batch import Row
 from sayso.cli.reports import finish, moment, run_as_json, say_what_waits
@@ -185,6 +185,8 @@ def go_on(store: "Runs", run: "Run", agent: "Agent | None", as_json: bool, more:
     if agent:
         with redirect_stdout(sys.stderr):  # A tool's prints must not mix with the result.
             run = agent.resume(run.id)
+        if run.agent == "investigator":
+            investigate.finish(run, as_json)
         finish(run, as_json, more)
 
 

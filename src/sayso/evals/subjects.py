@@ -106,8 +106,8 @@ class _ResearchOptions(msgspec.Struct, forbid_unknown_fields=True):
 
 def _researcher(order: Order) -> "Researcher":
     from sayso.documents.filters import Filters
+    from sayso.providers.choice import LOCAL
     from sayso.research.agent import Researcher
-    from sayso.research.choice import LOCAL
 
     try:
         options = msgspec.convert(order.suite.header.options, _ResearchOptions)

@@ -17,13 +17,13 @@ from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run
 from sayso.investigator.briefing import INSTRUCTIONS, Briefed
 from sayso.investigator.check import ReportCheck
-from sayso.investigator.choice import chosen, described, restored
 from sayso.investigator.findings import Findings
 from sayso.investigator.incident import Incident
 from sayso.investigator.planner import StatisticalPlanner
 from sayso.investigator.report import Report, compose
 from sayso.investigator.text import window_written
 from sayso.investigator.tools import tools_for
+from sayso.providers.choice import chosen, described, restored
 from sayso.runtime.agent import Agent
 from sayso.runtime.config import AgentConfig
 from sayso.runtime.context import Context

@@ -20,9 +20,9 @@ from sayso.core.result import Run
 from sayso.documents.collection import Collection
 from sayso.documents.filters import Filters
 from sayso.encoders import LocalModels, ModelUnavailableError
+from sayso.providers.choice import LOCAL, chosen, described, restored
 from sayso.research.brief import DEFAULT_WORDS, Brief
 from sayso.research.check import BriefCheck
-from sayso.research.choice import LOCAL, chosen, described, restored
 from sayso.research.drafter import Drafter
 from sayso.research.planner import LocalPlanner
 from sayso.research.prompts import instructions

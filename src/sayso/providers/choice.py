@@ -1,4 +1,4 @@
-"""Which LLM drafts or judges: the one that the user names now, or the one that a stored run used."""
+"""Which LLM a built-in agent uses: the one that the user names now, or the one that a stored run used."""
 
 from sayso.core.errors import SaysoError
 from sayso.core.model import Model
@@ -21,7 +21,7 @@ def chosen(given: Model | str | None, role: str) -> Model | None:
 
 
 def described(model: Model) -> str:
-    """Its name and, for a provider's, its address: a run's documents go on to that server and no other."""
+    """Its name and, for a provider's, its address: a run's evidence goes on to that server and no other."""
     name = model.name or type(model).__name__
     return f"{name} at {model.url}" if isinstance(model, Adapter) else name
 
