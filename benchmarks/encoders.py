@@ -9,7 +9,9 @@ import argparse
 import json
 import math
 import os
+import resource
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -47,6 +49,17 @@ def throughput(texts, python):
         )
 
 
+def memory(texts):
+    """The peak of this process after the four English models have each read long texts."""
+    models = LocalModels()
+    models.embedder().embed(texts[:4])
+    models.reranker().score("What is said?", texts[:4])
+    models.reader().read("What is said?", texts[:2])
+    models.entailer().judge([(text[:1000], "It is said.") for text in texts[:2]])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"peak memory with four models: {peak / 1e6:.0f} MB", flush=True)
+
+
 def outputs(job, pairs):
     models = LocalModels()
     if job is catalog.EMBEDDER:
@@ -74,6 +87,7 @@ def main():
     options = parser.parse_args()
     rows = [json.loads(line) for line in options.claims.read_text(encoding="utf-8").strip().split("\n")]
     texts = [" ".join(row["evidence"]) for row in rows[: options.limit]]
+    memory(texts)
     throughput(texts, options.peer)
     pairs = [(" ".join(text.split()[:60]), row["claim"]) for text, row in zip(texts[:24], rows, strict=False)]
     for job in (catalog.EMBEDDER, catalog.RERANKER, catalog.READER, catalog.ENTAILER):

@@ -61,6 +61,7 @@ def test_a_close_call_goes_to_the_model():
         ("PostgreSQL: The default port is 5432.", "MySQL: The default port is 3306."),
         ("DiskFull: This alert fires after 5 minutes.", "DiskSlow: This alert fires after 15 minutes."),
         ("Staging: Staging logs are kept 7 days.", "Production: Production logs are kept 90 days."),
+        ("Zones: Select at least two zone subnets.", "Zones: Select one subnet per zone to enable."),
         ("Sales: Revenue was $4 million in 2022.", "Sales: Revenue was $6 million in 2023."),
         ("Cache: If a build runs, do not delete the cache.", "Disk: If the disk is full, delete the cache."),
     ],

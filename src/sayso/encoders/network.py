@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sayso.encoders import cache, engine
-from sayso.encoders.tokens import Tokens, Vocabulary
+from sayso.encoders.tokens import Tokens, load_vocabulary
 
 
 class Network:
@@ -18,7 +18,7 @@ class Network:
 
     def __init__(self, model: cache.Converted) -> None:
         self.identity, self.manifest = model.identity, model.manifest
-        self.vocabulary = Vocabulary(model.folder / cache.TOKENIZER)
+        self.vocabulary = load_vocabulary(model.folder / cache.TOKENIZER)
         self._words = _WordTable(model)
         self._threads = engine.threads()
         self._session = engine.session(model.folder / cache.GRAPH)

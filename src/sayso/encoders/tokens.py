@@ -1,6 +1,8 @@
 """Text to token ids, and each token back to its place in the text."""
 
+import hashlib
 import re
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,3 +75,17 @@ class Vocabulary:
             places.append((start, start + len(piece) if found else end))
             start += len(piece) if found else 0
         return places
+
+
+_loaded: dict[bytes, Vocabulary] = {}
+_loading: dict[bytes, threading.Lock] = {}
+
+
+def load_vocabulary(path: Path) -> Vocabulary:
+    """Models with the same tokenizer share it. The multilingual one takes 300 MB."""
+    with path.open("rb") as file:
+        key = hashlib.file_digest(file, "sha256").digest()
+    with _loading.setdefault(key, threading.Lock()):
+        if key not in _loaded:
+            _loaded[key] = Vocabulary(path)
+        return _loaded[key]

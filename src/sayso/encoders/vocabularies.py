@@ -12,16 +12,18 @@ from sayso.encoders.checkpoint import Checkpoint
 def describe_tokenizer(checkpoint: Checkpoint) -> bytes:
     folder = checkpoint.folder
     if (folder / "tokenizer.json").is_file():
-        described = (folder / "tokenizer.json").read_text(encoding="utf-8")
+        described = json.loads((folder / "tokenizer.json").read_bytes())
     elif (folder / "merges.txt").is_file():
-        described = json.dumps(_byte_pairs(folder))
+        described = _byte_pairs(folder)
     elif (folder / "vocab.txt").is_file():
         lower = checkpoint.settings("tokenizer_config.json").get("do_lower_case", True)
-        described = json.dumps(_word_pieces(folder, lower))
+        described = _word_pieces(folder, lower)
     else:
         raise ValueError("it has no tokenizer.json")
-    Tokenizer.from_str(described).compile()  # A fault shows now, not in the cache.
-    return described.encode()
+    # Spelled one way, so that models with one vocabulary have the same file and can share it in memory.
+    spelled = json.dumps(described | {"padding": None, "truncation": None}, sort_keys=True)
+    Tokenizer.from_str(spelled).compile()  # A fault shows now, not in the cache.
+    return spelled.encode()
 
 
 def _byte_pairs(folder: Path) -> dict[str, Any]:

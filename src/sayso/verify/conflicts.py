@@ -121,8 +121,8 @@ def _asserted(sentence: str, passage: Evidence) -> list[_Statement]:
 
 
 def _is_statement(text: str) -> bool:
-    """Not a question, a command line, or a label."""
-    is_code = bool(re.search(r"^\$|[{}=|]| --?\w", re.sub("`[^`]*`", "", text)))
+    """Not a question, a command line, a table's row, or a label."""
+    is_code = bool(re.search(r"^\$|[{}=|]| --?\w|: [^;]*; [^;]*: ", re.sub("`[^`]*`", "", text)))
     return len(text) <= _LONGEST and len(text.split()) > 3 and not text.endswith(("?", ":")) and not is_code
 
 
@@ -170,10 +170,12 @@ def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str 
         return f'one says "{x.text}" and the other "{y.text}"' if alike else None
     if _denies(a, b) or _denies(b, a):
         plainly = _same_words(a, b) and min(a.share(b), b.share(a)) > _CLOSER
-        opposed = plainly or (_same_at(0, a, b) and _same_at(-1, a, b) and _opposed(a, b, models))
+        close_call = _same_at(0, a, b) and _same_at(-1, a, b)
+        opposed = plainly or (close_call and _opposed(a, b, models))
         return "one denies what the other says" if opposed else None
     differ = (a.own(b) or a.unmatched(b)) and (b.own(a) or b.unmatched(a))
-    swapped = differ and len(a.own(b) | b.own(a)) <= _MOST_SWAPPED
+    few_words_apart = len(a.own(b) | b.own(a)) <= _MOST_SWAPPED
+    swapped = differ and few_words_apart and not (a.unmatched(b) and b.unmatched(a))
     return "they cannot both be true" if swapped and _same_at(0, a, b) and _opposed(a, b, models) else None
 
 
