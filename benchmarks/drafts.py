@@ -1,4 +1,4 @@
-"""Scripted hostile drafts against the real check and the real local models: drafts.py [RUNS [SEED]]"""
+"""Scripted hostile drafts against the real check and the real local models: drafts.py [DRAFTS [SEED]]"""
 
 import os
 import sys
@@ -22,16 +22,20 @@ def remember_model_calls():
     reranker.score = lambda query, texts: score(query, tuple(texts))
 
 
-def main(runs=1000, seed=0):
+def main(wanted=1000, seed=0):
     remember_model_calls()
     statuses, total, drafts = Counter(), Counter(), 0
     with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as folder:
         os.environ["SAYSO_HOME"] = home
-        for run, tally in attack(Path(folder), runs, seed):
+        for run, tally in attack(Path(folder), wanted, seed):
             statuses[str(run.status)] += 1
             total.update(tally)
             drafts += sum(event.kind in ("answer_refused", "answer_accepted") for event in run.events)
-    print(f"{runs} runs, {drafts} drafts checked: {dict(statuses)}")
+            if statuses.total() % 50 == 0:
+                print(f"{drafts} drafts: {dict(total)}", file=sys.stderr)
+            if drafts >= wanted:
+                break
+    print(f"{statuses.total()} runs, {drafts} drafts checked: {dict(statuses)}")
     for name, count in total.items():
         print(f"{name:<28}{count:>6}")
     # The verifier errs at a published rate, so a false sentence is reported and is no broken promise.

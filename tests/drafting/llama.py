@@ -51,7 +51,7 @@ def llama_server(*flags):
 
 
 def get(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=30) as response:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=300) as response:
         return json.load(response)
 
 

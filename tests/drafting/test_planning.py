@@ -64,6 +64,16 @@ def test_a_model_that_would_search_for_ever_is_made_to_draft(notes, queries):
     assert run.status is RunStatus.COMPLETED and run.spent.tool_calls <= 3
 
 
+def test_a_draft_that_the_model_cannot_revise_is_salvaged(notes, server):
+    def echo(request):
+        return Say(request.body["messages"][-1]["content"])
+
+    uncited = Say("The passage states that SQLite allows only one writer at a time.")
+    model = server.model("compatible", SEARCH, uncited, echo, Say("On and on", ending="truncated"))
+    run = ask(QUESTION, notes, model=model)
+    assert run.text.startswith(DRAFT) and "replaced by a quote" in run.text
+
+
 def test_a_tool_outside_the_registry_is_denied(notes):
     run = ask(
         QUESTION, notes, model=ScriptedModel([search(QUESTION), Call("save_brief", {"path": "x"}), DRAFT])

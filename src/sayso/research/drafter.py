@@ -79,6 +79,8 @@ class Drafter(Model):
         usage = usage_of(asked, answer)
         if not run.since and _cannot_search(answer):
             return self._locally(run, usage)
+        if standing := _unrevised(answer, _last_draft(run.since)):
+            return replace(standing, usage=usage)
         if isinstance(answer, Reply):
             # A structured draft may carry notes for the reader, so only the local planner's is taken.
             return replace(answer, output=None, usage=usage)
@@ -134,6 +136,16 @@ def _cannot_search(first: Reply | Failure) -> bool:
     if isinstance(first, Failure):
         return first.code in (NO_TOOLS, "truncated")
     return not first.calls and bool(first.text.strip())
+
+
+def _unrevised(answer: Reply | Failure, sent_back: Sequence[Message]) -> Reply | None:
+    """The last draft again, if its revision ran on or only echoes the problems. The check can salvage it."""
+    match sent_back, answer:
+        case [Reply() as draft, *_], Failure(code="truncated"):
+            return draft
+        case [Reply() as draft, Feedback(problems), *_], Reply(text) if any(p in text for p in problems):
+            return draft
+    return None
 
 
 def _last_draft(messages: Sequence[Message]) -> list[Message]:
