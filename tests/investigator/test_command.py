@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -66,6 +67,13 @@ def test_bad_input_gets_its_remedy(sayso, arguments, said):
     done = sayso("investigate", *arguments)
     assert done.returncode == 2
     assert said in done.stderr
+
+
+def test_a_fresh_alert_that_is_sent_twice_under_one_name_is_one_run(sayso):
+    alert = json.dumps({"startsAt": time.time() - 60})
+    first, again = (sayso("investigate", alert, "--data", EXAMPLE, "--run-id", "page") for _ in range(2))
+    assert "(empty)" in first.stdout
+    assert (again.stdout, len(Runs().recent())) == (first.stdout, 1)
 
 
 def test_an_interrupted_run_goes_on_from_its_stored_settings_without_reading_again():

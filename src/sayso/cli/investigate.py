@@ -98,7 +98,7 @@ def finish(run: "Run", as_json: bool, short: bool = False, html: Path | None = N
 def _start(
     text: str, scope: dict[str, Any], allowance: dict[str, Any], model: str | None, run_id: str | None
 ) -> "Run":
-    from sayso.investigator.agent import LIMITS, Investigator
+    from sayso.investigator.agent import LIMITS, Investigator, as_first_asked
     from sayso.investigator.incident import incident_of
 
     for pair in scope.get("labels", ()):
@@ -110,7 +110,8 @@ def _start(
         sys.stdin.buffer.read().decode(errors="replace") if text == "-" else Path(text) if is_path else text
     )
     limits = replace(LIMITS, **_with_attempts(allowance))
-    investigator = Investigator(incident_of(given, **scope), model=model, limits=limits, progress=Bars())
+    incident = as_first_asked(incident_of(given, **scope), run_id)
+    investigator = Investigator(incident, model=model, limits=limits, progress=Bars())
     return investigator.investigate(run_id=run_id, on_event=_tell_progress)
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from sayso.core.budgets import BudgetLimits
-from sayso.core.errors import SaysoError
+from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.events import Event, RunStarted
 from sayso.core.failures import RetryPolicy
 from sayso.core.model import Call, Model
@@ -140,6 +140,15 @@ def follow_up(
         raise SaysoError(f"run {previous.id} has not ended; go on with it: sayso resume {previous.id}")
     model = model or restored(stored.model, previous.id)
     return Investigator(stored.incident, model=model, limits=limits, progress=progress, runs=runs)
+
+
+def as_first_asked(incident: Incident, run_id: str | None) -> Incident:
+    """A fresh alert's window ends now, so the same alert sent again must take its run's end."""
+    try:
+        first = _stored(Runs().get(run_id)).incident.window if run_id else incident.window
+    except NotFoundError:
+        return incident
+    return replace(incident, window=replace(incident.window, end=min(first.end, incident.window.end)))
 
 
 def limits_of(run: Run) -> BudgetLimits:
