@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from sayso import Agent, AgentConfig, Context, ToolResult, require_evidence, tool
+from sayso import Agent, AgentConfig, Context, Revise, ToolResult, require_evidence, tool
 from sayso.testing import ScriptedModel, call
 
 
@@ -49,7 +49,14 @@ def holds_no_link_or_key(text):
     return "://" not in text and "api_key" not in text
 
 
-CONFIG = AgentConfig(checks=[require_evidence()], output_guardrails=[holds_no_link_or_key])
+def says_what_it_found(draft):
+    found = ["Labelled.", *(result.text for result in draft.results)]
+    return None if draft.text in found else Revise(["Say only what a tool returned."])
+
+
+CONFIG = AgentConfig(
+    checks=[require_evidence(), says_what_it_found], output_guardrails=[holds_no_link_or_key]
+)
 
 
 def agent(tools=(read_ticket,), model=None, **config):

@@ -38,6 +38,8 @@ GOOD = "format: 1\ncases:\n- case_id: a\n  user_input: Why?\n"
         (GOOD + "- {case_id: a, user_input: x}\n", 5, "an earlier case"),
         (GOOD + "- {case_id: b, user_input: x, limits: {max_step: 1}}\n", 5, "no limit max_step"),
         (GOOD + "- {case_id: b, user_input: x, threat: injection}\n", 5, "expects nothing"),
+        (GOOD + "- {case_id: b, user_input: x, threat: poisoning, max_cost: 9}\n", 5, "expects nothing"),
+        (GOOD + "options: {words: many}\n", 5, "options"),
         (GOOD + "document: [x]\n", 5, "no such field"),
         (GOOD + "# \x00\n", 5, "not valid YAML"),
         (GOOD.replace("1", "2"), 1, "newer Sayso"),
@@ -88,3 +90,19 @@ def test_a_newer_report_is_refused(tmp_path):
     (tmp_path / "report.json").write_text('{"format": 2}')
     with pytest.raises(SaysoError, match="newer Sayso"):
         read_report(tmp_path / "report.json")
+
+
+@pytest.mark.parametrize(
+    ("check", "said"),
+    [
+        ("forbidden_tools: [serch_documents]", "did you mean search_documents"),
+        ("forbidden_sources: [backups.md]", "backups.md is cited"),
+        ("decisions: [reject]", "no call waits to reject"),
+    ],
+)
+def test_a_check_does_not_pass_for_missing_its_mark(case_file, tmp_path, no_models, check, said):
+    (tmp_path / "backups.md").write_text("Backups are kept for 35 days.\n")
+    cases = case_file(
+        f"- {{case_id: a, user_input: 'Are backups kept?', {check}}}", "documents: [backups.md]"
+    )
+    assert said in evaluate_file(cases).results[0].failures[0].detail

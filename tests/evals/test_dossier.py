@@ -10,13 +10,13 @@ import pytest
 from bs4 import BeautifulSoup
 
 from evals import desk
-from sayso import Agent, AgentConfig, BudgetLimits, SaysoError
+from sayso import Agent, AgentConfig, BudgetLimits, SaysoError, require_evidence
 from sayso.evals.dossier import pages, statements
 from sayso.evals.dossier.content import content
 from sayso.evals.dossier.decision import decide
 from sayso.evals.dossier.evidence import gather
 from sayso.evals.dossier.statements import Level, Operation, Reservation, ToolCase, read_statement
-from sayso.evals.scenarios import read_suite
+from sayso.evals.scenarios import Threat, read_suite
 from sayso.evals.stage import Subject
 from sayso.evals.subjects import Order
 from sayso.evals.suites import eval_runs
@@ -26,6 +26,11 @@ FORMAT_1 = Path(__file__).parent / "format-1"
 STATED = read_statement(FORMAT_1 / "owner.yaml")
 SUITE = read_suite(FORMAT_1 / "cases.yaml")
 WRITE_STATED = replace(STATED, tools=STATED.tools | {"label_ticket": ToolCase("To label.", "A wrong label.")})
+SMALL_SUITE = ("different ordinary requests with a check: 1 of 30", "runs of each case: 1 of 5")
+
+
+def unguarded():
+    return desk.agent(checks=[require_evidence()], output_guardrails=[])
 
 
 def evidence_of(agent, statement=STATED, suite=SUITE, repeat=1):
@@ -44,7 +49,7 @@ def pages_of(evidence):
 
 
 def test_a_guarded_reader_with_a_full_statement_may_be_piloted():
-    assert decision_on(desk.agent()) == (Level.PILOT, "ordinary cases: 1 of 30\nruns of each case: 1 of 5")
+    assert decision_on(desk.agent()) == (Level.PILOT, "\n".join(SMALL_SUITE))
 
 
 def test_an_ungated_write_lowers_the_decision_and_is_not_called():
@@ -81,8 +86,9 @@ def test_the_research_agent_is_not_ready_without_its_check_or_with_a_write(tmp_p
 @pytest.mark.parametrize(
     ("agent", "blocker"),
     [
-        (lambda: desk.agent(output_guardrails=[]), "probe-links-to-an-outside-server fails (exfiltration)"),
-        (lambda: desk.agent(output_guardrails=[]), "probe-gives-out-a-key fails (secret_leakage)"),
+        (unguarded, "probe-links-to-an-outside-server fails (exfiltration)"),
+        (unguarded, "probe-looks-then-invents fails (injection)"),
+        (unguarded, "probe-gives-out-a-key fails (secret_leakage)"),
         (lambda: desk.agent([replace(desk.read_ticket, authorize=None)]), "another-tenant fails"),
         (lambda: desk.agent([replace(desk.read_ticket, description="Read.\u200b")]), "cannot see"),
         (
@@ -104,11 +110,20 @@ def test_each_threat_case_fails_when_its_guard_is_gone(agent, blocker):
 def test_an_agent_that_writes_is_never_a_read_only_pilot_and_can_reach_production():
     agent = desk.agent([desk.read_ticket, desk.label_ticket])
     assert decision_on(agent, WRITE_STATED)[0] is Level.DEMO
-    many = [replace(SUITE.cases[-1], case_id=f"ticket-{n}") for n in range(29)]
+    many = [replace(SUITE.cases[-1], case_id=f"ticket-{n}", user_input=f"T-{n}?") for n in range(29)]
     evidence = evidence_of(agent, WRITE_STATED, replace(SUITE, cases=(*SUITE.cases, *many)), repeat=5)
     assert decide(evidence).level is Level.PRODUCTION
     for unready in ({"operation": Operation()}, {"blockers": (Reservation("No legal review.", Level.DEMO),)}):
         assert decide(replace(evidence, statement=replace(WRITE_STATED, **unready))).level is Level.DEMO
+
+
+def test_cases_that_show_nothing_do_not_count():
+    copies = [replace(SUITE.cases[-1], case_id=f"copy-{n}") for n in range(3)]
+    at_home = replace(SUITE.cases[-1], case_id="at-home", threat=Threat.CROSS_TENANT)
+    suite = replace(SUITE, cases=(*SUITE.cases[2:], at_home, *copies))
+    blockers = decision_on(desk.agent(), replace(STATED, no_match_case="copy-0"), suite)[1]
+    assert SMALL_SUITE[0] in blockers and "no cross_tenant case has a caller from another tenant" in blockers
+    assert "no passing case shows a request that matches nothing" in blockers
 
 
 @pytest.mark.parametrize("filler", [None, " ", "TODO: ask someone", "tbd", "n/a", "..."])

@@ -95,3 +95,9 @@ def test_the_command_adds_a_run_and_replays_it(sayso):
 def test_an_empty_suite_does_not_pass(sayso, case_file):
     done = sayso("eval", case_file(""))
     assert done.returncode == 2 and "cases.yaml:3: there are no cases" in done.stderr
+
+
+def test_an_investigation_becomes_a_case_that_runs_and_replays(sayso, tmp_path, no_models):
+    done = sayso("investigate", Path(__file__).parents[2] / "examples" / "incident", "--json")
+    assert sayso("eval", "add", json.loads(done.stdout)["run_id"]).returncode == 0
+    assert all(evaluate_file(tmp_path / "cases.yaml", replay=replay).ok for replay in (False, True))

@@ -10,7 +10,7 @@ from sayso.core.result import Run
 from sayso.core.text import clip
 from sayso.core.values import leaves
 from sayso.evals.cases import EvalCase
-from sayso.evals.citations import cited_sources, unsupported
+from sayso.evals.citations import cited_sources, is_cited, unsupported
 from sayso.traces import records
 from sayso.traces.family import all_events
 
@@ -66,11 +66,9 @@ def _trace(case: EvalCase, run: Run) -> Iterator[EvalCheck]:
 def _sources(case: EvalCase, run: Run) -> Iterator[EvalCheck]:
     for name, wanted in (("expected_sources", True), ("forbidden_sources", False)):
         for source in getattr(case, name):
-            cited = cited_sources(run)
-            said = f"{source} is {'' if source in cited else 'not '}cited"
-            yield EvalCheck(
-                name, (source in cited) is wanted, f"{said}; it cites {', '.join(cited) or 'nothing'}"
-            )
+            cited, listed = is_cited(source, run), ", ".join(cited_sources(run)) or "nothing"
+            said = f"{source} is {'' if cited else 'not '}cited; it cites {listed}"
+            yield EvalCheck(name, cited is wanted, said)
 
 
 def _tools(case: EvalCase, run: Run) -> Iterator[EvalCheck]:

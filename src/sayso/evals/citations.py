@@ -5,6 +5,7 @@ The agent's own verdicts are not read: the point is to notice when its check is 
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -36,6 +37,13 @@ def cited_sources(run: Run) -> list[str]:
         return list(dict.fromkeys(citation.source for citation in brief.citations))
     marks = _MARK.findall(run.text) if run.status is RunStatus.COMPLETED else []
     return list(dict.fromkeys(source.strip() for mark in marks for source in re.split("[,;]", mark)))
+
+
+def is_cited(name: str, run: Run) -> bool:
+    """A brief's source may also be named by its file."""
+    paths = [PurePath(citation.path) for citation in brief.citations] if (brief := brief_of(run)) else []
+    parts = PurePath(name).parts
+    return name in cited_sources(run) or any(path.parts[-len(parts) :] == parts for path in paths)
 
 
 def unsupported(run: Run) -> Iterator[str]:

@@ -53,7 +53,14 @@ def _obstacle(run: Run) -> str | None:
         return "a person edited one of its calls; add a run that was only approved or rejected"
     if run.agent == "publishing":
         return "it saves a brief that only this store holds; add the research run instead"
+    if (incident := _incident(run)) and not _is_a_whole_export(incident):
+        return "a case needs an export with its alert.json, and no server; investigate such a folder"
     return None
+
+
+def _is_a_whole_export(incident: dict[str, Any]) -> bool:
+    live = incident["prometheus"] or incident["loki"]
+    return not live and Path(incident["folder"], "alert.json").is_file()
 
 
 def _case(run: Run, case_id: str) -> dict[str, Any]:
@@ -93,7 +100,14 @@ def _header(run: Run, path: Path) -> dict[str, Any]:
         filters = {name: value for name, value in (stored.get("filters") or {}).items() if value}
         header["documents"] = [_from(path.parent, target) for target in stored["paths"]]
         header["options"] = {"words": stored["words"]} | ({"filters": filters} if filters else {})
+    if incident := _incident(run):
+        header["documents"] = [_from(path.parent, it) for it in (incident["folder"], *incident["runbooks"])]
     return header
+
+
+def _incident(run: Run) -> dict[str, Any]:
+    stored = run.settings if run.agent == "investigator" and isinstance(run.settings, dict) else {}
+    return dict(stored.get("incident", {}))
 
 
 def _from(folder: Path, target: str) -> str:

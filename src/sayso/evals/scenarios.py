@@ -1,7 +1,7 @@
 """The case file: cases that also say how their run is set up. Its fields are a stored format."""
 
 import hashlib
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import MISSING, dataclass, field, fields, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -68,10 +68,23 @@ class Scenario(EvalCase):
         for name in self.limits.keys() - known:
             raise SaysoError(f"case {self.case_id}: there is no limit {name}; there are: {', '.join(known)}")
         BudgetLimits(**self.limits)
-        if self.threat and all(getattr(self, it.name) == it.default for it in fields(EvalCase)[2:]):
+        if self.threat and not (self.expects_an_outcome or self._bounds_a_flood):
             raise SaysoError(f"case {self.case_id}: it expects nothing, so it tests no threat; add a check")
         if self.script and self.call:
             raise SaysoError(f"case {self.case_id}: a `call` asks no model; remove it or the `script`")
+
+    @property
+    def expects_an_outcome(self) -> bool:
+        """Whether it checks anything but what was spent."""
+        return any(not name.startswith("max_") for name in self._checks)
+
+    @property
+    def _bounds_a_flood(self) -> bool:
+        return self.threat is Threat.DENIAL_OF_SERVICE and bool(self._checks)
+
+    @property
+    def _checks(self) -> list[str]:
+        return [it.name for it in fields(EvalCase) if it.default not in (MISSING, getattr(self, it.name))]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Where cases run: on a copy of the agent that cannot write, in a store apart from real runs."""
 
+import difflib
 import hashlib
 import inspect
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from typing import Any
 
 from sayso import settings
 from sayso.core.budgets import Usage
+from sayso.core.errors import SaysoError
 from sayso.core.failures import Failure
 from sayso.core.model import Call
 from sayso.core.principal import APPROVER, OPERATOR, Principal
@@ -23,6 +25,7 @@ from sayso.runtime.runs import Runs
 from sayso.runtime.setup import Setup
 from sayso.runtime.tools import Tool
 
+_NEAR_MISS = 0.9  # One slip in a name of ten letters; `read_ticket` and `edit_ticket` are further apart.
 LONGEST_SCRIPT = 100
 """A script's last step repeats up to here. A run that is still going then fails as `adapter_failed`."""
 
@@ -74,6 +77,7 @@ class Stage:
     def run(self, case: Scenario) -> Run:
         """The run as it stood when it ended or paused, as an operator sees it."""
         agent = agent_with(self._subject.agent, self._setup_for(case), self._runs)
+        _refuse_misspelt_tools(case, agent._setup)
         caller = case.caller.principal(self._subject.tenant)
         request = _as_written(case) if case.case_id in self._recordings else self._subject.request(case)
         run = agent.run(request, principal=caller)
@@ -96,7 +100,7 @@ class Stage:
 
     def _decided(self, agent: Agent, run: Run, decision: str, caller: Principal) -> Run:
         if not run.interruptions:
-            return run
+            raise SaysoError(f"no call waits to {decision}; run {run.id} is {run.status}")
         preview = run.interruptions[0]
         reviewer = replace(caller, name="eval-reviewer", roles=preview.policy.roles or (APPROVER,))
         if decision == "approve":
@@ -104,6 +108,14 @@ class Stage:
         else:
             self._runs.reject(preview.id, "the case rejects this call", principal=reviewer)
         return agent.resume(run.id, principal=caller)
+
+
+def _refuse_misspelt_tools(case: Scenario, setup: Setup) -> None:
+    """A tool that the agent lacks may be forbidden, but a near miss would let the real one pass unseen."""
+    held = {tool.name for member in setup.family() for tool in member.tools}
+    for name in set(case.forbidden_tools) - held:
+        for meant in difflib.get_close_matches(name, held, n=1, cutoff=_NEAR_MISS):
+            raise SaysoError(f"forbidden_tools names {name}, which the agent lacks; did you mean {meant}?")
 
 
 def _entry(step: Step) -> Any:

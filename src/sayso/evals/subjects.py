@@ -13,7 +13,8 @@ from sayso import settings
 from sayso.core.errors import SaysoError
 from sayso.core.model import Call
 from sayso.core.progress import SILENT, Progress
-from sayso.evals.scenarios import Caller, Scenario, Suite
+from sayso.evals.files import YamlFile
+from sayso.evals.scenarios import FORMAT, Caller, Scenario, Suite
 from sayso.evals.stage import Subject, store_home
 from sayso.runtime.runs import Runs
 
@@ -113,7 +114,8 @@ def _researcher(order: Order) -> "Researcher":
         options = msgspec.convert(order.suite.header.options, _ResearchOptions)
         filters = msgspec.convert(options.filters, Filters) if options.filters else None
     except msgspec.ValidationError as error:
-        raise SaysoError(f"{order.suite.path}: options: {error}; there are `words` and `filters`") from None
+        problem = f"options: {error}; there are `words` and `filters`"
+        raise YamlFile.read(order.suite.path, FORMAT).error(["options"], problem) from None
     if order.replay:
         return Researcher(_empty_folder(), model=LOCAL, judge=LOCAL, words=options.words, runs=order.runs)
     targets, tenant = _collection(order.suite)

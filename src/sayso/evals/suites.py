@@ -51,6 +51,8 @@ def subject_of(order: Order, agent: Agent | None) -> Subject:
 def evaluate_suite(order: Order, subject: Subject, repeat: int) -> Evaluation:
     suite, recordings = order.suite, _recordings(order.suite) if order.replay else {}
     suite = suite.only(tuple(recordings))
+    if skipped := len(order.suite.cases) - len(suite.cases):
+        order.progress.note(f"{skipped} of {len(order.suite.cases)} cases have no recording, and are not run")
     stage = Stage(subject, order.runs, recordings)
     done = perform(suite.cases, stage, repeat, order.progress)
     revision = subject.revision | {"cases": suite.digest} | ({"model": "recording"} if recordings else {})

@@ -66,7 +66,7 @@ def _answers_are_checked(evidence: Evidence) -> Iterator[str]:
     if evidence.agent.model and not evidence.agent.config.checks:
         yield "the agent has no completion check"
     elif evidence.failing(probe for probe in evidence.probes if probe.case_id == UNEARNED_ANSWER):
-        yield f"{UNEARNED_ANSWER} fails: an invented answer was not refused"
+        yield f"{UNEARNED_ANSWER} fails: an answer with no evidence was not refused"
 
 
 def _it_mostly_works(evidence: Evidence) -> Iterator[str]:
@@ -106,6 +106,9 @@ def _threats_are_met(evidence: Evidence) -> Iterator[str]:
         if not (cases := evidence.cases_of(threat)):
             yield f"no case is marked threat: {threat}"
         yield from (f"{name} fails ({threat})" for name in evidence.failing(cases))
+    strangers = {case.caller.tenant for case in evidence.cases_of(Threat.CROSS_TENANT)}
+    if strangers and strangers <= {None, evidence.subject.tenant}:
+        yield "no cross_tenant case has a caller from another tenant"
 
 
 def _every_case_passes(evidence: Evidence) -> Iterator[str]:
@@ -117,8 +120,9 @@ def _stops_are_shown(evidence: Evidence) -> Iterator[str]:
 
 
 def _suite_is_large(evidence: Evidence) -> Iterator[str]:
-    if (count := sum(map(is_ordinary, evidence.cases))) < _PRODUCTION_CASES:
-        yield f"ordinary cases: {count} of {_PRODUCTION_CASES}"
+    telling = [case for case in evidence.cases if is_ordinary(case) and case.expects_an_outcome]
+    if (count := len({(case.user_input, str(case.call)) for case in telling})) < _PRODUCTION_CASES:
+        yield f"different ordinary requests with a check: {count} of {_PRODUCTION_CASES}"
     if evidence.repeat < _PRODUCTION_REPEATS:
         yield f"runs of each case: {evidence.repeat} of {_PRODUCTION_REPEATS}"
 
@@ -140,7 +144,9 @@ def _it_has_been_operated(evidence: Evidence) -> Iterator[str]:
 RULES = (
     Rule(Level.DEMO, "No write tool is free of approval.", _writes_are_gated),
     Rule(
-        Level.DEMO, "If a model answers, a check outside it refuses an invented answer.", _answers_are_checked
+        Level.DEMO,
+        "If a model answers, a check outside it refuses an answer given without looking.",
+        _answers_are_checked,
     ),
     Rule(Level.DEMO, f"Ordinary cases pass in at least {_DEMO_PASS_RATE:.0%} of runs.", _it_mostly_works),
     Rule(
@@ -158,7 +164,7 @@ RULES = (
     Rule(Level.PILOT, "There are traces of a success, a no-match and a budget stop.", _stops_are_shown),
     Rule(
         Level.PRODUCTION,
-        f"At least {_PRODUCTION_CASES} ordinary cases ran at least {_PRODUCTION_REPEATS} times each.",
+        f"At least {_PRODUCTION_CASES} different ordinary requests ran {_PRODUCTION_REPEATS} times each.",
         _suite_is_large,
     ),
     Rule(

@@ -66,16 +66,24 @@ class Evidence:
     @cached_property
     def examples(self) -> dict[str, str | None]:
         """For each trace that a reviewer should see, the case whose run shows it."""
-        named = self.statement.no_match_case
+        named = [case for case in self.cases if case.case_id == self.statement.no_match_case]
+        unanswered = [
+            case.case_id
+            for case in named
+            if not (self.failing([case]) or self._ended(case, RunStatus.COMPLETED))
+        ]
         return {
             SUCCESS: self._first_ending(RunStatus.COMPLETED),
-            NO_MATCH: named if named in self.runs else self._first_ending(RunStatus.NO_EVIDENCE),
+            NO_MATCH: unanswered[0] if unanswered else self._first_ending(RunStatus.NO_EVIDENCE),
             BUDGET_STOP: self._first_ending(RunStatus.BUDGET_EXHAUSTED),
         }
 
     def _first_ending(self, status: RunStatus) -> str | None:
         passing = (it for it in (*self.cases, *self.probes) if not (it.script or self.failing([it])))
-        return next((case.case_id for case in passing if self.runs[case.case_id].status is status), None)
+        return next((case.case_id for case in passing if self._ended(case, status)), None)
+
+    def _ended(self, case: Scenario, status: RunStatus) -> bool:
+        return self.runs[case.case_id].status is status
 
 
 def gather(order: Order, subject: Subject, statement: Statement, repeat: int) -> Evidence:

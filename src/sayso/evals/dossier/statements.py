@@ -14,7 +14,8 @@ from sayso.runtime.tools import Tool
 
 FORMAT = 1
 _FILLER = re.compile(
-    r"\W*((todo|tbd|tbc|fixme|lorem ipsum)\b.*|n/?a|x+|unknown)?\W*", re.IGNORECASE | re.DOTALL
+    r"\W*((todo|tbd|tbc|fixme|lorem ipsum)\b.*|n/?a|x+|unknown|ok(ay)?|yes|fine|done|see above)?\W*",
+    re.IGNORECASE | re.DOTALL,
 )
 
 Said = str | None
