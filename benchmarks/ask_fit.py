@@ -33,7 +33,7 @@ FOLDS = 4
 # How much a question of each set counts. The first four are closest to real use.
 SETS = {"runbooks": 1, "pagerduty": 1, "aws": 1, "notes": 1, "squad": 0.7, "hotpot": 0.4, "german": 0.7}
 NEEDS_READER = {"holds_span", "holds_sure_span", "holds_sure_fact", "passage_sure", "margin", "fact_margin"}
-NEEDS_RERANKER = {"relevance", "passage_relevance", "best_relevance", "best_passage", "passage_vector"}
+NEEDS_RERANKER = {"relevance", "passage_relevance", "best_passage", "passage_vector"}
 LACKING = {"reading": set(), "ranking": NEEDS_READER, "matching": NEEDS_READER | NEEDS_RERANKER}
 
 
@@ -218,7 +218,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--limit", type=int, default=220, help="questions to take from each file")
+    parser.add_argument("--limit", type=int, default=170, help="questions to take from each file")
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
     os.environ["SAYSO_HOME"] = str(args.cache / "home")

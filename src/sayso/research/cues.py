@@ -77,6 +77,3 @@ POINTER = re.compile(
 PLACEHOLDER = re.compile(r"\W*(?:todo|tbd|tba|to be (?:added|written|done)|coming soon)\W*", re.IGNORECASE)
 NEGATION = re.compile(r"\b(?:not|never|no|none|without|cannot|neither)\b|n['’]t\b", re.IGNORECASE)
 FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|us|you)\b", re.IGNORECASE)
-WANTS_NAME = re.compile(
-    r"^(?:who|(?:which|what) (?:company|team|person|vendor|firm|country|city))\b", re.IGNORECASE
-)

@@ -13,6 +13,8 @@ from sayso.research.signals import Wording, is_named_in, stems_of, whole
 
 _NAME = re.compile(r"(?<=\S )[A-Z][\w'’.-]*\w(?: (?:(?:of|the|de|von) )*[A-Z][\w'’.-]*\w)*")
 _NAMES_FOLLOWED = 6
+# It takes this many words to describe one thing by way of another, and then ask about it.
+_FEWEST_TERMS = 5
 # What a link is worth against the reranker's logit. Set on the two-document tuning questions.
 _FILLS_THE_GAP, _NAMED_BY_FIRST, _NAMED_BY_QUESTION = 8.0, 6.0, -5.0
 
@@ -70,7 +72,10 @@ def _may_hop(wording: Wording, first: Hit) -> bool:
     is_lookup = wording.question.shape in (Shape.FACT, Shape.OPEN) and not cues.FIRST_PERSON.search(
         wording.query
     )
-    return is_lookup and _introduces(first) and (first.rerank is None or first.rerank > 0)
+    is_on_topic = (
+        wording.covered(whole(first), first.language) > 0.5 if first.rerank is None else first.rerank > 0
+    )
+    return is_lookup and is_on_topic and _introduces(first) and len(wording.terms) >= _FEWEST_TERMS
 
 
 def _introduces(hit: Hit) -> bool:

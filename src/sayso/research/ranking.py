@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from sayso.documents.passages import BlockKind
 from sayso.documents.results import Hit
+from sayso.languages import ENGLISH
 from sayso.research import cues, signals
 from sayso.research.excerpts import Excerpt, Form, excerpts, trail
 from sayso.research.judges import Judges
@@ -78,7 +79,7 @@ class Ranking:
 
 def rank(wording: Wording, hits: Sequence[Hit], judges: Judges) -> Ranking:
     """Cheap signals pick the excerpts that the reranker judges; the reader reads the best passages."""
-    english = all(hit.language == "en" for hit in hits[:_PASSAGES_READ])
+    english = all(hit.language == ENGLISH for hit in hits[:1])
     likeliest = _likeliest(_pool(wording, hits))
     pool, reserve = likeliest[:EXCERPTS_JUDGED], [c.excerpt for c in likeliest[EXCERPTS_JUDGED:]]
     weights = MATCHING
@@ -106,15 +107,16 @@ def _pool(wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
     lexical = max((hit.lexical or 0 for hit in hits), default=0) or 1
     pool = []
     for hit in hits:
-        shared = signals.of_passage(hit, wording) | {
+        wanted = signals.is_wanted_section(hit, wording)
+        shared = {
             "passage_relevance": (min(logits, default=0) if hit.rerank is None else hit.rerank)
             / _LOGIT_SCALE,
             "passage_score": hit.score,
             "passage_lexical": (hit.lexical or 0) / lexical,
             "passage_vector": _USUAL_COSINE if hit.vector is None else hit.vector,
-            "in_best_document": hit.source == hits[0].source,
+            "section_wanted": wanted,
+            "section_of_best": wanted and hit.source == hits[0].source,
         }
-        shared["section_of_best"] = shared["section_wanted"] * shared["in_best_document"]
         usable = filter(_can_answer, excerpts(hit))
         pool += [Candidate(excerpt, shared | signals.of_excerpt(excerpt, wording)) for excerpt in usable]
     return pool
@@ -183,14 +185,11 @@ def _doubts(ranked: Sequence[Candidate], wording: Wording, weights: Weights) -> 
     is_readable = wording.is_factual and lead.excerpt.block.kind is BlockKind.PARAGRAPH
     return (
         lead.signals
-        | signals.of_doubt([c.excerpt for c in ranked[:3]], wording)
+        | signals.of_doubt(lead.excerpt, wording)
         | {
             "bias": 1,
             "lead_score": _weighed(lead.signals, weights.excerpt) / _LOGIT_SCALE,
-            "share": lead.share,
-            "best_relevance": max(c.signals.get("relevance", 0) for c in ranked),
             "best_passage": max(c.signals["passage_relevance"] for c in ranked),
-            "best_vector": max(c.signals["passage_vector"] for c in ranked),
             "margin": sure,
             "fact_margin": sure * is_readable,
             "is_readable": is_readable,

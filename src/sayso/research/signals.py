@@ -8,7 +8,8 @@ from itertools import pairwise
 
 from sayso.documents.passages import BlockKind
 from sayso.documents.results import Hit, Term
-from sayso.documents.terms import stems, words
+from sayso.documents.terms import stems
+from sayso.languages import ENGLISH
 from sayso.research import cues
 from sayso.research.excerpts import Excerpt, Form, trail
 from sayso.research.question import Question, Shape
@@ -89,16 +90,10 @@ def whole(hit: Hit) -> str:
     return f"{trail(hit)}\n{hit.passage.body}"
 
 
-def of_passage(hit: Hit, wording: Wording) -> Signals:
-    headings = " ".join(h for h in hit.passage.headings if h != hit.title)
-    sections = [cue for cue in cues.SECTIONS if cue.gives.search(headings)]
-    return {
-        "passage_covers": wording.covered(whole(hit), hit.language),
-        "passage_misses": wording.rarest_missing(whole(hit), hit.language),
-        "title_named": wording.names(hit.title, hit.language),
-        "heading_named": wording.names(hit.passage.headings[-1], hit.language) if headings else 0,
-        "section_wanted": any(map(wording.asks, sections)),
-    }
+def is_wanted_section(hit: Hit, wording: Wording) -> bool:
+    """Whether its headings promise what is asked for, as "Mitigation" does a fix."""
+    headings = " ".join(heading for heading in hit.passage.headings if heading != hit.title)
+    return any(wording.asks(cue) and cue.gives.search(headings) for cue in cues.SECTIONS)
 
 
 def of_excerpt(excerpt: Excerpt, wording: Wording) -> Signals:
@@ -114,9 +109,6 @@ def of_excerpt(excerpt: Excerpt, wording: Wording) -> Signals:
         "says_more": math.log1p(len(new_words)),
         "opens_passage": excerpt.before is None,
         "points_elsewhere": bool(cues.POINTER.match(text)) or text.endswith("?"),
-        "only_introduces": excerpt.form is Form.LEAD_IN,
-        "is_fragment": excerpt.words <= 4,
-        "is_code": excerpt.form is Form.CODE,
         "defines": bool(cues.DEFINITION.asks.search(wording.query) and cues.DEFINITION.gives.search(text)),
         "is_list": excerpt.form is Form.LIST,
         "is_row": excerpt.block.kind is BlockKind.ROW,
@@ -132,30 +124,16 @@ def _gives(cue: cues.Cue, excerpt: Excerpt, wording: Wording) -> bool:
     return wording.asks(cue) and bool(cue.gives.search(excerpt.text))
 
 
-def of_doubt(best: Sequence[Excerpt], wording: Wording) -> Signals:
-    """Ways in which the best excerpts share the question's words and still do not answer it."""
-    lead, language = best[0], best[0].hit.language
-    weights = wording.weights(language)
+def of_doubt(lead: Excerpt, wording: Wording) -> Signals:
+    """Ways in which the best excerpt shares the question's words and still does not answer it."""
+    language, query = lead.hit.language, wording.query
     around = set(stems_of(whole(lead.hit), language))
-    missing = [weight for stem, weight in weights.items() if stem not in around]
-    unknown = [term for term in wording.terms if not term.passages]
-    names = {s for word in wording.query.split()[1:] if not word.islower() for s in stems_of(word, language)}
-    text = " ".join(excerpt.text for excerpt in best)
+    unknown = sum(term.idf for term in wording.terms if not term.passages)
+    names = {stem for word in query.split()[1:] if not word.islower() for stem in stems_of(word, language)}
+    negates = wording.is_factual and cues.NEGATION.search(query)
     return {
-        "unknown_words": sum(term.idf for term in unknown) / (sum(term.idf for term in wording.terms) or 1),
-        "rarest_missing": max(missing, default=0) / (max(weights.values(), default=0) or 1),
-        "name_missing": language == "en" and bool(names - around),
-        "lacks_quantity": wording.asks(cues.QUANTITY) and not cues.QUANTITY.gives.search(text),
-        "lacks_name": bool(cues.WANTS_NAME.search(wording.query))
-        and not _new_names(lead.text, wording.query),
-        "lead_lacks_quantity": wording.asks(cues.QUANTITY) and not cues.QUANTITY.gives.search(lead.text),
-        "figure_missing": any(stem.isdigit() and stem not in around for stem in weights),
-        "lacks_literal": wording.asks(cues.LITERAL) and not cues.LITERAL.gives.search(text),
-        "lacks_negation": wording.is_factual
-        and bool(cues.NEGATION.search(wording.query))
-        and not cues.NEGATION.search(lead.text),
+        "unknown_words": unknown / (sum(term.idf for term in wording.terms) or 1),
+        "name_missing": language == ENGLISH and bool(names - around),
+        "lacks_quantity": wording.asks(cues.QUANTITY) and not cues.QUANTITY.gives.search(lead.text),
+        "lacks_negation": bool(negates) and not cues.NEGATION.search(lead.text),
     }
-
-
-def _new_names(text: str, question: str) -> set[str]:
-    return {word for word in words(text)[1:] if word[0].isupper()} - set(words(question))
