@@ -158,7 +158,6 @@ def _with_spans(pool: Sequence[Candidate], wording: Wording, judges: Judges) -> 
                 marks = {
                     "holds_span": holds,
                     "holds_sure_span": holds * sure,
-                    "holds_sure_fact": holds * sure * wording.is_factual,
                     "passage_sure": sure,
                     "margin": span.margin,
                 }

@@ -15,7 +15,6 @@ EXCERPT = {
     "relevance": (0.78, 1.65, 0.0),
     "holds_span": (1.22, 0.0, 0.0),
     "holds_sure_span": (1.41, 0.0, 0.0),
-    "holds_sure_fact": (0.01, 0.0, 0.0),
     "passage_sure": (0.25, 0.0, 0.0),
     "covers": (0.49, 1.01, 1.33),
     "covers_in_context": (0.63, 0.03, 2.71),
