@@ -143,10 +143,18 @@ def test_a_named_collection_works_as_a_path_and_can_be_listed_and_removed(folder
     assert (folder.path / "backup.md").exists()
 
 
+def test_an_access_rule_that_matches_no_file_is_warned_of(folder, sayso):
+    folder.write(NOTES)
+    added = sayso("collections", "add", "staff", "docs", "--access", "docs/hr/=hr", "--access", "hr/=hr")
+    for done in (added, sayso("index", "staff", "--no-vectors")):
+        assert done.stderr.count("WARNING") == 1 and "'docs/hr/' matches no file" in done.stderr
+
+
 def test_patterns_given_to_index_hold_for_later_questions(folder, sayso):
     folder.write(NOTES)
     sayso("index", "docs", "--exclude", "hr/", "--no-vectors")
     assert folder.found("pay") == []
+    assert "--exclude hr/" in folder.open().refresh().notes[0]
     sayso("index", "docs", "--exclude", "", "--no-vectors")
     assert folder.found("pay") == ["pay"]
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -159,6 +159,17 @@ def test_a_harmed_word_index_is_built_again_from_the_record(folder, harm):
     for path in words.glob("meta.json" if harm == "garbled" else "*.term"):
         path.write_bytes(b"{")
     assert folder.found("vault") == ["backup"]
+
+
+@pytest.mark.parametrize("kind", ["idx", "term", "pos", "fast"])
+def test_junk_inside_the_word_index_costs_one_clear_error_at_most(folder, kind):
+    folder.write(NOTES).open().refresh()
+    for path in (index_of(folder) / "words").glob(f"*.{kind}"):
+        content = path.read_bytes()
+        path.write_bytes(b"\xfe" * (len(content) // 3) + content[len(content) // 3 :])
+    with suppress(SaysoError):
+        folder.found("backups run")
+    assert folder.found("backups run") == ["backup"]
 
 
 def test_a_damaged_record_is_named_with_its_remedy(folder):

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from sayso import Collection, NotFoundError, Principal, SaysoError
 from sayso.documents.catalog import Catalog
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*matches no file")
+
 GROUPS = ["hr", "legal", "ops"]
 WORDS = ["merger", "salary", "outage", "lawsuit", "roadmap"]
 HR = Principal("hana", groups=["hr"])

@@ -8,7 +8,7 @@ import click
 
 from sayso import settings
 from sayso.cli.index import pattern_options, say_faults
-from sayso.cli.terminal import json_option, say, say_json
+from sayso.cli.terminal import json_option, say, say_json, tell
 from sayso.core.errors import SaysoError
 
 if TYPE_CHECKING:
@@ -64,6 +64,8 @@ def add(
     if not replace and name in (definition.name for definition in catalog.named()):
         raise SaysoError(f"{name}: that collection exists; add --replace to define it anew, rules included")
     catalog.define(name, paths, title=title, include=include, exclude=exclude, access=_rules(access))
+    for warning in catalog.idle_rules(name):
+        tell(f"WARNING: {warning}")
     say(f"Defined {name}. Next: sayso index {name}")
 
 

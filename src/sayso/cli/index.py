@@ -14,7 +14,7 @@ from sayso.cli.terminal import Bars, json_option, say, say_json, tell
 from sayso.core.errors import SaysoError
 
 if TYPE_CHECKING:
-    from sayso.documents.collection import Collection
+    from sayso.documents.catalog import Catalog
     from sayso.documents.results import IndexReport, Skip
 
 _NAMED_PER_REASON = 10
@@ -54,11 +54,17 @@ def index(
     Questions do this too, but leave a large folder's vectors to this command. Patterns have
     .gitignore syntax, and are remembered for each PATH; give an empty one to forget them.
     """
+    from sayso.documents.catalog import Catalog
     from sayso.documents.collection import Collection
 
-    collection = Collection(paths, tenant=settings.local_principal().tenant, progress=Bars())
-    if include or exclude:
-        _remember_patterns(collection, include, exclude)
+    tenant = settings.local_principal().tenant
+    catalog = Catalog(tenant)
+    for name in catalog.resolve(paths):
+        if include or exclude:
+            _remember_patterns(catalog, name, include, exclude)
+        for warning in catalog.idle_rules(name):
+            tell(f"WARNING: {warning}")
+    collection = Collection(paths, tenant=tenant, progress=Bars())
 
     def refresh(retry: bool) -> "IndexReport":
         report = collection.refresh("none" if no_vectors else "all", retry=retry)
@@ -78,14 +84,11 @@ def index(
         _watch(lambda: refresh(retry=False), show, report)
 
 
-def _remember_patterns(collection: "Collection", include: Sequence[str], exclude: Sequence[str]) -> None:
-    from sayso.documents.catalog import Catalog
-
-    catalog = Catalog(collection.tenant)
+def _remember_patterns(catalog: "Catalog", name: str, include: Sequence[str], exclude: Sequence[str]) -> None:
     given = {"include": include, "exclude": exclude}
     changes = {kind: tuple(filter(None, patterns)) for kind, patterns in given.items() if patterns}
-    for definition in map(catalog.definition, collection.targets):
-        catalog.save(replace(definition, roots=tuple(replace(root, **changes) for root in definition.roots)))  # type: ignore[arg-type]
+    definition = catalog.definition(name)
+    catalog.save(replace(definition, roots=tuple(replace(root, **changes) for root in definition.roots)))  # type: ignore[arg-type]
 
 
 def _watch(

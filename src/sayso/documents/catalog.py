@@ -13,8 +13,9 @@ import msgspec
 from sayso import settings
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.text import storable
+from sayso.documents.access import EVERYONE
 from sayso.documents.layout import Layout, Root
-from sayso.documents.scanning import existing
+from sayso.documents.scanning import existing, scan
 
 FORMAT = 1
 _NAME = re.compile(r"\w[\w.-]{0,63}")
@@ -107,6 +108,23 @@ class Catalog:
             draft.replace(self._file(definition.name))
         finally:
             draft.unlink(missing_ok=True)
+
+    def idle_rules(self, name: str) -> list[str]:
+        """A warning for each access rule that matches no file: a slip in a pattern would leave files open."""
+        roots = self.definition(name).roots
+        patterns = dict.fromkeys(pattern for root in roots for pattern in root.access)
+        files = scan(Layout(roots).selections).files if patterns else {}
+
+        def restricts(pattern: str) -> bool:
+            alone = Layout([Root(root.path, access={pattern: ("any",)}) for root in roots])
+            return any(alone.audience(path) != EVERYONE for path in files)
+
+        return [
+            f"{name}: the access rule {pattern!r} matches no file, so it restricts nothing; "
+            f"write it relative to {roots[0].path}"
+            for pattern in patterns
+            if not restricts(pattern)
+        ]
 
     def is_defined(self, name: str) -> bool:
         return self._file(name).is_file()

@@ -1,6 +1,7 @@
 """A set of files and folders that can be searched and read, each caller within their own rights."""
 
 import os
+import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -64,9 +65,10 @@ class Collection:
         access: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         """Create a named collection, or replace its whole definition."""
-        Catalog(tenant).define(
-            name, _several(paths), title=title, include=include, exclude=exclude, access=access
-        )
+        catalog = Catalog(tenant)
+        catalog.define(name, _several(paths), title=title, include=include, exclude=exclude, access=access)
+        for warning in catalog.idle_rules(name):
+            warnings.warn(warning, stacklevel=2)
 
     @property
     def language(self) -> str:

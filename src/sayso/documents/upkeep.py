@@ -1,5 +1,6 @@
 """Keeping a collection's index true to its files and its definition, beside other processes that do too."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -95,6 +96,7 @@ class Upkeep:
             self._notes.clear("busy")
         except IndexBusyError:
             self._notes.add("busy", "another process is indexing, so new and changed files may be missing")
+        self._note_patterns()
         self._has_followed = True
         return counts
 
@@ -103,6 +105,20 @@ class Upkeep:
             layout = self.layout()  # Planned again, since the wait may have been long.
             work = refreshing.plan(layout, self.index, retry=retry)
             return refreshing.Refresh(layout, self.index, writer, work).run(self._progress)
+
+    def _note_patterns(self) -> None:
+        """A bare path looks like the whole folder, so patterns that were remembered for it are disclosed."""
+        for path in filter(os.path.isabs, self._targets):
+            (root,) = self._catalog.definition(path).roots
+            given = {"--include": root.include, "--exclude": root.exclude}
+            if kept := [flag for flag, patterns in given.items() if patterns]:
+                shown = shlex.join(word for flag in kept for one in given[flag] for word in (flag, one))
+                forget = shlex.join([path, *(word for flag in kept for word in (flag, ""))])
+                self._notes.add(
+                    path, f"searching only part of {path} ({shown}); `sayso index {forget}` undoes that"
+                )
+            else:
+                self._notes.clear(path)
 
     def _note_vectors(self, *, usable: bool) -> None:
         summary = self.index.summary()

@@ -3,12 +3,14 @@
 import re
 import shutil
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 
 import tantivy
 from tantivy import FieldType, Occur, Query
 
+from sayso.core.errors import SaysoError
 from sayso.documents import contents, terms
 from sayso.documents.filters import Filters
 from sayso.documents.index.database import Database, damaged, unusable
@@ -26,6 +28,7 @@ _SCHEMA = (
     .add_text_field("labels", tokenizer_name="raw", index_option="basic")
     .build()
 )
+_CORRUPTION = re.compile("corrupt|invalid|end of (buffer|file)|fill whole buffer", re.IGNORECASE)
 _WRITER_BYTES = 128_000_000
 # A deleted passage counts in term statistics until a rebuild. A small index is rebuilt after any
 # deletion, in under a second; a large one once this share of it has been deleted.
@@ -38,7 +41,7 @@ class Words:
 
     def __init__(self, folder: Path, *, expected: bool) -> None:
         """An index that should be there and is not must not pass for one that holds nothing."""
-        index = _open(folder)
+        index, self._folder = _open(folder), folder
         if expected and not index:
             raise damaged(folder, "its words cannot be opened")
         self._searcher = (index or tantivy.Index(_SCHEMA)).searcher()
@@ -55,22 +58,29 @@ class Words:
         return list(zip(self._values("id", hits), self._values("document", hits), strict=True))
 
     def count(self, phrases: Iterable[Phrase], within: Query | None) -> int:
-        return int(self._searcher.search(_restricted(_any_phrase(phrases), within), 1).count)  # type: ignore[attr-defined]
+        with _noticing_damage(self._folder):
+            return int(self._searcher.search(_restricted(_any_phrase(phrases), within), 1).count)  # type: ignore[attr-defined]
 
     def starting(self, field: str, prefix: str, within: Query | None) -> dict[str, int]:
         """A field's entries that start so, and how often each occurs."""
-        found = self._searcher.terms_with_prefix(field, prefix)
-        # Applying a restriction takes a pass over the whole index, so it waits until there is a need.
-        return dict(self._searcher.terms_with_prefix(field, prefix, within) if found and within else found)
+        with _noticing_damage(self._folder):
+            found = self._searcher.terms_with_prefix(field, prefix)
+            # Applying a restriction takes a pass over the whole index, so it waits until there is a need.
+            if found and within:
+                found = self._searcher.terms_with_prefix(field, prefix, within)
+        return dict(found)
 
     def _search(
         self, query: Query, within: Query | None, limit: int
     ) -> list[tuple[float, tantivy.DocAddress]]:
         limit = max(1, min(limit, self._searcher.num_docs))
-        return self._searcher.search(_restricted(query, within), limit, count=False).hits
+        with _noticing_damage(self._folder):
+            return self._searcher.search(_restricted(query, within), limit, count=False).hits
 
     def _values(self, field: str, hits: list[tuple[float, tantivy.DocAddress]]) -> list[int]:
-        return [int(value or 0) for value in self._searcher.fast_field_values(field, [at for _, at in hits])]
+        with _noticing_damage(self._folder):
+            values = self._searcher.fast_field_values(field, [at for _, at in hits])
+        return [int(value or 0) for value in values]
 
 
 def restriction(audiences: Sequence[str] | None, filters: Filters) -> Query | None:
@@ -134,7 +144,8 @@ def catch_up(db: Database, folder: Path, *, afresh: bool = False) -> None:
         db.set_state(terms_version=None)
         db.commit()
     try:
-        _write(db, index or _create(folder), 0 if afresh else db.state("words_until"))
+        with _noticing_damage(folder):
+            _write(db, index or _create(folder), 0 if afresh else db.state("words_until"))
     except (ValueError, OSError) as error:
         raise unusable(folder, error) from error
     db.execute("DELETE FROM retired")
@@ -202,9 +213,29 @@ def _open(folder: Path) -> tantivy.Index | None:
     try:
         index = tantivy.Index.open(str(folder / "words"))
         index.config_reader("manual")
-    except ValueError:
+        index.searcher().doc_freq("terms", "a")  # A segment's files are first parsed when it is used.
+    except BaseException as error:
+        if not isinstance(error, ValueError) and not _is_panic(error):
+            raise
         return None
     return index
+
+
+@contextmanager
+def _noticing_damage(folder: Path) -> Iterator[None]:
+    """Damage deep in a file shows only when reached. Without its list of segments, it is built again."""
+    try:
+        yield
+    except BaseException as error:
+        if not _is_panic(error) and not (isinstance(error, ValueError) and _CORRUPTION.search(str(error))):
+            raise
+        (folder / "words" / "meta.json").unlink(missing_ok=True)
+        raise SaysoError(f"{folder}: the word index was damaged; try again, and it is built anew") from None
+
+
+def _is_panic(error: BaseException) -> bool:
+    """A Rust panic is no `Exception`, and its class cannot be imported."""
+    return type(error).__name__ == "PanicException"
 
 
 def _create(folder: Path) -> tantivy.Index:
