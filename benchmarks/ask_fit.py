@@ -32,7 +32,7 @@ HERE = Path(__file__).parent
 FOLDS = 4
 # How much a question of each set counts. The first four are closest to real use.
 SETS = {"runbooks": 1, "pagerduty": 1, "aws": 1, "notes": 1, "squad": 0.7, "hotpot": 0.4, "german": 0.7}
-NEEDS_READER = {"holds_span", "holds_sure_span", "passage_sure", "margin", "fact_margin"}
+NEEDS_READER = {"holds_span", "holds_sure_span", "passage_sure", "margin", "read_in_vain"}
 NEEDS_RERANKER = {"relevance", "passage_relevance", "best_passage", "passage_vector"}
 LACKING = {"reading": set(), "ranking": NEEDS_READER, "matching": NEEDS_READER | NEEDS_RERANKER}
 

@@ -50,7 +50,21 @@ def test_a_comparison_covers_both_sides(notes):
     run = ask("SQLite or PostgreSQL for a small internal tool?", notes)
 
     assert said(run)[0].startswith("For a small internal tool")
-    assert any(sentence.startswith("Choose PostgreSQL") for sentence in said(run))
+    assert said(run)[1].startswith("Choose PostgreSQL")
+    assert run.output.conflicts == ()
+
+
+def test_the_side_of_a_comparison_that_nothing_is_about_is_unanswered(notes):
+    run = ask("SQLite vs MongoDB", notes)
+
+    assert "SQLite" in said(run)[0]
+    assert run.unanswered == ("MongoDB",)
+
+
+def test_a_line_of_the_form_name_colon_value_is_an_answer(folder):
+    docs = folder(office="# Office\n\nWifi network: Falcon\n\nThe office opens at 8am.\n")
+
+    assert said(ask("What is the wifi network?", docs))[0].endswith("Wifi network: Falcon")
 
 
 def test_a_table_cell_comes_with_its_headers(folder):
@@ -137,6 +151,7 @@ def test_a_summary_gives_key_sentences_of_that_file_in_order(notes):
         ("What is the total amount across all the files?", "Totals"),
         ("What is the total of all invoices?", "Totals"),
         ("summarise this folder", "A summary of many files"),
+        ("summarise invoice3.md", "No single document has that file name"),
         ("translate invoice1 into French", "A translation"),
     ],
 )
@@ -177,7 +192,7 @@ def test_an_outdated_note_is_shown_beside_the_current_one_with_both_dates(folder
         ("new", "2025-03-01"),
         ("old", "2019-06-01"),
     }
-    assert sorted(said(run)) == [f"Database backups are kept for {days} days." for days in (30, 7)]
+    assert said(run) == [f"Database backups are kept for {days} days." for days in (30, 7)]
     assert "Conflict: " in run.text
     assert run.output.answer is None
 

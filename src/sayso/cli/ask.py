@@ -48,12 +48,17 @@ def ask(
     Each PATH is a file, a folder or a collection's name. With - for QUESTION, read JSON Lines of
     {id, question} from stdin and write one result a line.
     """
+    from sayso.documents.filters import Filters
     from sayso.research.agent import Researcher, last_conversation
     from sayso.research.question import cleaned
     from sayso.research.stages import Stages
 
     question, paths = (None, arguments) if interactive else (cleaned(arguments[0]), arguments[1:])
-    conversation, earlier_paths = last_conversation() if follows else (_new_conversation(run_id), ())
+    conversation, earlier_paths, earlier_filters = (
+        last_conversation() if follows else (_new_conversation(run_id), (), None)
+    )
+    if earlier_filters and not paths and filters == Filters():
+        filters = earlier_filters
     if not (paths := paths or earlier_paths):
         raise SaysoError('say where to look, as in: sayso ask "how do I restore a backup?" ./docs')
     if (save is not None or run_id) and question in (None, "-"):

@@ -216,13 +216,14 @@ def redraft(
     return researcher.ask(question, run_id=run_id, principal=principal, on_event=on_event)
 
 
-def last_conversation() -> tuple[str, tuple[str, ...]]:
+def last_conversation() -> tuple[str, tuple[str, ...], Filters | None]:
     """The conversation of this user's latest question, and where that question looked."""
     me = settings.local_principal().name
     for run in Runs().recent(_RUNS_LOOKED_BACK):
         started = _opening(run)
         if run.agent == NAME and run.settings and started.conversation and started.principal.name == me:
-            return started.conversation, _stored(run).paths
+            stored = _stored(run)
+            return started.conversation, stored.paths, stored.filters
     raise SaysoError("there is no recent question to follow up; ask one without --continue")
 
 

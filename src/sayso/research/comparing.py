@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from sayso.documents.results import Hit
+from sayso.languages import ENGLISH
 from sayso.research.excerpts import Excerpt
 from sayso.research.question import Shape
 from sayso.research.ranking import Ranking
@@ -16,15 +17,45 @@ def has_both_documents(ranking: Ranking) -> bool:
     return ranking.wording.question.shape is Shape.COMPARISON and len(named) > 1
 
 
+def only_names_sides(ranking: Ranking) -> bool:
+    """Whether the question is a bare "X vs Y", which anything about either side goes some way to answer."""
+    question = ranking.wording.question
+    if (
+        question.shape is not Shape.COMPARISON
+        or ranking.wording.covered(" ".join(question.subjects), ENGLISH) < 1
+    ):
+        return False
+    one, other = question.subjects
+    return bool(_excerpts_about(one, other, ranking) or _excerpts_about(other, one, ranking))
+
+
 def add_sides(selection: Selection, ranking: Ranking) -> list[str]:
     """Add the best excerpt about each side that the brief lacks. Return the sides that nothing is about."""
     one, other = ranking.wording.question.subjects
+    if _add_contrast(selection, ranking):
+        return []
     missing = []
     for side, opposite in ((one, other), (other, one)):
         about = _excerpts_about(side, opposite, ranking)
         if not any(map(selection.says, about[:3])) and not any(map(selection.add, about[:3])):
             missing.append(side)
     return missing
+
+
+def _add_contrast(selection: Selection, ranking: Ranking) -> bool:
+    """Where a writer has already compared the two, one sentence each, the second completes the first."""
+    lead = selection.chosen[-1]
+    following = [e for e in ranking.excerpts if e.before == lead and e.block == lead.block]
+
+    def sides_in(excerpt: Excerpt) -> set[str]:
+        held = set(stems_of(excerpt.text, excerpt.hit.language))
+        sides = ranking.wording.question.subjects
+        return {side for side in sides if held >= set(stems_of(side, excerpt.hit.language))}
+
+    return any(
+        len(sides_in(lead)) == 1 and sides_in(excerpt) - sides_in(lead) and selection.add(excerpt)
+        for excerpt in following
+    )
 
 
 def _excerpts_about(side: str, opposite: str, ranking: Ranking) -> list[Excerpt]:

@@ -26,8 +26,21 @@ def with_conflicts(brief: Brief, retrieved: Sequence[Hit], words: int, models: L
             conflicts.setdefault(sides, conflict)
     if not conflicts:
         return brief
+    sentences = _newer_first(sentences, next(iter(conflicts.values())))
     kept = _fitted(sentences, {quote for sides in conflicts for quote in sides}, words)
     return replace(brief, sentences=kept, answer=None, conflicts=tuple(conflicts.values()))
+
+
+def _newer_first(sentences: list[Sentence], conflict: Conflict) -> list[Sentence]:
+    """If the lead is disputed by a later document, that one leads."""
+    ours, theirs = conflict.citations
+
+    def quotes(sentence: Sentence, side: Citation) -> bool:
+        return any(citation.quote == side.quote for citation in sentence.citations)
+
+    if not quotes(sentences[0], ours) or (theirs.date or "") <= (ours.date or ""):
+        return sentences
+    return sorted(sentences, key=lambda sentence: not quotes(sentence, theirs))
 
 
 def _conflicts(

@@ -55,7 +55,7 @@ SECTIONS = (
     ),
     _cue(
         r"why|caus\w+|reasons?|diagnos\w+|debug\w*|troubleshoot\w*|investigate|check|find out|confirm|wrong"
-        r"|how (?:do|can) (?:i|we) (?:tell|see|know)",
+        r"|how (?:do|can) (?:i|we) (?:tell|see|know)|what (?:do|should) (?:i|we) do (?:when|if)",
         r"diagnos|cause|troubleshoot|investigat|debug",
     ),
     _cue(
@@ -64,7 +64,7 @@ SECTIONS = (
         r"impact|effect|consequence|risk",
     ),
     _cue(
-        r"mean\w*|thresholds?|fires?|trigger\w*|goes off|alerted|stand for|definition|difference|purpose",
+        r"mean\w*|thresholds?|fires?|trigger\w*|goes off|alerted|stand for|definition|difference|purpose|^\w+$",
         r"meaning|overview|definition|summary|description|purpose",
     ),
 )

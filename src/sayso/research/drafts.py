@@ -47,6 +47,7 @@ REFUSALS = {
     "total": "Totals, counts and averages across many files are not something that a brief can give: "
     "it quotes documents and calculates nothing. Ask for one figure, or which documents mention a word.",
     "summary of many files": "A summary of many files is not something that a brief can give. Name one file.",
+    "summary of a missing file": "No single document has that file name. Check it, or add its folder.",
     "translation": "A translation is not something that a brief can give: it quotes documents as they are.",
 }
 

@@ -136,6 +136,7 @@ def _as_lead_in(block: Block, piece: _Piece, following: Sequence[Block]) -> _Pie
         return _as_list(quotes[0], items) or (Form.LEAD_IN, text, quotes)
     alone = block.kind is BlockKind.PARAGRAPH and quotes[0] == block.text and bool(following)
     is_title = count_words(text) <= _CAPTION_WORDS and text[0].isupper() and text[-1].isalpha()
+    is_title = is_title and ": " not in text  # "Network: Falcon" says something.
     return (Form.CAPTION, text, quotes) if alone and (is_title or text.endswith("?")) else piece
 
 

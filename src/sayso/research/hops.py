@@ -14,7 +14,7 @@ from sayso.research.signals import Wording, is_named_in, stems_of, whole
 _NAME = re.compile(r"(?<=\S )[A-Z][\w'’.-]*\w(?: (?:(?:of|the|de|von) )*[A-Z][\w'’.-]*\w)*")
 _NAMES_FOLLOWED = 6
 # It takes this many words to describe one thing by way of another, and then ask about it.
-_FEWEST_TERMS = 5
+_FEWEST_TERMS = 4
 # What a link is worth against the reranker's logit. Set on the two-document tuning questions.
 _FILLS_THE_GAP, _NAMED_BY_FIRST, _NAMED_BY_QUESTION = 8.0, 6.0, -5.0
 

@@ -15,6 +15,8 @@ from sayso.research.ranking import Ranking, rank
 from sayso.research.signals import Wording, stems_of
 from sayso.research.weights import MATCHING
 
+_FILE_NAME = re.compile(r"\S+\.[a-z]{2,5}")
+
 
 class Calls:
     """The calls that the run has made."""
@@ -72,7 +74,7 @@ class Inquiry:
             return hop
         ranking = ranking.spanning() if hop or comparing.has_both_documents(ranking) else ranking
         notes = _shortfalls(ranking)
-        if not ranking.answers:
+        if not (ranking.answers or comparing.only_names_sides(ranking)):
             return Finding(question, notes=notes)
         return Answer(question, notes=notes, ranking=ranking, hop=hop)
 
@@ -100,6 +102,8 @@ class Inquiry:
         if isinstance(found, Found) and not found.passages:
             if not name:
                 return Finding(question, refusal="summary of many files")
+            if _FILE_NAME.fullmatch(name):
+                return Finding(question, refusal="summary of a missing file")
             if isinstance(search := self.calls.search(name), Call):
                 return search
             wording = Wording(question, search.query, search.terms)

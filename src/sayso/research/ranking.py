@@ -177,10 +177,11 @@ def _holds(excerpt: Excerpt, text: str, start: int, end: int) -> bool:
 
 
 def _doubts(ranked: Sequence[Candidate], wording: Wording, weights: Weights) -> Signals:
-    lead = ranked[0]
+    lead, hit = ranked[0], ranked[0].excerpt.hit
     margin = max(c.signals.get("margin", -math.inf) for c in ranked[:3])
     sure = math.tanh(margin / (2 * _LOGIT_SCALE))
-    # The reader knows prose, and questions worded like it. Elsewhere its silence means little.
+    # Prose that has a factual question's words and no answer to it means a false premise. Elsewhere,
+    # in tables, lists and other kinds of question, the reader's silence means little.
     is_readable = wording.is_factual and lead.excerpt.block.kind is BlockKind.PARAGRAPH
     return (
         lead.signals
@@ -190,8 +191,7 @@ def _doubts(ranked: Sequence[Candidate], wording: Wording, weights: Weights) -> 
             "lead_score": _weighed(lead.signals, weights.excerpt) / _LOGIT_SCALE,
             "best_passage": max(c.signals["passage_relevance"] for c in ranked),
             "margin": sure,
-            "fact_margin": sure * is_readable,
-            "is_readable": is_readable,
+            "read_in_vain": is_readable * wording.covered(whole(hit), hit.language) * (1 - sure) / 2,
         }
     )
 

@@ -8,7 +8,7 @@ from sayso.documents.passages import BlockKind
 from sayso.research import cues
 from sayso.research.excerpts import Excerpt, Form, excerpts
 from sayso.research.question import Shape
-from sayso.research.ranking import Ranking
+from sayso.research.ranking import Candidate, Ranking
 from sayso.research.signals import stems_of
 from sayso.research.weights import MATCHING
 from sayso.research.wording import cost, leans_on, shortened
@@ -19,8 +19,8 @@ from sayso.research.wording import cost, leans_on, shortened
 WORTH, ATTENTION = 0.0008, 25
 # The chance counts for less in another document, in a neighbouring row, and out of its paragraph's order.
 OTHER_DOCUMENT, SIBLING, OUT_OF_ORDER = 0.6, 0.3, 0.3
-# The sentence after an answer tends to finish it, so it gets this much more.
-FOLLOWER = 0.04
+# The sentence after an answer tends to finish it, so it gets this much of the doubt that is left.
+FOLLOWER = 0.08
 # Support stops at this length, but an excerpt with a rival's chance may use the whole limit.
 USUAL_WORDS, RIVAL = 85, 0.12
 # An excerpt this much less likely than the best may still lead, if the best does not fit.
@@ -82,11 +82,12 @@ def add_support(selection: Selection, ranking: Ranking) -> None:
     shares = {e: 0.0 for e in excerpts(lead.hit) if e.before == lead and e.form is not Form.CAPTION}
     shares |= {candidate.excerpt: candidate.share for candidate in ranking.candidates}
     for excerpt, share in sorted(shares.items(), key=lambda pair: -pair[1]):
-        if excerpt.form is Form.LEAD_IN or not _bears_on(excerpt, share, lead, ranking):
+        says_nothing = excerpt.form is Form.LEAD_IN or cues.POINTER.match(excerpt.text)
+        if says_nothing or not _bears_on(excerpt, share, lead, ranking):
             continue
         if share >= RIVAL or (selection.thorough and excerpt.hit.source == lead.hit.source):
             selection.add(excerpt)
-        elif _worth(excerpt, share, lead) >= WORTH * (cost(excerpt) + ATTENTION):
+        elif _worth(excerpt, share, ranking.candidates[0]) >= WORTH * (cost(excerpt) + ATTENTION):
             selection.add(excerpt, USUAL_WORDS)
 
 
@@ -104,14 +105,15 @@ def _bears_on(excerpt: Excerpt, share: float, lead: Excerpt, ranking: Ranking) -
     return shares_a_word or ("://" not in excerpt.text and (is_same_item or is_wanted or "`" in excerpt.text))
 
 
-def _worth(excerpt: Excerpt, share: float, lead: Excerpt) -> float:
+def _worth(excerpt: Excerpt, share: float, best: Candidate) -> float:
+    lead = best.excerpt
     if excerpt.hit.source != lead.hit.source:
         return share * OTHER_DOCUMENT
     if excerpt.block != lead.block and excerpt.block.kind is lead.block.kind and _is_entry(excerpt):
         return share * SIBLING
     if excerpt.block == lead.block and excerpt.place < lead.place:
         return share * OUT_OF_ORDER
-    return share + FOLLOWER * (excerpt.before == lead)
+    return share + FOLLOWER * (1 - best.share) * (excerpt.before == lead)
 
 
 def _is_entry(excerpt: Excerpt) -> bool:
@@ -135,6 +137,8 @@ def _completion(lead: Excerpt, shape: Shape) -> Sequence[Excerpt]:
         return [e for e in excerpts(lead.hit) if e.parent == lead and e.opens_block]
     if shape is Shape.STEPS and not lead.is_listed:
         return [step for step in _steps(lead, 0) if step.opens_block]
+    if shape is Shape.STEPS and "`" in lead.text:
+        return [e for e in excerpts(lead.hit) if e.is_listed and e.parent == lead.parent and "`" in e.text]
     return []
 
 

@@ -19,7 +19,7 @@ Signals = dict[str, float]
 # These words say what kind of answer is wanted, and an answer need not repeat them.
 _FRAME = re.compile(
     r"\b(?:how (?:many|much|long|often|soon|old|far)|what (?:happens|(?:kind|type|sort) of)"
-    r"|wie (?:viele?|lange)|differences? between|vs|versus|(?:ok|okay) to)\b",
+    r"|wie (?:viele?|lange)|differences? between|mean(?=\W*$)|vs|versus|(?:ok|okay) to)\b",
     re.IGNORECASE,
 )
 
