@@ -37,7 +37,6 @@ GERMAN = "Die Häuser der Stadt wurden nach dem Krieg von den Bürgern wieder au
         ("maxConnections", "database"),
         ("max connections", "database"),
         ("multiagent", "network"),
-        ("time out", "network"),
         ("1500", "cache"),
         ("certifcate", "network"),
         ("evicitons", "budgets"),
@@ -51,6 +50,10 @@ def test_a_document_is_found_however_its_words_are_typed(folder, query, source):
 
 def test_an_acronym_is_found_by_what_another_document_says_it_stands_for(folder):
     assert "cache" in folder.write(OPERATIONS).found("time to live")
+
+
+def test_two_words_also_find_the_one_that_they_make(folder):
+    assert set(folder.write(OPERATIONS).found("time out")) == {"database", "network"}
 
 
 def test_a_version_is_not_the_number_of_its_digits(folder):
