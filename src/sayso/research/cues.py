@@ -22,7 +22,8 @@ _NUMBER = (
 
 # Matched against an excerpt.
 QUANTITY = _cue(
-    r"how (?:many|much|long|old|far|often|soon|fast|big|large|full|close)|what (?:year|percent\w*|share|time"
+    r"how (?:many|much|long|old|far|often|soon|fast|big|large|full|close)"
+    r"|wh(?:at|ich) (?:year|percent\w*|share|time"
     r"|port|size)|max(?:imum)?|min(?:imum)?|thresholds?|deadline|number of|^when (?:did|was|were)"
     r"|wie (?:viele?|lange|alt|oft|hoch|groß)|wann|welchem jahr",
     _NUMBER,
@@ -64,7 +65,8 @@ SECTIONS = (
         r"impact|effect|consequence|risk",
     ),
     _cue(
-        r"mean\w*|thresholds?|fires?|trigger\w*|goes off|alerted|stand for|definition|difference|purpose|^\w+$",
+        r"mean\w*|thresholds?|fires?|trigger\w*|goes off|alerted|stand for|definition|difference"
+        r"|purpose|^\w+$",
         r"meaning|overview|definition|summary|description|purpose",
     ),
 )

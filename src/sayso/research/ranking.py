@@ -191,7 +191,7 @@ def _doubts(ranked: Sequence[Candidate], wording: Wording, weights: Weights) -> 
             "lead_score": _weighed(lead.signals, weights.excerpt) / _LOGIT_SCALE,
             "best_passage": max(c.signals["passage_relevance"] for c in ranked),
             "margin": sure,
-            "read_in_vain": is_readable * wording.covered(whole(hit), hit.language) * (1 - sure) / 2,
+            "read_in_vain": is_readable * wording.covered(whole(hit), hit.language) ** 2 * (1 - sure) / 2,
         }
     )
 

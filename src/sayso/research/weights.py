@@ -38,17 +38,17 @@ EXCERPT = {
 
 # Whether the best of them answers at all: a logistic regression.
 CONFIDENCE = {
-    "bias": (-0.76, -0.46, -2.04),
-    "lead_score": (1.64, 1.16, 1.21),
+    "bias": (-0.91, -0.47, -2.04),
+    "lead_score": (1.58, 1.16, 1.21),
     "best_passage": (0.58, 0.68, 0.0),
-    "margin": (0.64, 0.0, 0.0),
-    "read_in_vain": (-3.53, 0.0, 0.0),
-    "covers_in_context": (-0.06, -0.82, 1.0),
-    "unknown_words": (-0.42, -0.11, -0.71),
-    "name_missing": (-1.12, -1.33, -1.13),
-    "lacks_quantity": (-1.57, -0.66, -0.49),
-    "lacks_negation": (-0.25, -1.61, -1.75),
-    "spans_documents": (1.86, 1.68, 1.68),
+    "margin": (0.74, 0.0, 0.0),
+    "read_in_vain": (-3.81, 0.0, 0.0),
+    "covers_in_context": (0.13, -0.82, 1.0),
+    "unknown_words": (-0.43, -0.11, -0.71),
+    "name_missing": (-1.15, -1.33, -1.13),
+    "lacks_quantity": (-1.65, -0.52, -0.49),
+    "lacks_negation": (-0.27, -1.61, -1.75),
+    "spans_documents": (1.84, 1.68, 1.68),
 }
 
 
@@ -67,6 +67,6 @@ def _column(number: int, threshold: float) -> Weights:
     return Weights(excerpt, confidence, threshold)
 
 
-# With the reader, the threshold refuses three in four of the on-call tuning questions that have no answer,
+# With the reader, the threshold refuses seven in ten of the on-call tuning questions that have no answer,
 # and keeps nine in ten of the right answers. Without it the signals are weaker, so it is set lower.
-READING, RANKING, MATCHING = _column(0, 0.35), _column(1, 0.25), _column(2, 0.3)
+READING, RANKING, MATCHING = _column(0, 0.33), _column(1, 0.25), _column(2, 0.3)
