@@ -76,7 +76,7 @@ def _loosely(plain: str) -> re.Pattern[str]:
 
 
 def _fairly_cut(block: Block, start: int, end: int, may_cut: bool) -> Block | None:
-    """The stretch, if it leaves out nothing of its sentences, or shows that it does and drops no qualifier."""
+    """The stretch, if it is whole sentences, or shows that it is cut and drops no qualifier."""
     touched = [(first, last) for first, last in _units(block) if first < end and last > start]
     if not touched:
         return None
