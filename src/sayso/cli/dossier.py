@@ -83,7 +83,7 @@ def dossier(
         evidence = gather(order, subject, said, repeat)
     decision = decide(evidence)
     values = content(evidence, decision, command)
-    named = filter(None, [statement, cases, out, app and Path(app.rpartition(":")[0])])
+    named = filter(None, [statement, cases, out, Path(app.rpartition(":")[0]) if app else None])
     markdown = pages.as_markdown(values, [*(path.absolute().parent for path in named), *subject.data])
     name = re.sub(r"[^\w-]", "-", subject.agent.name)
     files = {out / f"{name}.md": markdown, out / f"{name}.html": pages.as_html(markdown, values)}
