@@ -83,3 +83,25 @@ def test_lines_that_bring_evidence_need_no_path_and_a_bad_line_stops_no_other(sa
 def test_bad_input_is_named(sayso, arguments, message):
     done = sayso("check", *arguments)
     assert done.returncode == 2 and message in done.stderr
+
+
+@pytest.mark.parametrize(
+    "label", ["References: are required.", "Sources:", "Sources: a.md, b.md", "Sources:\n- a.md"]
+)
+def test_prose_after_a_list_of_sources_is_checked(sayso, label):
+    done = sayso("check", f"Dumps run nightly.\n{label}\nDumps are kept for 3 days.", "notes", "--json")
+    last = json.loads(done.stdout)["sentences"][-1]
+    assert (done.returncode, last["text"], last["verdict"]) == (
+        1,
+        "Dumps are kept for 3 days.",
+        "contradicted",
+    )
+
+
+def test_a_sentence_that_another_document_disputes_is_shown_with_it(sayso, notes):
+    (notes / "old.md").write_text("# Old backup notes\n\nDumps are kept for 7 days.\n")
+    (sentence,) = json.loads(sayso("check", "Dumps are kept for 7 days.", "notes", "--json").stdout)[
+        "sentences"
+    ]
+    assert sentence["verdict"] == "quoted"
+    assert [other["quote"] for other in sentence["disputed_by"]] == ["Dumps are kept for 30 days."]

@@ -68,3 +68,13 @@ def test_a_close_call_goes_to_the_model():
 )
 def test_another_subject_or_the_same_figure_is_no_conflict_and_loads_no_model(lead, other):
     assert find_conflicts(passage(lead), [passage(other)], Unused()) == []
+
+
+def test_what_one_named_thing_lacks_another_may_have():
+    lead = passage(
+        "Choosing: For a small tool, SQLite is better, because there is no server to install or upgrade."
+    )
+    assert (
+        find_conflicts(lead, [passage("Running it: Someone has to install and upgrade a PostgreSQL server.")])
+        == []
+    )

@@ -126,8 +126,11 @@ def _verdict(finding: "Finding") -> Row:
 
 
 def _as_json(sentence: "Reviewed") -> Row:
-    citations = [dataclasses.asdict(citation) for citation in sentence.citations]
-    return {"text": sentence.text, **_verdict(sentence.finding), "citations": citations}
+    cited = {
+        "citations": [dataclasses.asdict(citation) for citation in sentence.citations],
+        "disputed_by": [dataclasses.asdict(citation) for citation in sentence.disputed_by],
+    }
+    return {"text": sentence.text, **_verdict(sentence.finding), **cited}
 
 
 def _report(sentence: "Reviewed") -> str:
@@ -139,6 +142,9 @@ def _report(sentence: "Reviewed") -> str:
     for citation in sentence.citations[: None if finding.passed else 1]:
         quote = "" if finding.verdict == "quoted" else f' "{clip(citation.quote, 240)}"'
         lines.append(_wrapped(f"{'' if finding.passed else 'Closest: '}{_place(citation)}{quote}"))
+    for other in sentence.disputed_by:
+        dated = f" ({other.date})" if other.date else ""
+        lines.append(_wrapped(f'But {_place(other)}{dated} disagrees: "{clip(other.quote, 240)}"'))
     return "\n".join(lines)
 
 
@@ -159,4 +165,5 @@ def _summary(sentences: list["Reviewed"]) -> str:
     counts = Counter(sentence.finding.verdict for sentence in sentences)
     passed = sum(sentence.finding.passed for sentence in sentences)
     tally = ", ".join(f"{count} {verdict}" for verdict, count in counts.most_common())
-    return f"{passed} of {len(sentences)} passed: {tally}."
+    disputed = sum(bool(sentence.disputed_by) for sentence in sentences)
+    return f"{passed} of {len(sentences)} passed: {tally}." + f" {disputed} disputed." * bool(disputed)

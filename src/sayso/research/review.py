@@ -2,20 +2,26 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sayso.core.principal import Principal
 from sayso.documents.collection import LONGEST_QUERY, Collection
 from sayso.documents.results import Hit
+from sayso.encoders import LocalModels
 from sayso.research.brief import Citation
 from sayso.research.drafts import Claim, claims_in
-from sayso.verify import Evidence, Finding, Support, Verdict, Verifier
+from sayso.verify import Evidence, Finding, Support, Verdict, Verifier, find_conflicts
 
 # How many passages the reranker weighs for an uncited sentence, and how many of them are its evidence.
 _RERANKED, _KEPT = 8, 3
 _HEADING = re.compile(r"^#{1,6} .*$", re.MULTILINE)
-_SOURCE_LIST = re.compile(r"^[#* ]*(?:Sources|References)(?:[*: ]*$\s*|:)(?:.+\n?)*", re.MULTILINE)
+# A label and its entries: list items, marked lines, paths and links. Prose after them is checked.
+_REFERENCE = r"(?:\S*\w[./]\w\S*|\[[^\]\n]+\]\S*)"
+_ENTRY = rf"[ \t]*(?:(?:[-*+]|\d+[.)]|\[[^\]\n]+\]:?) .*|{_REFERENCE})$\n?"
+_SOURCE_LIST = re.compile(
+    rf"^[#* ]*(?:Sources|References)[*:]*(?: +{_REFERENCE})* *$\n*(?:{_ENTRY})*", re.MULTILINE
+)
 _FOOTNOTES = re.compile(r"\^?\d+(?:[,–-] ?\d+)*")
 _CLOSING_MARKS = re.compile(
     r"(?:(?<=[.!?] )|(?<= )(?=(?:\[[^\[\]\n]+\] ?)+(?:[.!?]|$)))(?:\[[^\[\]\n]+\] ?)+", re.M
@@ -29,6 +35,8 @@ class Reviewed:
     text: str
     finding: Finding
     citations: tuple[Citation, ...] = ()
+    disputed_by: tuple[Citation, ...] = ()
+    """What other documents say against a sentence that passed."""
 
 
 class Reviewer:
@@ -39,6 +47,7 @@ class Reviewer:
     ) -> None:
         """`ignore` is the draft, which may lie in the collection and must not vouch for itself."""
         self._collection, self._principal, self._verifier = collection, principal, verifier
+        self._models = LocalModels()
         documents = collection.sources(principal)
         self._ignored = {each.source for each in documents if ignore and Path(each.path).resolve() == ignore}
         documents = [each for each in documents if each.source not in self._ignored]
@@ -72,7 +81,16 @@ class Reviewer:
         hits = self._read(cited) if cited else self._search(sentence, before)
         finding = self._verifier.verify(sentence, [_evidence(hit) for hit in hits], before=before)
         citations = (each for span in finding.support for each in _citations(hits[span.evidence], span))
-        return Reviewed(claim.text, finding, tuple(citations))
+        return Reviewed(claim.text, finding, tuple(citations), tuple(self._disputes(sentence, finding, hits)))
+
+    def _disputes(self, sentence: str, finding: Finding, hits: Sequence[Hit]) -> Iterator[Citation]:
+        if not (finding.passed and finding.support):
+            return
+        own = hits[finding.support[0].evidence]
+        others = [hit for hit in hits if hit.source != own.source]
+        lead = replace(_evidence(own), text=sentence)
+        for found in find_conflicts(lead, [_evidence(hit) for hit in others], self._models):
+            yield from _citations(others[found.other], Support(found.other, found.start, found.end))
 
     def _read(self, cited: Sequence[str]) -> list[Hit]:
         sources = dict.fromkeys(self._sources[name] for name in cited)

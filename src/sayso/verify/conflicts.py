@@ -80,6 +80,7 @@ class _Statement:
         self.order = [each for each in stems(wording.lower()) if each not in _FILLER]
         self.stems = set(self.order)
         self.names, self.heading_names = _named(self.text), _named(passage.heading)
+        self.whole_names, self.whole_stems = _named(sentence), set(stems(sentence.lower()))
         self.about = {
             each
             for each in stems(passage.heading.lower())
@@ -169,6 +170,8 @@ def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str 
         alike = _alike_but_for(a, b, f"{b.text[: y.start]}{x.text}{b.text[y.end :]}", models)
         return f'one says "{x.text}" and the other "{y.text}"' if alike else None
     if _denies(a, b) or _denies(b, a):
+        if a.whole_names - b.whole_stems and b.whole_names - a.whole_stems:
+            return None  # What one named thing lacks, another may have.
         plainly = _same_words(a, b) and min(a.share(b), b.share(a)) > _CLOSER
         close_call = _same_at(0, a, b) and _same_at(-1, a, b)
         opposed = plainly or (close_call and _opposed(a, b, models))
