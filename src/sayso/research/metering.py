@@ -1,7 +1,6 @@
 """Counting what an LLM judge uses during one check, so that the run is charged for it."""
 
 import inspect
-from collections.abc import Awaitable
 
 from sayso.core.budgets import Usage
 from sayso.core.failures import Failure, FailureClass

@@ -165,7 +165,7 @@ class View:
             WHERE {condition} AND {_IN_SCOPE} ORDER BY passages.id""",
             **parameters,
         )
-        rows.row_factory = sqlite3.Row  # type: ignore[assignment]
+        rows.row_factory = sqlite3.Row
         return {row["id"]: _stored(row) for row in rows}
 
     def _mask(self) -> vectors.Mask:
