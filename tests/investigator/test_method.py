@@ -145,12 +145,12 @@ def test_a_new_cause_is_seen_behind_an_old_error_s_opening(tmp_path):
 
 
 def test_new_and_vanished_routine_lines_show_and_blame_nobody(tmp_path):
-    logs = routine() + routine("cron", "INFO tick {}", range(-900, 0, 5)) + line(-30, "web", "INFO deployed")
+    logs = routine() + routine("web", "INFO tick {}", range(-900, 0, 5)) + line(-30, "web", "INFO deployed")
     run, report = investigated(export(tmp_path, {"logs.jsonl": logs}))
     assert run.status == "no_evidence"
     assert [(m.service, m.time - ALERT) for m in report.timeline if m.observation] == [
         ("web", -30),
-        ("cron", -5),
+        ("web", -5),
     ]
 
 
@@ -207,3 +207,35 @@ def test_a_link_out_of_the_folder_is_not_followed(tmp_path):
     run, _ = investigated(folder)
     assert "vault" not in run.text
     assert "linked.log" in run.text
+
+
+DEAD = [*course(5)[:15], *[""] * 6]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"m.csv": wide({"web|latency": course(50), "db|latency": DEAD})},
+        {"m.csv": wide({"web|latency": course(5, 900), "db|cpu": DEAD}), "g.csv": "caller,callee\nweb,db"},
+        {"logs.jsonl": routine() + routine("db", seconds=range(-900, 0, 5))},
+    ],
+    ids=["metrics", "with a loud caller", "logs"],
+)
+def test_a_service_that_goes_silent_at_the_alert_is_blamed(tmp_path, files):
+    first = investigated(export(tmp_path, files))[1].suspects[0]
+    assert (first.service, first.evidence[0].kind) == ("db", "silence")
+
+
+@pytest.mark.parametrize(
+    "seconds",
+    [range(-900, -600, 5), range(-900, 280, 5), range(-20, 0), [*range(-700, -650), *range(-100, -50)]],
+    ids=["long before", "at the export's end", "one burst", "a periodic job"],
+)
+def test_a_silence_that_is_no_news_blames_nobody(tmp_path, seconds):
+    logs = routine() + routine("job", seconds=seconds)
+    assert blamed(investigated(export(tmp_path, {"logs.jsonl": logs}))[1]) == []
+
+
+def test_metrics_that_are_all_silent_since_the_alert_are_a_gap(tmp_path):
+    _, report = investigated(export(tmp_path, {"m.csv": wide({"db|latency": DEAD})}))
+    assert "the metrics stop at 22:12:20, before the alert" in report.unanswered

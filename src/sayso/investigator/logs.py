@@ -1,15 +1,21 @@
 """One pass over a stream of log lines, from any source, that keeps only what it needs to compare."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from sayso.investigator.flows import Flows
 from sayso.investigator.observations import Kind, Observation, Reading, counted, reading
 from sayso.investigator.patterns import Line, Pattern, Patterns, Period, changed
+from sayso.investigator.silence import silences
 from sayso.investigator.times import Window, clock
 
 _TRACE = re.compile(r"(?:[Tt]race|[Rr]equest)[ _-]?I?[DdIi]d?\W{1,3}([\w-]{6,64})")
 _TRACE_WITHIN = 300
+# Of each service, one time is kept in each of this many parts of the window.
+_SLOTS = 120
+# Logs also end when the callers stop calling, so their silence says less than that of metrics.
+_SILENT = 2.0
 
 
 class LogSurvey:
@@ -18,6 +24,8 @@ class LogSurvey:
         self._lines, self._outside = [0] * len(Period), 0
         self._first, self._last = window.end, window.start
         self._baseline_minutes: set[float] = set()
+        self._heard: defaultdict[str, dict[float, float]] = defaultdict(dict)
+        self._slot = (window.end - window.start) / _SLOTS
 
     def add(self, lines: Iterable[Line]) -> None:
         start, alert, end = self._window.start, self._window.alert, self._window.end
@@ -55,12 +63,15 @@ class LogSurvey:
         if past and not now:
             gaps = [*gaps, f"the logs stop at {clock(self._last)}, before the alert"]
         found = self._matches(containing.casefold()) if containing else self._changes()
+        found += [] if containing or cuts else self._silences()
         return reading(summary, found, empty=not past + now, cuts=cuts, gaps=gaps, notes=notes)
 
     def _note(self, line: Line, period: Period) -> None:
         self._lines[period] += 1
         if pattern := self._patterns.of(line):
             pattern.note(line, period)
+            if period is not Period.BASELINE:
+                self._heard[line.service][line.time // self._slot] = line.time
             if line.trace:
                 self._flows.note(line.trace, line, pattern, period)
             elif named := _TRACE.search(line.message, 0, _TRACE_WITHIN):
@@ -71,6 +82,12 @@ class LogSurvey:
         spans = (60.0 * len(self._baseline_minutes), alert - self._first, self._last - alert)
         seconds = [max(1.0, span) if count else 0.0 for span, count in zip(spans, self._lines, strict=True)]
         return [*changed(self._patterns, seconds, self._window), *self._flows.changed()]
+
+    def _silences(self) -> list[Observation]:
+        heard = {service: slots.values() for service, slots in self._heard.items()}
+        latest_last = sorted(self._patterns.all, key=lambda pattern: pattern.last)
+        where = {pattern.service: pattern.first.source for pattern in latest_last}
+        return list(silences(heard, where, self._window, "logs", _SILENT))
 
     def _matches(self, text: str) -> list[Observation]:
         seen = (pattern for pattern in self._patterns.all if any(pattern.counts[Period.PAST :]))

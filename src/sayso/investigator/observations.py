@@ -33,6 +33,7 @@ class Kind(StrEnum):
     LOG_CHANGE = "log change"
     MISSING_STEP = "missing step"
     SLOW_HANDOFF = "slow hand-off"
+    SILENCE = "silence"
     RUNBOOK = "runbook"
 
 

@@ -74,11 +74,12 @@ class _Graph:
         return reached
 
     def origin(self, service: str, kind: Kind) -> str:
-        """Follow a symptom from each service to the callee that best accounts for it."""
+        """Follow a symptom from each service to the callee that best accounts for it, or went silent."""
         passed = [service]
         while kind in _SPREADING and (able := self._explaining(passed, kind)):
             passed.append(max(able, key=lambda callee: self.symptoms[callee, kind][0].strength))
-        return passed[-1]
+        silent = (each for each in self.callees.get(passed[-1], ()) if (each, Kind.SILENCE) in self.symptoms)
+        return next(silent, passed[-1]) if kind in _SPREADING else passed[-1]
 
     def _explaining(self, passed: Sequence[str], kind: Kind) -> list[str]:
         ours = self.symptoms[passed[-1], kind]
@@ -142,7 +143,7 @@ def _passed_on(
     """A cause at most doubles, or a service that many call would be blamed for any ripple."""
     inherited: dict[_Symptom, float] = defaultdict(float)
     for (victim, kind), cause in origins.items():
-        inherited[cause, kind] += PASSED * weights[victim, kind]
+        inherited[cause, kind if (cause, kind) in weights else Kind.SILENCE] += PASSED * weights[victim, kind]
     shares: dict[str, dict[Kind, float]] = defaultdict(dict)
     for (service, kind), weight in weights.items():
         kept = weight * (1 - PASSED) if (service, kind) in origins else weight

@@ -12,6 +12,7 @@ from statistics import fmean, median, median_low
 from sayso.core.text import clip
 from sayso.investigator import metrics
 from sayso.investigator.observations import Kind, Observation
+from sayso.investigator.silence import silences
 from sayso.investigator.times import Window, clock
 
 Point = tuple[float, float]
@@ -27,6 +28,8 @@ BUSY = 0.1
 # Failure shares below this are all alike. Without it, one failure after none is an infinite ratio.
 _FEW_FAILURES = 0.003
 _CHART_POINTS = 40
+# Metrics come on a timer, so their end is as telling as the worst of changes.
+_SILENT = 5.0
 
 
 @dataclass
@@ -87,7 +90,9 @@ def compare(
     series: Sequence[Series], baseline: Mapping[tuple[str, str], Series], window: Window
 ) -> tuple[list[Observation], int]:
     """The changes, and how many series could not be judged for want of points on both sides."""
-    courses = [course for each in series if (course := _course(each, baseline.get(each.key), window))]
+    newest = max((moment for each in series for moment, _ in each.points), default=window.start)
+    paired = ((each, baseline.get(each.key)) for each in series)
+    courses = [course for each, usual in paired if (course := _course(each, usual, window, newest))]
     variances, busyness = _variances(courses), _busyness(series)
     changes = []
     for course in courses:
@@ -98,10 +103,21 @@ def compare(
     return changes, len(series) - len(courses)
 
 
-def _course(series: Series, baseline: Series | None, window: Window) -> _Course | None:
+def stopped(series: Sequence[Series], window: Window) -> list[Observation]:
+    """The services whose every series ends. No series may have been cut short in time."""
+    heard: defaultdict[str, set[float]] = defaultdict(set)
+    for each in series:
+        heard[each.service].update(moment for moment, _ in each.points)
+    return list(silences(heard, {each.service: each.where for each in series}, window, "metrics", _SILENT))
+
+
+def _course(series: Series, baseline: Series | None, window: Window, newest: float) -> _Course | None:
     points = sorted(series.points)
     split = sum(moment < window.alert for moment, _ in points)
-    if split == len(points) > 2 and window.alert - points[-1][0] <= points[-1][0] - points[-2][0]:
+    if (
+        split == len(points) > 2
+        and max(window.alert, newest) - points[-1][0] <= points[-1][0] - points[-2][0]
+    ):
         split -= 1  # Just after an alert, the newest sample may still precede it.
     comparable = split < len(points) and (split or (baseline and baseline.points))
     return _Course(series, points, split, baseline) if comparable else None

@@ -9,7 +9,7 @@ from sayso.core.failures import ToolError
 from sayso.core.text import clip
 from sayso.investigator.metrics import kind_of
 from sayso.investigator.observations import Kind, Reading, counted, reading
-from sayso.investigator.series import Series, compare
+from sayso.investigator.series import Series, compare, stopped
 from sayso.investigator.sources.server import RefusedQuery, Server, matchers, service_in, service_labels
 from sayso.investigator.times import Window
 
@@ -38,6 +38,7 @@ def read_prometheus(address: str, labels: Mapping[str, str], window: Window, ser
         cuts.append(f"{counted(len(left), 'metric')} went unread, such as {left[0]}; narrow it with --label")
     series = [each for each in series if each.points and service in ("", each.service)]
     changes, unjudged = compare(series, {}, window)
+    changes += stopped(series, window)
     gaps = [f"{unjudged:,} series had no values on one side of the alert, so were not compared"] * bool(
         unjudged
     )

@@ -14,10 +14,10 @@ from dataclasses import dataclass, field
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.text import clip
 from sayso.investigator.observations import SERVICE_LABELS, Reading, counted, reading
-from sayso.investigator.series import Series, compare
+from sayso.investigator.series import Series, compare, stopped
 from sayso.investigator.sources import fields
 from sayso.investigator.sources.export import UNREADABLE, File
-from sayso.investigator.times import Stamps, Window
+from sayso.investigator.times import Stamps, Window, clock
 
 # About 300 MB of points.
 MOST_POINTS = 3_000_000
@@ -83,10 +83,13 @@ def read_tables(files: Sequence[File], window: Window, zone: str, service: str =
     changes, unjudged = compare(series, found.baseline, window)
     if unjudged:
         found.gaps.append(f"{unjudged:,} series had no values on one side of the alert, so were not compared")
+    if series and (newest := max(max(each.points)[0] for each in series)) < window.alert:
+        found.gaps.append(f"the metrics stop at {clock(newest)}, before the alert")
     summary = f"{len(series):,} series of {counted(len({each.service for each in series}), 'service')}"
     summary += ", with a baseline" if found.baseline else ""
     summary += f", and a graph of {counted(len(found.calls), 'call')}" if found.calls else ""
     cuts = [*broken, *found.cuts]
+    changes += [] if cuts else stopped(series, window)
     gaps, notes, calls = found.gaps, found.notes, list(found.calls)
     return reading(summary, changes, empty=not series, cuts=cuts, gaps=gaps, notes=notes, calls=calls)
 
