@@ -17,7 +17,7 @@ def sources(run):
 
 
 def test_a_fact_leads_and_its_quote_stands_on_the_cited_lines(notes):
-    run = ask("Which port does PostgreSQL listen on?", notes)
+    run = ask("What port does PostgreSQL use?", notes)
 
     assert run.status is RunStatus.COMPLETED
     assert "5432" in said(run)[0]
