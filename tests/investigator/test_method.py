@@ -239,3 +239,26 @@ def test_a_silence_that_is_no_news_blames_nobody(tmp_path, seconds):
 def test_metrics_that_are_all_silent_since_the_alert_are_a_gap(tmp_path):
     _, report = investigated(export(tmp_path, {"m.csv": wide({"db|latency": DEAD})}))
     assert "the metrics stop at 22:12:20, before the alert" in report.unanswered
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        lambda at, code: f'10.0.0.1 - - [{iso(ALERT + at)}] "GET /pay HTTP/1.1" {code} 512\n',
+        lambda at, code: f"{iso(ALERT + at)} level=info msg=request status={code} bytes=512\n",
+        lambda at, code: line(at, "api", "request", level="info", status=code),
+        lambda at, code: line(at, "api", "request", level=30, res={"statusCode": code}),
+    ],
+    ids=["access log", "logfmt", "json", "pino"],
+)
+@pytest.mark.parametrize(("during", "suspects"), [(503, ["api"]), (204, [])])
+def test_server_errors_are_errors_at_whatever_level_they_are_logged(tmp_path, entry, during, suspects):
+    logs = "".join(entry(at, 200 if at < 0 else during) for at in range(-900, 300, 10))
+    _, report = investigated(export(tmp_path, {"api.log": logs}))
+    assert blamed(report) == suspects
+    assert all("HTTP 5xx" in suspect.evidence[0].text for suspect in report.suspects)
+
+
+def test_a_count_labelled_with_a_server_error_is_of_errors(tmp_path):
+    metrics = wide({"api|requests{status=500}": course(1, 9)})
+    assert investigated(export(tmp_path, {"m.csv": metrics}))[1].suspects[0].evidence[0].kind == "errors"

@@ -11,6 +11,7 @@ _SUCCESS = re.compile(
 _HEADROOM = re.compile(r"\b(free|available|avail|idle|remaining)\b")
 _VOLUME = re.compile(r"\b(requests?|calls?|ops|[qr]ps|throughput|hits)\b")
 _LATENCY = r"\b(latenc\w*|duration|delay|lag|rtt|response time|requests? seconds|ms|p\d\d)\b"
+_SERVER_ERROR = re.compile(r'[{,]\s*\w*(status|code)="?5(\d\d|xx)\b')
 # The first that matches names the kind.
 _KINDS = {
     Kind.HOST: re.compile(r"^(node|host)\b"),
@@ -32,6 +33,8 @@ def unlabelled(name: str) -> str:
 
 @lru_cache(maxsize=4096)
 def kind_of(name: str) -> Kind:
+    if _SERVER_ERROR.search(name) and not re.search(_LATENCY, _words(name)):
+        return Kind.ERRORS
     if _words(name).endswith(" count") and re.search(_LATENCY, _words(name)):
         return Kind.TRAFFIC  # A histogram's count of what it timed.
     return next((kind for kind, pattern in _KINDS.items() if pattern.search(_words(name))), Kind.OTHER)

@@ -50,6 +50,11 @@ _ERROR_LEVELS = frozenset(
     spelt for word, level in _LEVELS.items() if level is Severity.ERROR for spelt in (word, word.upper())
 )
 _TROUBLE = re.compile(r"(?i)fail|exception|traceback|refused|denied|time(d ?)?out|killed|out ?of ?memory")
+# An HTTP server error, after an access log's request or as a named field.
+_SERVER_ERROR = re.compile(
+    r"""(?:HTTP/[\d.]+"?|[Ss]tatus(?:[ _]?[Cc]ode)?["']?[=:]?) ?["']?5\d\d\b(?![.,]\d)"""
+)
+_5XX = "5xx"
 
 
 class Period(IntEnum):
@@ -93,6 +98,7 @@ class Pattern:
     def template(self) -> str:
         message = _PREAMBLE.sub("", redact_secrets(self.first.message))
         masked = _VARIABLE.sub("#", " ".join(message.split()))
+        masked = f"HTTP {_5XX}: {masked}" if _5XX in self.words else masked
         if self.severity is Severity.ERROR and len(masked) > _TEMPLATE_LENGTH:
             return f"{masked[: _TEMPLATE_LENGTH // 3]}…{masked[-2 * _TEMPLATE_LENGTH // 3 :]}"
         return clip(masked, _TEMPLATE_LENGTH)
@@ -122,6 +128,8 @@ class Patterns:
         words = _words_in(line.message[:_HEAD])[:_WORDS]
         if not _ERROR_LEVELS.isdisjoint(words):
             words = _words_in(line.message[:_ERROR_HEAD])[:_ERROR_WORDS]
+        if _SERVER_ERROR.search(line.message):
+            words = ("error", _5XX, *words)  # Whatever level it was logged at.
         key = (line.service, *words)
         if pattern := self._known.get(key):
             return pattern

@@ -65,6 +65,9 @@ def said_in(record: dict[str, Any]) -> tuple[str, str | None]:
         message = " ".join(f"{name}={value}" for name, value in record.items() if name not in fields.TIME)
     elif cause := record.get("error") or record.get("err"):
         message = f"{message}: {cause}"
+    response = record.get("res")  # Where pino and bunyan put it.
+    if status := _first(response if isinstance(response, dict) else record, fields.STATUS):
+        message = f"{message} status={status}" if str(status).startswith("5") else message
     level = _NUMBERED_LEVELS.get(level // 10) if isinstance(level, int) else level
     return f"{level} {message}" if level else str(message), str(trace)[:64] if trace else None
 
