@@ -16,6 +16,7 @@ from investigator.scenes import (
     wide,
 )
 
+from sayso.investigator.metrics import kind_of
 from sayso.investigator.times import iso
 
 
@@ -68,6 +69,7 @@ def test_a_quiet_window_blames_nobody_and_claims_no_health(tmp_path, columns):
         ("availability", [100] * 15 + [96] * 6),
         ("up", [1] * 15 + [0] * 6),
         ("disk_free_bytes", course(9e9, 1e6)),
+        ("memory_available_percent", course(60, 2)),
     ],
 )
 def test_each_kind_of_metric_is_worse_in_its_own_direction(tmp_path, name, values):
@@ -262,3 +264,15 @@ def test_server_errors_are_errors_at_whatever_level_they_are_logged(tmp_path, en
 def test_a_count_labelled_with_a_server_error_is_of_errors(tmp_path):
     metrics = wide({"api|requests{status=500}": course(1, 9)})
     assert investigated(export(tmp_path, {"m.csv": metrics}))[1].suspects[0].evidence[0].kind == "errors"
+
+
+def test_a_name_s_general_words_give_its_kind():
+    names = (
+        "table_reads",
+        "FileWrites",
+        "rx_packets",
+        "read_latency",
+        "write_errors",
+        "heap_available_ratio",
+    )
+    assert list(map(kind_of, names)) == ["traffic", "traffic", "traffic", "latency", "errors", "resource"]

@@ -5,9 +5,7 @@ from functools import lru_cache
 
 from sayso.investigator.observations import Kind
 
-_SUCCESS = re.compile(
-    r"\b(availab(le|ility) (average|ratio|percent)|availability|success\w*|up|healthy|ready)\b"
-)
+_SUCCESS = re.compile(r"\b(availability|success\w*|up|healthy|ready)\b")
 _HEADROOM = re.compile(r"\b(free|available|avail|idle|remaining)\b")
 _VOLUME = re.compile(r"\b(requests?|calls?|ops|[qr]ps|throughput|hits)\b")
 _LATENCY = r"\b(latenc\w*|duration|delay|lag|rtt|response time|requests? seconds|ms|p\d\d)\b"
@@ -23,7 +21,7 @@ _KINDS = {
     ),
     Kind.WAITING: re.compile(rf"\b(client|upstream|outbound|outgoing)\b.*{_LATENCY}"),
     Kind.LATENCY: re.compile(_LATENCY),
-    Kind.TRAFFIC: re.compile(rf"\b(bytes|count|syscalls?)\b|{_VOLUME.pattern}"),
+    Kind.TRAFFIC: re.compile(rf"\b(bytes|packets|count|reads?|writes?)\b|{_VOLUME.pattern}"),
 }
 
 
