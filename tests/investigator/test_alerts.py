@@ -73,7 +73,7 @@ def test_a_webhook_s_earliest_firing_alert_sets_a_window_that_ends_now_at_the_la
     assert "of 5 alerts" in incident.alert.notes[0]
 
 
-WORDS = ["time", "value", "service", "caller", "callee", "metric", "nan", "1e999", "-3", "é", "ERROR"]
+WORDS = ["time", "value", "service", "caller", "callee", "metric", "nan", "1e999", "-3", "ms", "é", "ERROR"]
 TIMES = ['{"time":', '{"startsAt":', "14:05", "2023-11-14T22:14:00", "0001-01-01", "1700000001", "Feb 30 "]
 PIECES = st.sampled_from([*'{}[]",:|\n\r\t\x00 ', *WORDS, *TIMES])
 JUNK = st.lists(PIECES, max_size=40).map("".join)

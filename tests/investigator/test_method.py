@@ -276,3 +276,17 @@ def test_a_name_s_general_words_give_its_kind():
         "heap_available_ratio",
     )
     assert list(map(kind_of, names)) == ["traffic", "traffic", "traffic", "latency", "errors", "resource"]
+
+
+@pytest.mark.parametrize(
+    ("usual", "during"), [("5ms", "900ms"), ("200 ms", "3s"), ("90MiB", "2Gi"), ("4%", "95%")]
+)
+def test_values_with_units_are_read(tmp_path, usual, during):
+    metrics = wide({"db|latency": [usual] * 15 + [during] * 6})
+    assert blamed(investigated(export(tmp_path, {"m.csv": metrics}))[1]) == ["db"]
+
+
+def test_unreadable_values_are_counted_and_missing_ones_are_not(tmp_path):
+    metrics = wide({"db|latency": [*course(5)[:15], "slow", "5 moons", "inf", "", "NaN", "null"]})
+    _, report = investigated(export(tmp_path, {"m.csv": metrics}))
+    assert "m.csv: 3 unreadable values skipped, such as 'slow' for latency" in report.unanswered

@@ -6,7 +6,6 @@ One rule reads long, wide and mixed tables: a row has a time, columns that say w
 import csv
 import io
 import itertools
-import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +16,7 @@ from sayso.investigator.observations import SERVICE_LABELS, Reading, counted, re
 from sayso.investigator.series import Series, compare, stopped
 from sayso.investigator.sources import fields
 from sayso.investigator.sources.export import UNREADABLE, File
+from sayso.investigator.sources.quantities import quantity
 from sayso.investigator.times import Stamps, Window, clock
 
 # About 300 MB of points.
@@ -118,6 +118,7 @@ def _read(file: File, found: _Found, window: Window, stamps: Stamps) -> None:
             found.cuts.append(f"{file.name} was cut at {MOST_POINTS:,} values; export fewer series")
             break
     found.gaps += [f"{file.name}: {counted(malformed, 'malformed row')} skipped"] * bool(malformed)
+    found.gaps += targets.gaps()
     found.notes += stamps.notes(file.name)
 
 
@@ -128,6 +129,7 @@ class _Targets:
         self._file, self._columns, self._series = file, columns, series
         self._naming = [at for at in (columns.service, columns.metric, *columns.labels) if at is not None]
         self._known: dict[tuple[str, ...], list[Series]] = {}
+        self._unreadable, self._example = 0, ""
 
     def add(self, moment: float, row: Sequence[str]) -> int:
         kind = tuple(row[at] for at in self._naming)
@@ -136,11 +138,16 @@ class _Targets:
             self._known[kind] = [self._series.setdefault(key, Series(*key, self._file.name)) for key in keys]
         for at, series in zip(self._columns.values, self._known[kind], strict=True):
             try:
-                if row[at] and math.isfinite(value := float(row[at])) and abs(value) < 1e100:
+                if row[at] and (value := quantity(row[at])) is not None:
                     series.points.append((moment, value))
             except ValueError:
-                continue
+                self._unreadable += 1
+                self._example = self._example or f"{clip(row[at], 40)!r} for {clip(series.name, 60)}"
         return len(self._columns.values)
+
+    def gaps(self) -> list[str]:
+        skipped = f"{counted(self._unreadable, 'unreadable value')} skipped, such as {self._example}"
+        return [f"{self._file.name}: {skipped}"] * bool(self._unreadable)
 
 
 def _rows(file: File) -> Iterator[list[str]]:
