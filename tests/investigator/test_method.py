@@ -290,3 +290,10 @@ def test_unreadable_values_are_counted_and_missing_ones_are_not(tmp_path):
     metrics = wide({"db|latency": [*course(5)[:15], "slow", "5 moons", "inf", "", "NaN", "null"]})
     _, report = investigated(export(tmp_path, {"m.csv": metrics}))
     assert "m.csv: 3 unreadable values skipped, such as 'slow' for latency" in report.unanswered
+
+
+def test_a_window_with_no_data_is_called_empty_and_the_rows_outside_are_counted(tmp_path):
+    run, report = investigated(export(tmp_path, {"m.csv": "time,db|cpu\n2020-01-01T00:00:00Z,3"}))
+    assert "the window holds no data" in run.text
+    assert "stands out" not in run.text
+    assert "1 metric row fell outside the window" in report.notes

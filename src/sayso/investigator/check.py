@@ -7,7 +7,7 @@ from sayso.core.checks import Accept, Draft, Revise
 from sayso.core.statuses import RunStatus
 from sayso.investigator.findings import Findings
 from sayso.investigator.incident import Incident
-from sayso.investigator.observations import ID, Kind, Observation
+from sayso.investigator.observations import ID, Kind, Observation, Outcome, reading_in
 from sayso.investigator.planner import NO_SUSPECT
 from sayso.investigator.report import Choice, compose
 from sayso.investigator.text import written
@@ -78,11 +78,10 @@ def _chosen(claims: Sequence[str], findings: Findings) -> list[Choice]:
 def _reason(chosen: Sequence[Choice], findings: Findings) -> str:
     if chosen:
         return "the required checks are done"
-    return (
-        "no change stands out in what was read"
-        if any(not r.failure for r in findings.results)
-        else "no source could be read"
-    )
+    outcomes = {read.outcome for read in map(reading_in, findings.results) if read}
+    if outcomes == {Outcome.EMPTY}:
+        return "the sources that answered hold nothing in the window"
+    return "no change stands out in what was read" if outcomes else "no source could be read"
 
 
 def _figures(text: str) -> set[str]:

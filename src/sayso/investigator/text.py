@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip
-from sayso.investigator.observations import Observation
+from sayso.investigator.observations import Observation, Outcome
 from sayso.investigator.report import Report, Suspect
 from sayso.investigator.times import Window, clock, iso
 
@@ -34,6 +34,8 @@ def verdict(report: Report) -> str:
         return "Suspects"
     if report.suspects:
         return "Suspects so far, from a run that stopped early"
+    if report.status is RunStatus.NO_EVIDENCE and all(each.outcome is Outcome.EMPTY for each in report.read):
+        return "No suspect: the window holds no data, so nothing was compared. Check its time and zone."
     if report.status is RunStatus.NO_EVIDENCE:
         return "No suspect: nothing stands out in what was read. That does not show that all is well."
     return "No suspect: the investigation could not be finished."

@@ -36,6 +36,7 @@ class _Found:
     baseline: dict[tuple[str, str], Series] = field(default_factory=dict)
     calls: dict[tuple[str, str], None] = field(default_factory=dict)
     points: int = 0
+    outside: int = 0
     cuts: list[str] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -85,6 +86,8 @@ def read_tables(files: Sequence[File], window: Window, zone: str, service: str =
         found.gaps.append(f"{unjudged:,} series had no values on one side of the alert, so were not compared")
     if series and (newest := max(max(each.points)[0] for each in series)) < window.alert:
         found.gaps.append(f"the metrics stop at {clock(newest)}, before the alert")
+    if found.outside:
+        found.notes.append(f"{counted(found.outside, 'metric row')} fell outside the window")
     summary = f"{len(series):,} series of {counted(len({each.service for each in series}), 'service')}"
     summary += ", with a baseline" if found.baseline else ""
     summary += f", and a graph of {counted(len(found.calls), 'call')}" if found.calls else ""
@@ -114,6 +117,8 @@ def _read(file: File, found: _Found, window: Window, stamps: Stamps) -> None:
             malformed += 1
         elif file.in_baseline or moment in window:
             found.points += targets.add(moment, row)
+        else:
+            found.outside += 1
         if found.points > MOST_POINTS:
             found.cuts.append(f"{file.name} was cut at {MOST_POINTS:,} values; export fewer series")
             break
