@@ -25,6 +25,11 @@ _ABBREVIATIONS = {
     "EEST": "+03:00",
     "JST": "+09:00",
     "AEST": "+10:00",
+    "AEDT": "+11:00",
+    "PT": "America/Los_Angeles",
+    "MT": "America/Denver",
+    "CT": "America/Chicago",
+    "ET": "America/New_York",
 }
 _AMBIGUOUS = {
     "CST": "America/Chicago or Asia/Shanghai",
@@ -32,13 +37,17 @@ _AMBIGUOUS = {
     "IST": "Asia/Kolkata, Europe/Dublin or Asia/Jerusalem",
     "BST": "Europe/London or Asia/Dhaka",
 }
-_ZONE = "|".join(
-    [r"(?:UTC|GMT)?[+-]\d\d:?\d\d\b|(?:UTC|GMT)(?:[+-]\d\d?)?\b|Z\b", *_ABBREVIATIONS, *_AMBIGUOUS]
+_ZONE = (
+    r"(?i:(?:UTC|GMT) ?[+-]\d\d?(?::?\d\d)?|[+-]\d\d:?\d\d|(?<=:\d\d:\d\d)[+-]\d\d"
+    rf"|UTC|GMT|Z|{'|'.join([*_ABBREVIATIONS, *_AMBIGUOUS])})\b"
+    r"|[A-Z][a-z]+(?:/[A-Z][A-Za-z_-]+)+"
 )
+# Written like a zone, though it may as well be `POST` or `Central`.
+_MAYBE_ZONE = re.compile(r"[ (]*([A-Z]{1,4}T|MSK|(?i:pacific|mountain|central|eastern|local)|[+-]\d\d?)\b")
 _CLOCK = re.compile(
     r"(?:(?<=\dT)|(?<![\w:+-]))(?P<hour>\d\d?)"
     r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?|(?= ?[ap]m\b))"
-    rf"(?: ?(?P<half>(?i:[ap]m))\b)? ?(?P<zone>{_ZONE}|[A-Z][a-z]+(?:/[A-Z][A-Za-z_]+)+)?"
+    rf"(?: ?(?P<half>(?i:[ap]m))\b)?(?: ?\(?(?P<zone>{_ZONE})\)?)?"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _OTHER_DATE = re.compile(
@@ -46,8 +55,14 @@ _OTHER_DATE = re.compile(
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6} \d\d?\b(?![:%])"
     r"|\b\d\d?(?:st|nd|rd|th)? (?:january|february|march|april|may|june|july|august|\w+ember|october)\b"
 )
-_AGO = re.compile(r"(?i)\b(\d{1,4}) ?(s|m|h)(?:ec(?:ond)?|in(?:ute)?|ours?|r)?s? ago\b|\b(?:just )?now\b")
-_SECONDS = {"s": 1, "m": 60, "h": 3600}
+_SPAN = re.compile(
+    r"(?i)(?<![\d.,])(\d{1,4}(?:\.\d+)?|\b(?:half )?an?(?= )) ?"
+    r"(?=([smhdw]))(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])"
+)
+_AGO = re.compile(rf"(?i)(?:{_SPAN.pattern.removeprefix('(?i)')}(?: and |,? )?){{1,4}}ago\b")
+_NOW = re.compile(r"(?i)\bnow\b")
+_EARLIER = re.compile(r"(?i)\b(?:ago|yesterday|last (?:night|week|month))\b")
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _SLOW = re.compile(r"(?i)\bslow")
 
 
@@ -89,30 +104,47 @@ def moment_in(text: str, zone: str, now: float) -> tuple[float, tuple[str, ...]]
         except (ValueError, OverflowError) as error:
             raise SaysoError(f"{clip(text, 80)!r} holds no real time ({error}); correct it") from None
     if ago := _AGO.search(text):
-        return now - (int(ago[1]) * _SECONDS[ago[2].lower()] if ago[1] else 0), ()
+        return now - _seconds_in(ago[0]), ()
+    if _NOW.search(text) and not any(earlier.search(text) for earlier in (_EARLIER, _DATE, _OTHER_DATE)):
+        return now, ("it was taken to begin now, as no earlier time is given",)
     raise SaysoError(
         f"{clip(text, 80)!r} is no file or folder, and gives no time; say when it began, as in "
         '"since 14:05 UTC" or "20 minutes ago", or pass --at'
     )
 
 
+def _seconds_in(spans: str) -> float:
+    worded = {"a": 1, "an": 1, "half a": 0.5, "half an": 0.5}
+    return sum(
+        float(worded.get(count, count)) * _SECONDS[unit] for count, unit in _SPAN.findall(spans.lower())
+    )
+
+
+def _days_back(text: str) -> int:
+    ago = _AGO.search(text)
+    return int(_seconds_in(ago[0]) // _SECONDS["d"]) if ago else int("yesterday" in text.lower())
+
+
 def _placed(found: re.Match[str], text: str, zone: str, now: float) -> tuple[float, tuple[str, ...]]:
-    named, dated = found["zone"], _DATE.search(text)
+    named, dated = found["zone"] or "", _DATE.search(text)
+    named = named if "/" in named else named.upper().replace(" ", "")
     if named in _AMBIGUOUS:
         raise SaysoError(f"{named} is ambiguous; write the zone as {_AMBIGUOUS[named]}")
     if not dated and (other := _OTHER_DATE.search(text)):
         raise SaysoError(f"{other[0]!r} is ambiguous as a date; write it as YYYY-MM-DD, or pass --at")
     place = zone_named(_ABBREVIATIONS.get(named, named) or zone)
     today = datetime.fromtimestamp(now, place).date()
-    day = date.fromisoformat(dated[0]) if dated else today - timedelta("yesterday" in text.lower())
+    day = date.fromisoformat(dated[0]) if dated else today - timedelta(_days_back(text))
     hour = int(found["hour"])
     hour = hour % 12 + 12 * (found["half"].lower() == "pm") if found["half"] else hour
     moment = datetime.combine(day, time(hour, int(found["minute"] or 0), int(found["second"] or 0)), place)
     if not dated and moment.timestamp() > now:
         moment -= timedelta(days=1)
     said = found[0].strip()
+    unknown = _MAYBE_ZONE.match(text, found.end())
+    zoneless = f"is followed by {unknown[1]}, which is no known zone" if unknown else "names no zone"
     assumed = (
-        not named and f"{said} names no zone, so was read as {zone}",
+        not named and f"{said} {zoneless}, so was read as {zone}",
         not dated and f"{said} names no date, so was read as {moment.date()}",
         in_clock_change(moment) and f"{said} is ambiguous, as the clocks changed; taken as {moment:%z}",
     )
