@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from investigator.scenes import ALERT, export, routine
+from investigator.scenes import ALERT, EXAMPLE, export, routine
 
 from sayso import SaysoError, ToolError
 from sayso.investigator.alerts import read_alert
@@ -57,6 +57,10 @@ def test_a_description_gives_its_time_and_names_what_was_assumed(text, zone, beg
         ("on Monday at 14:05", "YYYY-MM-DD"),
         ("since 25:70", "no real time"),
         ("slow now, began a while ago", "say when"),
+        ("0001-01-01 00:05 UTC", "check the year"),
+        ("9999-12-31 23:59 -12:00", "check the year"),
+        ("9999 weeks ago", "check the year"),
+        ('{"alerts": [{"startsAt": "9999-12-31T23:59:00-12:00"}, {}]}', "startsAt"),
         ("it is slow", "say when"),
         ("2031-01-01 10:00", "has not come yet"),
         ('{"labels": {}}', "startsAt"),
@@ -96,7 +100,7 @@ JUNK = st.lists(PIECES, max_size=40).map("".join)
 @given(JUNK | st.text())
 def test_any_text_is_an_alert_or_a_clear_refusal(text):
     with suppress(SaysoError):
-        assert iso(read_alert(text, "UTC", NOW).began)
+        assert iso(incident_of(text, data=EXAMPLE, now=NOW).window.start)
 
 
 @given(header=st.sampled_from(["", "time,a|up\n1699999990,", "time,service,value\n"]), text=JUNK)

@@ -11,7 +11,7 @@ from sayso.core.errors import SaysoError
 from sayso.investigator.alerts import Alert, read_alert
 from sayso.investigator.sources.export import ALERT, Export
 from sayso.investigator.sources.server import checked_address
-from sayso.investigator.times import Window, iso, zone_named
+from sayso.investigator.times import Window, is_real, iso, zone_named
 
 BEFORE_MINUTES, AFTER_MINUTES = 30.0, 20.0
 _LONGEST_MINUTES = 7 * 24 * 60
@@ -87,6 +87,8 @@ def _text_of(path: Path, at: str | None) -> str:
 def _window(began: float, before: float, after: float, now: float) -> Window:
     if not (0 < before <= _LONGEST_MINUTES and 0 < after <= _LONGEST_MINUTES):
         raise SaysoError(f"--before and --after are minutes, above 0 and up to {_LONGEST_MINUTES:,}")
+    if not (is_real(began) and is_real(began - 60 * before)):
+        raise SaysoError("the window lies before 1970 or far in the future; check the year")
     if began > now + 60:
         raise SaysoError(f"{iso(began)} has not come yet; check the time and its zone")
     return Window(began - 60 * before, began, max(began, min(began + 60 * after, now)))

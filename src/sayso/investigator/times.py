@@ -62,12 +62,12 @@ class Stamps:
             stamp[:11].replace("/", "-") + stamp[11:].replace(" ", "").replace("UTC", "Z")
         )
 
-    def _place(self, moment: datetime) -> float:
+    def _place(self, moment: datetime) -> float | None:
         if moment.tzinfo is None:
             moment = moment.replace(tzinfo=self._zone)
             self._assumed = True
             self._doubled = self._doubled or (self._zone is not UTC and in_clock_change(moment))
-        return moment.timestamp()
+        return seconds if is_real(seconds := moment.timestamp()) else None
 
 
 def zone_named(name: str) -> tzinfo:
@@ -87,6 +87,11 @@ def in_clock_change(moment: datetime) -> bool:
     return moment.replace(fold=0).utcoffset() != moment.replace(fold=1).utcoffset()
 
 
+def is_real(moment: float) -> bool:
+    """Whether telemetry could bear that time. Not every platform can write the others."""
+    return 0 <= moment < _LATEST
+
+
 def iso(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -96,4 +101,4 @@ def clock(moment: float) -> str:
 
 
 def _epoch(count: float) -> float | None:
-    return next((count / unit for unit in (1, 1e3, 1e6, 1e9) if 0 <= count / unit < _LATEST), None)
+    return next((count / unit for unit in (1, 1e3, 1e6, 1e9) if is_real(count / unit)), None)
