@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 from bs4 import BeautifulSoup
+from click.testing import CliRunner
 from investigator.scenes import EXAMPLE, blamed, export, investigated, line, routine
 
 from sayso import Call, Runs, SaysoError, ToolResult
+from sayso.cli.investigate import investigate
 from sayso.investigator.agent import Investigator, agent_of, limits_of, report_of
 from sayso.investigator.incident import incident_of
 from sayso.investigator.text import written
@@ -136,3 +138,11 @@ def test_a_browser_shows_log_text_as_text(hostile, tmp_path):
     page = BeautifulSoup(dom.stdout, "lxml")
     assert (page.title.text, page.select("script, img")) == ("Trouble", [])
     assert "<script>document.title='run'</script>" in page.pre.text
+
+
+@pytest.mark.parametrize("limit", ["--max-tool-calls=1", "--max-steps=1", "--max-seconds=0.000001"])
+def test_the_printed_follow_up_gets_past_the_limit_that_stopped_the_run(limit):
+    stopped = CliRunner().invoke(investigate, [str(EXAMPLE), limit])
+    assert "budget_exhausted" in stopped.output
+    hint = stopped.output.rpartition("sayso investigate ")[2].split()
+    assert CliRunner().invoke(investigate, hint).exit_code == 0

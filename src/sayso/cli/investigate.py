@@ -169,7 +169,20 @@ def _next_step(run: "Run") -> str:
         return f"Go on with:  sayso resume {run.id}"
     if run.status in ("completed", "no_evidence"):
         return f"Open an observation with:  sayso investigate --show {run.id}/ID"
-    return f"Try again, with a new allowance:  sayso investigate --follow-up {run.id}"
+    return f"Try again, with a new allowance:  sayso investigate --follow-up {run.id}{_raised_limits(run)}"
+
+
+def _raised_limits(run: "Run") -> str:
+    """A follow-up keeps the limits that it is not given, so each one that was reached is raised."""
+    from sayso.investigator.agent import LIMITS, limits_of
+
+    limits, flags = limits_of(run), ""
+    for name in _LIMITS:
+        limit, spent = getattr(limits, name), getattr(run.spent, name.removeprefix("max_"))
+        retried_out = name == "max_tool_calls" and run.spent.tool_attempts >= limits.max_tool_attempts
+        if limit is not None and (spent >= limit or retried_out):
+            flags += f" --{name.replace('_', '-')} {max(2 * limit, 2 * spent, getattr(LIMITS, name) or 0):g}"
+    return flags
 
 
 def _tell_progress(event: "Event") -> None:
