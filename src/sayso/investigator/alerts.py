@@ -56,10 +56,10 @@ _OTHER_DATE = re.compile(
     r"|\b\d\d?(?:st|nd|rd|th)? (?:january|february|march|april|may|june|july|august|\w+ember|october)\b"
 )
 _SPAN = re.compile(
-    r"(?i)(?<![\d.,])(\d{1,4}(?:\.\d+)?|\b(?:half )?an?(?= )) ?"
+    r"(?<![\d.,])(\d{1,4}(?:\.\d+)?|\b(?:half )?an?(?= )) ?"
     r"(?=([smhdw]))(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)(?![a-z])"
 )
-_AGO = re.compile(rf"(?i)(?:{_SPAN.pattern.removeprefix('(?i)')}(?: and |,? )?){{1,4}}ago\b")
+_AGO = re.compile(rf"(?i)(?:{_SPAN.pattern}(?: and |,? )?){{1,4}}ago\b")
 _NOW = re.compile(r"(?i)\bnow\b")
 _EARLIER = re.compile(r"(?i)\b(?:ago|yesterday|last (?:night|week|month))\b")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}

@@ -85,8 +85,8 @@ class LogSurvey:
 
     def _silences(self) -> list[Observation]:
         heard = {service: slots.values() for service, slots in self._heard.items()}
-        latest_last = sorted(self._patterns.all, key=lambda pattern: pattern.last)
-        where = {pattern.service: pattern.first.source for pattern in latest_last}
+        by_last_sighting = sorted(self._patterns.all, key=lambda pattern: pattern.last)
+        where = {pattern.service: pattern.first.source for pattern in by_last_sighting}
         return list(silences(heard, where, self._window, "logs", _SILENT))
 
     def _matches(self, text: str) -> list[Observation]:
