@@ -1,6 +1,7 @@
 """Every test gets a home of its own, and no setting of the person who runs the tests."""
 
 import os
+import signal
 import subprocess
 import sys
 
@@ -9,6 +10,12 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # A background job has SIGINT ignored, and the processes that test Ctrl-C would inherit that.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_addoption(parser):
