@@ -2,17 +2,17 @@
 
 import secrets
 import sys
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 import click
 
 from sayso.cli import saving
-from sayso.cli.batch import Row, answer_lines
+from sayso.cli.batch import answer_lines
 from sayso.cli.exits import exit_for
 from sayso.cli.search import filter_options
 from sayso.cli.terminal import Bars, json_option, say, say_json, tell
 from sayso.core.errors import SaysoError
+from sayso.workflows.reports import answer_as_json
 
 if TYPE_CHECKING:
     from sayso.core.result import Run
@@ -69,7 +69,7 @@ def ask(
     if question is None:
         _converse(researcher, conversation, as_json)
     elif question == "-":
-        answer_lines("question", lambda row: run_as_json(researcher.ask(row["question"])))
+        answer_lines("question", lambda row: answer_as_json(researcher.ask(row["question"])))
     else:
         run = researcher.ask(question, run_id=run_id, conversation=conversation, on_event=Stages(tell))
         if save is None or not as_json:
@@ -79,16 +79,6 @@ def ask(
         exit_for(run.status)
 
 
-def run_as_json(run: "Run") -> Row:
-    from sayso.research.brief import Brief
-
-    brief = run.output if isinstance(run.output, Brief) else Brief()
-    outcome = {"text": run.text, "unanswered": run.unanswered, "stop_reason": run.stop_reason}
-    # Tokens that cost nothing had no price set, and "0" would claim that they were free.
-    spent = {"tokens": run.spent.tokens, "cost": run.spent.cost or (None if run.spent.tokens else 0.0)}
-    return {"run_id": run.id, "status": run.status} | asdict(brief) | outcome | spent
-
-
 def _new_conversation(run_id: str | None) -> str:
     """A named run must be the same request when it is asked again, its conversation included."""
     return f"ask-{run_id or secrets.token_hex(6)}"
@@ -96,7 +86,7 @@ def _new_conversation(run_id: str | None) -> str:
 
 def _show(run: "Run", as_json: bool) -> None:
     if as_json:
-        say_json(run_as_json(run))
+        say_json(answer_as_json(run))
     else:
         say(run.text)
         if run.spent.tokens:

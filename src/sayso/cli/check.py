@@ -1,6 +1,5 @@
 """`sayso check`: whether each sentence of a text is supported by a folder."""
 
-import dataclasses
 import os
 import re
 import sys
@@ -17,11 +16,12 @@ from sayso.cli.search import shown_path
 from sayso.cli.terminal import Bars, json_option, say, say_json, tell
 from sayso.core.errors import SaysoError
 from sayso.core.text import clip
+from sayso.workflows.reports import finding_as_json, reviewed_as_json
 
 if TYPE_CHECKING:
     from sayso.research.brief import Citation
     from sayso.research.review import Reviewed, Reviewer
-    from sayso.verify import Finding, Verifier
+    from sayso.verify import Verifier
 
 _WIDTH, _MARGIN = 100, 14
 _FILE_NAME = re.compile(r"\S+\.[A-Za-z]\w{1,4}|[~.]?/\S+")
@@ -57,7 +57,7 @@ def check(draft: str, paths: tuple[str, ...], judge: str | None, as_json: bool) 
         return
     sentences = _review(text, reviewer, progress)
     if as_json:
-        say_json({"sentences": [_as_json(sentence) for sentence in sentences]})
+        say_json({"sentences": [reviewed_as_json(sentence) for sentence in sentences]})
     else:
         say("\n\n".join([*map(_report, sentences), _summary(sentences)]))
     sys.exit(0 if all(sentence.finding.passed for sentence in sentences) else 1)
@@ -115,22 +115,10 @@ def _answer(row: Row, verifier: "Verifier", reviewer: "Reviewer | None") -> Row:
     if evidence is None and reviewer:
         if not (claims := reviewer.claims(row["claim"])):
             raise SaysoError('its "claim" has no sentence; give one')
-        return _as_json(min(reviewer.review(claims), key=lambda sentence: sentence.finding.score))
+        return reviewed_as_json(min(reviewer.review(claims), key=lambda sentence: sentence.finding.score))
     if not isinstance(evidence, list) or not all(isinstance(each, str) for each in evidence):
         raise SaysoError('it has no list of texts under "evidence"; add one, or name a PATH to search')
-    return _verdict(verifier.verify(row["claim"], evidence))
-
-
-def _verdict(finding: "Finding") -> Row:
-    return {"verdict": finding.verdict, "score": round(finding.score, 4), "problem": finding.problem or None}
-
-
-def _as_json(sentence: "Reviewed") -> Row:
-    cited = {
-        "citations": [dataclasses.asdict(citation) for citation in sentence.citations],
-        "disputed_by": [dataclasses.asdict(citation) for citation in sentence.disputed_by],
-    }
-    return {"text": sentence.text, **_verdict(sentence.finding), **cited}
+    return finding_as_json(verifier.verify(row["claim"], evidence))
 
 
 def _report(sentence: "Reviewed") -> str:

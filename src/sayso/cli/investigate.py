@@ -11,6 +11,7 @@ import click
 from sayso.cli.exits import exit_for
 from sayso.cli.terminal import Bars, json_option, say, say_json, tell
 from sayso.core.errors import NotFoundError, SaysoError
+from sayso.workflows.reports import investigation_as_json, with_iso_times
 
 if TYPE_CHECKING:
     from sayso.core.events import Event
@@ -84,7 +85,7 @@ def finish(run: "Run", as_json: bool, short: bool = False, html: Path | None = N
 
     report = report_of(run)
     if as_json:
-        say_json({"run_id": run.id} | _with_iso_times(report.as_json()))
+        say_json(investigation_as_json(run.id, report))
     else:
         say(written(report, short))
         tell(f"\n{_next_step(run)}")
@@ -141,27 +142,13 @@ def _stored(name: str, as_json: bool) -> "Run":
         return run
     if (seen := observations_in(run.results).get(wanted)) is None:
         raise NotFoundError(f"run {run_id} has no observation {wanted}; its report gives the ids")
-    say_json(_with_iso_times(msgspec.to_builtins(seen))) if as_json else say(observation_written(seen))
+    say_json(with_iso_times(msgspec.to_builtins(seen))) if as_json else say(observation_written(seen))
     sys.exit(0)
 
 
 def _with_attempts(allowance: dict[str, Any]) -> dict[str, Any]:
     calls = allowance.get("max_tool_calls")
     return allowance | ({"max_tool_attempts": 2 * calls} if calls else {})
-
-
-def _with_iso_times(value: Any, name: str = "") -> Any:
-    from sayso.investigator.times import iso
-
-    if isinstance(value, dict):
-        return {key: _with_iso_times(item, key) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [[iso(item[0]), item[1]] if name == "points" else _with_iso_times(item) for item in value]
-    return (
-        iso(value)
-        if name in ("start", "alert", "end", "time", "onset") and isinstance(value, int | float)
-        else value
-    )
 
 
 def _next_step(run: "Run") -> str:

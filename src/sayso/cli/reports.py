@@ -1,61 +1,18 @@
 """Runs and previews as the commands print them."""
 
-from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NoReturn
 
 from sayso.cli.batch import Row
 from sayso.cli.exits import exit_for
 from sayso.cli.terminal import say, say_json
 from sayso.core.statuses import RunStatus
+from sayso.workflows.reports import decision_as_json as decision_as_json
+from sayso.workflows.reports import moment as moment
+from sayso.workflows.reports import preview_as_json as preview_as_json
+from sayso.workflows.reports import run_as_json as run_as_json
 
 if TYPE_CHECKING:
-    from sayso.core.approvals import Preview
-    from sayso.core.events import ApprovalDecided
     from sayso.core.result import Run
-
-
-def moment(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
-
-
-def run_as_json(run: "Run") -> Row:
-    from sayso.runtime.values import jsonable
-
-    return {
-        "run_id": run.id,
-        "agent": run.agent,
-        "status": run.status,
-        "started_at": moment(run.events[0].at),
-        "input": run.input,
-        "text": run.text,
-        "output": jsonable(run.output),
-        "stop_reason": run.stop_reason,
-        "budget": run.budget,
-        "spent": asdict(run.spent),
-        "read": run.read,
-        "changed": run.changed,
-        "unanswered": run.unanswered,
-        "interruptions": [preview_as_json(preview) for preview in run.interruptions],
-    }
-
-
-def preview_as_json(preview: "Preview") -> Row:
-    return asdict(preview) | {"expires_at": moment(preview.expires_at)}
-
-
-def decision_as_json(decision: "ApprovalDecided") -> Row:
-    return {
-        "approval_id": decision.approval_id,
-        "verdict": decision.verdict,
-        "actor": decision.actor,
-        "approver": decision.by and decision.by.name,
-        "role": decision.role,
-        "decided_at": moment(decision.decided_at),
-        "expires_at": moment(decision.expires_at),
-        "reason": decision.reason,
-        "fingerprint": decision.fingerprint,
-    }
 
 
 def finish(run: "Run", as_json: bool, more: Row | None = None) -> NoReturn:

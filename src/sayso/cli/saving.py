@@ -7,9 +7,10 @@ import click
 
 from sayso.cli.batch import Row
 from sayso.cli.exits import exit_for
-from sayso.cli.reports import decision_as_json, moment, say_what_waits
+from sayso.cli.reports import say_what_waits
 from sayso.cli.terminal import Bars, say, say_json, tell
 from sayso.core.statuses import RunStatus
+from sayso.workflows.reports import answer_as_json, moment, saving_as_json
 
 if TYPE_CHECKING:
     from sayso.core.approvals import Preview
@@ -28,13 +29,12 @@ def check_target(path: str) -> None:
 def save(run: "Run", path: str, as_json: bool) -> NoReturn:
     """Ask to save a brief: at a terminal now, and otherwise through `sayso approve`."""
     from sayso import Runs
-    from sayso.cli.ask import run_as_json
     from sayso.workflows.saving import carry_on, propose
 
     if run.status is not RunStatus.COMPLETED:
         tell(f"Nothing was saved: only a checked brief can be, and this run ended {run.status}.")
         if as_json:
-            say_json(run_as_json(run) | {"publishing": None})
+            say_json(answer_as_json(run) | {"publishing": None})
         exit_for(run.status)
     runs = Runs()
     saving = propose(runs, run, path)
@@ -73,7 +73,7 @@ def _prompt(question: str) -> str:
 def _finish(saving: "Saving", as_json: bool, more: Row | None = None, *, shown: bool = False) -> NoReturn:
     run, decision = saving.publishing, saving.decision
     if as_json:
-        say_json(_as_json(saving) | (more or {}))
+        say_json(saving_as_json(saving) | (more or {}))
     elif run.interruptions and shown:
         say(f"Not saved yet. Decide with `sayso approve {run.interruptions[0].id}` or `sayso reject`.")
     elif run.interruptions:
@@ -86,19 +86,3 @@ def _finish(saving: "Saving", as_json: bool, more: Row | None = None, *, shown: 
     else:
         say(run.text)
     exit_for(run.status)
-
-
-def _as_json(saving: "Saving") -> Row:
-    from sayso.cli.ask import run_as_json
-
-    run, decision = saving.publishing, saving.decision
-    asked = run.interruptions[0].id if run.interruptions else decision and decision.approval_id
-    publishing = {
-        "run_id": run.id,
-        "status": run.status,
-        "approval_id": asked,
-        "decision": decision and decision_as_json(decision),
-        "stop_reason": run.stop_reason,
-        "note": saving.note,
-    }
-    return run_as_json(saving.research) | {"publishing": publishing}
