@@ -8,6 +8,8 @@ import sys
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["postgres"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

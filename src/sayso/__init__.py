@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from sayso.core.checks import Draft as Draft
     from sayso.core.checks import Revise as Revise
     from sayso.core.checks import require_evidence as require_evidence
+    from sayso.core.errors import BusyError as BusyError
+    from sayso.core.errors import ConflictError as ConflictError
+    from sayso.core.errors import ForbiddenError as ForbiddenError
     from sayso.core.errors import IntegrityError as IntegrityError
     from sayso.core.errors import NotFoundError as NotFoundError
     from sayso.core.errors import SaysoError as SaysoError
@@ -58,7 +61,14 @@ _EXPORTS = {
     "core.approvals": ["ApprovalPolicy", "Effect", "Preview"],
     "core.budgets": ["BudgetLimits", "Price", "Usage"],
     "core.checks": ["Accept", "Draft", "Revise", "require_evidence"],
-    "core.errors": ["IntegrityError", "NotFoundError", "SaysoError"],
+    "core.errors": [
+        "BusyError",
+        "ConflictError",
+        "ForbiddenError",
+        "IntegrityError",
+        "NotFoundError",
+        "SaysoError",
+    ],
     "core.events": ["Event"],
     "core.failures": ["Failure", "FailureClass", "RetryPolicy", "ToolError"],
     "core.model": [

@@ -1,7 +1,9 @@
 """Where state lives, and how a setting is found: a flag, then `SAYSO_*`, then `sayso.toml`."""
 
 import getpass
+import math
 import os
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -37,6 +39,14 @@ def setting(name: str) -> str | None:
         return value
     found = _configuration().get(name)
     return None if found is None else str(found).lower() if isinstance(found, bool) else str(found)
+
+
+def number(name: str, default: float, *, least: float = 1) -> float:
+    given = setting(name)
+    with suppress(ValueError):
+        if least <= (value := default if given is None else float(given)) < math.inf:
+            return value
+    raise SaysoError(f"{name} is {given!r}; give a number, {least:g} or more")
 
 
 def table(name: str) -> dict[str, Any]:

@@ -27,6 +27,11 @@ COMMANDS: dict[str, str] = {
     "cancel": "runs",
     "eval": "eval",
     "dossier": "dossier",
+    "serve": "serve",
+    "tokens": "tokens",
+    "mcp": "mcp",
+    "worker": "worker",
+    "migrate": "migrate",
     "ops": "ops",
 }
 

@@ -74,6 +74,7 @@ class Stop:
     status: RunStatus
     reason: str
     budget: Budget | None = None
+    until: float | None = None
 
 
 Command: TypeAlias = (
@@ -103,7 +104,7 @@ def _settle(state: State, now: float) -> Command | None:
             paused = call.child_paused
             if paused is None or (state.ending and paused.status is RunStatus.AWAITING_APPROVAL):
                 return Delegate(call)
-            return Stop(paused.status, paused.reason)
+            return Stop(paused.status, paused.reason, until=paused.until)
     return None
 
 
@@ -117,7 +118,8 @@ def _work_on_calls(state: State, now: float) -> Command | None:
     if expired := [call for call in calls if call.request and now >= call.request.expires_at]:
         return Expire(expired[0])
     if not (ready := _next_in_order(calls)):
-        return Stop(RunStatus.AWAITING_APPROVAL, f"waiting for a person to decide on {calls[0].call}")
+        reason = f"waiting for a person to decide on {calls[0].call}"
+        return Stop(RunStatus.AWAITING_APPROVAL, reason, until=min(r.expires_at for r in state.waiting))
     if not (due := [call for call in ready if (call.tries.retry_at or now) <= now]):
         return Wait(min(call.tries.retry_at or now for call in ready))
     if due[0].access is Access.READ:

@@ -11,3 +11,19 @@ class NotFoundError(SaysoError):
 
 class IntegrityError(SaysoError):
     """Stored state does not match its signature, so nothing is run from it."""
+
+
+class BusyError(SaysoError):
+    """No new run is taken just now. Nothing was stored, so the same request may be made again."""
+
+    def __init__(self, message: str, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class ForbiddenError(SaysoError):
+    """The caller may see the thing, and lacks the role to do this with it."""
+
+
+class ConflictError(SaysoError):
+    """The request was overtaken: it is already decided, ended, expired or taken."""

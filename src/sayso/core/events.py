@@ -143,6 +143,8 @@ class RunResumed(Event):
 
 class RunPaused(Event):
     status: RunStatus
+    until: float | None = None
+    """When there is next something to do, unless a person acts sooner."""
     reason: str = private("")
 
 
@@ -167,6 +169,7 @@ class GuardrailTripped(Event):
 class PolicyNoted(Event):
     """Something for the operator's eyes only, such as a forbidden id or a forged decision."""
 
+    tool: str | None = None
     message: str = private("")
 
 
@@ -245,6 +248,7 @@ class ToolStarted(Event):
     key: str | None = None
     """A write's idempotency key."""
     approval_id: str | None = None
+    group: str | None = None
     deduplicated: bool | None = None
     closable: bool | None = None
     """What a write's tool promised of its destination then. A later deploy's promises do not reach back."""
@@ -276,6 +280,7 @@ class ChildPaused(Event):
     call: int
     child: str
     status: RunStatus
+    until: float | None = None
     reason: str = private("")
 
 

@@ -35,6 +35,9 @@ def fold(events: Sequence[e.Event]) -> State:
 def apply(state: State, event: e.Event) -> None:
     if not isinstance(event, e.RunResumed):
         state.spent.seconds += max(0.0, event.at - state.last_at)
+    elif (paused := state.paused) and paused.status is RunStatus.QUEUED and paused.until:
+        # Backing off spends the time budget wherever it is done. Waiting for a slot does not.
+        state.spent.seconds += max(0.0, min(event.at, paused.until) - state.last_at)
     state.last_at = event.at
     if rule := _RULES.get(type(event)):
         rule(state, event)

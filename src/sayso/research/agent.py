@@ -126,6 +126,20 @@ class Researcher:
             on_event=on_event,
         )
 
+    def submit(
+        self,
+        question: str,
+        *,
+        run_id: str | None = None,
+        principal: Principal | None = None,
+        conversation: str | None = None,
+    ) -> Run:
+        """Leave the question to a worker, which follows the files and loads the models."""
+        stored = msgspec.to_builtins(self._settings)
+        return self.agent.submit(
+            cleaned(question), run_id=run_id, principal=principal, conversation=conversation, settings=stored
+        )
+
     def prepare(self) -> None:
         """Follow the files and load the models. Neither may spend a run's budget."""
         if not self.collection.refresh("if_quick").passages:
@@ -204,6 +218,7 @@ def redraft(
     principal: Principal | None = None,
     progress: Progress = SILENT,
     on_event: Callable[[Event], None] | None = None,
+    submit: bool = False,
 ) -> Run:
     """A new run on the same question, whose planner knows why the last brief was rejected."""
     stored = _stored(previous)
@@ -213,6 +228,8 @@ def redraft(
     # In a conversation, the rejected run would itself be the turn that a follow-up leans on.
     earlier = tuple(asked for asked, _ in _opening(previous).earlier)
     question = " ".join(part.text for part in parts(previous.input, earlier)) if earlier else previous.input
+    if submit:
+        return researcher.submit(question, run_id=run_id, principal=principal)
     return researcher.ask(question, run_id=run_id, principal=principal, on_event=on_event)
 
 

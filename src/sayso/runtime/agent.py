@@ -22,7 +22,8 @@ from sayso.runtime.setup import NO_AGENT, Setup
 from sayso.runtime.sync import wait_for
 from sayso.runtime.tools import Tool, ToolRegistry, tool
 from sayso.runtime.values import jsonable
-from sayso.runtime.views import checked_id
+from sayso.runtime.views import View, checked_id
+from sayso.store.queue import Lane
 
 
 class _Caller(TypedDict, total=False):
@@ -94,6 +95,31 @@ class Agent:
         """
         return wait_for(self.arun(input, **options))
 
+    def submit(
+        self,
+        input: str | Call,
+        *,
+        run_id: str | None = None,
+        principal: Principal | None = None,
+        conversation: str | None = None,
+        settings: Json = None,
+        background: bool = False,
+    ) -> Run:
+        """Store a run for a worker to advance, and return at once. A known `run_id` returns that run.
+
+        A `background` run never takes the slots that are kept for people.
+        """
+        host = self.runs._host
+        who = host.who(principal)
+        opening = self._opening(
+            input, who, {"run_id": run_id, "conversation": conversation, "settings": settings}
+        )
+        self._setup_for(opening, {})
+        if run := host.submit(opening, Lane.BACKGROUND if background else Lane.PEOPLE):
+            return run
+        requests.require_the_same(host.store, opening)
+        return self._typed(self._own(opening.run_id, who).result(who))
+
     def resume(self, run_id: str, **options: Unpack[_Caller]) -> Run:
         """Go on with a stored run. If another caller is at it, return it as `running`."""
         return wait_for(self.aresume(run_id, **options))
@@ -152,18 +178,7 @@ class Agent:
 
     async def _start(self, input: str | Call, options: _Start, undoes: str | None = None) -> Run:
         host, caller = self.runs._host, self._caller(options, _Start)
-        text, proposal = requests.read_input(self._setup, input)
-        conversation = options.get("conversation")
-        opening = self._setup.opening(
-            requests.run_id_for(options.get("run_id")),
-            text,
-            caller.principal,
-            proposal=proposal,
-            undoes=undoes,
-            conversation=None if conversation is None else checked_id(conversation),
-            earlier=conversations.turns(host.store, caller.principal, conversation),
-            settings=jsonable(options.get("settings")),
-        )
+        opening = self._opening(input, caller.principal, options, undoes)
         if run := await host.start(opening, self._setup_for(opening, options), caller):
             return self._typed(run)
         if not undoes:  # Whoever asks to undo a write means the one run that does.
@@ -171,11 +186,31 @@ class Agent:
         return await self._resume(opening.run_id, caller, options)
 
     async def _resume(self, run_id: str, caller: Caller, options: _Caller) -> Run:
-        root = self.runs._host.root_of(run_id, caller.principal)
-        if root.started.agent != self.name:
-            raise SaysoError(f"run {run_id} belongs to agent {root.started.agent!r}; resume it with that one")
+        root = self._own(run_id, caller.principal)
         setup = self._setup_for(root.started, options)
         return self._typed(await self.runs._host.resume(root.record, setup, caller))
+
+    def _opening(
+        self, input: str | Call, who: Principal, options: _Start, undoes: str | None = None
+    ) -> e.RunStarted:
+        text, proposal = requests.read_input(self._setup, input)
+        conversation = options.get("conversation")
+        return self._setup.opening(
+            requests.run_id_for(options.get("run_id")),
+            text,
+            who,
+            proposal=proposal,
+            undoes=undoes,
+            conversation=None if conversation is None else checked_id(conversation),
+            earlier=conversations.turns(self.runs._host.store, who, conversation),
+            settings=jsonable(options.get("settings")),
+        )
+
+    def _own(self, run_id: str, viewer: Principal) -> View:
+        root = self.runs._host.root_of(run_id, viewer)
+        if root.started.agent != self.name:
+            raise SaysoError(f"run {run_id} belongs to agent {root.started.agent!r}; resume it with that one")
+        return root
 
     def _caller(self, options: _Caller, known: type) -> Caller:
         """A misspelt `principal` must not fall back to the operating-system user."""

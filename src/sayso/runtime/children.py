@@ -51,8 +51,12 @@ async def delegate(
     setup = (isinstance(ticket, Ticket) and ticket.tool._child) or NO_AGENT
     child = await _advance(drive, run, call, setup)
     if child and child.paused and not child.final:
-        name, paused = child.started.run_id, child.paused
-        run.record(e.ChildPaused(call=call.number, child=name, status=paused.status, reason=paused.reason))
+        name, status, until = child.started.run_id, child.paused.status, child.paused.until
+        run.record(
+            e.ChildPaused(
+                call=call.number, child=name, status=status, until=until, reason=child.paused.reason
+            )
+        )
     elif child and isinstance(ticket, Ticket):
         await _hand_back(
             ticket, result_of(child, (), held=False, children=()), typed=setup.output is not None
@@ -103,7 +107,7 @@ async def _advance(
         journal = Journal.start(store, clock, opening, listener, parent.family)
         assert journal, "only the holder of the root starts its children"
     journal.before_commit = lambda: _charge(run, call, name, journal.state.spent)
-    await drive(Session(journal, setup, run.directory, run.interrupt, parent=run))
+    await drive(Session(journal, setup, run.directory, run.interrupt, parent=run, make_way=run.make_way))
     return journal.state
 
 

@@ -15,9 +15,9 @@ MAX_TURNS = 20
 
 def turns(store: Store, who: Principal, conversation: str | None) -> tuple[tuple[str, str], ...]:
     """The latest inputs and their answers, oldest first, less any that `who` may no longer see."""
-    records = (
-        catalog.newest_first(store.db, who.tenant, who.name, storable(conversation)) if conversation else ()
-    )
+    if not conversation:
+        return ()
+    records = catalog.newest_first(store.db, who.tenant, owner=who.name, conversation=storable(conversation))
     views = (View.of(store, record) for record in records if RunStatus(record.status).is_final)
     answered = ((v.started.input, v.state.answer.text) for v in views if v.is_open_to(who) and v.state.answer)
     return tuple(islice(answered, MAX_TURNS))[::-1]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sayso.core import events as e
 from sayso.core.approvals import Preview
-from sayso.core.errors import NotFoundError, SaysoError
+from sayso.core.errors import ConflictError, ForbiddenError, NotFoundError, SaysoError
 from sayso.core.model import Call
 from sayso.core.principal import OPERATOR, Principal
 from sayso.core.state import CallState, Phase
@@ -15,7 +15,7 @@ from sayso.store import catalog
 from sayso.store.journals import Store
 
 
-class ExpiredError(SaysoError):
+class ExpiredError(ConflictError):
     pass
 
 
@@ -50,12 +50,12 @@ def decide(
 ) -> e.ApprovalDecided:
     preview = _still_open(view, request, now)
     if (role := preview.policy.role_of(by, preview.actor)) is None:
-        raise SaysoError(f"{by.name} may not decide on {preview.id}; ask {preview.policy.deciders}")
+        raise ForbiddenError(f"{by.name} may not decide on {preview.id}; ask {preview.policy.deciders}")
     editors = [edit.by.name for edit in view.state.call(request.call).edits if edit.by]
     if verdict is e.Verdict.APPROVED and preview.policy.other_than_requester and by.name in editors:
-        raise SaysoError(f"{by.name} edited this call, so may not approve it; ask someone else")
+        raise ForbiddenError(f"{by.name} edited this call, so may not approve it; ask someone else")
     if fingerprint is not None and fingerprint != preview.fingerprint:
-        raise SaysoError(
+        raise ConflictError(
             f"{preview.id} is not the call with fingerprint {fingerprint}; read its preview again"
         )
     if unknown := [name for name in arguments or () if name not in preview.arguments]:
@@ -97,11 +97,11 @@ def doubts(root: View) -> list[WriteInDoubt]:
 
 def settle(view: View, by: Principal, now: float, *, applied: bool, receipt: Json) -> None:
     if (found := _write_in_doubt(view)) is None:
-        raise SaysoError(
+        raise ConflictError(
             f"run {view.record.id} has no write in doubt; `sayso ops reconcile` lists those that do"
         )
     if OPERATOR not in by.roles:
-        raise SaysoError(f"{by.name} may not settle a write; ask someone with the role {OPERATOR}")
+        raise ForbiddenError(f"{by.name} may not settle a write; ask someone with the role {OPERATOR}")
     member, call = found
     assert call.key
     settlement = e.Settlement.APPLIED if applied else e.Settlement.NOT_APPLIED
@@ -120,7 +120,7 @@ def settle(view: View, by: Principal, now: float, *, applied: bool, receipt: Jso
 
 def _still_open(view: View, request: e.ApprovalRequested, now: float) -> Preview:
     if request.preview is None or request not in view.state.waiting:
-        raise SaysoError(
+        raise ConflictError(
             f"approval {request.approval_id} was already decided, or is void; see `sayso approvals`"
         )
     if now >= request.expires_at:

@@ -19,10 +19,17 @@ from sayso.runtime.session import Directory, OvertakenError, Session
 from sayso.runtime.setup import NO_AGENT, Setup
 
 
-async def advance(journal: Journal, setup: Setup, directory: Directory | None, *, streaming: bool) -> None:
+async def advance(
+    journal: Journal,
+    setup: Setup,
+    directory: Directory | None,
+    *,
+    streaming: bool,
+    make_way: Callable[[], bool] | None,
+) -> None:
     """Take a run, whose lease `journal` holds, as far as it can go. The lease is then let go."""
     loop = asyncio.get_running_loop()
-    run = Session(journal, setup, directory, loop.create_future(), streaming=streaming)
+    run = Session(journal, setup, directory, loop.create_future(), streaming=streaming, make_way=make_way)
     journal.lease.on_mail = lambda: loop.call_soon_threadsafe(_look_for_cancellation, run)
     await _drive(run)
 
@@ -35,7 +42,9 @@ async def _drive(run: Session) -> None:
         _close(run, stop)
     except asyncio.CancelledError:  # Ctrl-C, or the caller's own cancellation.
         with suppress(SaysoError):
-            _close(run, Stop(RunStatus.INTERRUPTED, "it was interrupted; resume it to go on"))
+            _close(
+                run, Stop(RunStatus.INTERRUPTED, "it was interrupted; resume it to go on", until=run.now())
+            )
         raise
     finally:
         run.journal.release()
@@ -46,10 +55,8 @@ async def _step(run: Session) -> Stop | None:
     command = decide(run.state, run.now())
     if isinstance(command, Stop):
         return command
-    if run.setup is NO_AGENT and _needs_the_agent(command):
-        return Stop(
-            RunStatus.INTERRUPTED, "it can go on only in a process that holds its agent; resume it there"
-        )
+    if elsewhere := _leave_to_another(run, command):
+        return elsewhere
     if not isinstance(command, commands.Read):
         run.tickets.clear()
     try:
@@ -72,8 +79,24 @@ def _close(run: Session, stop: Stop) -> None:
         spent = replace(run.state.spent, seconds=run.state.started.limits.max_seconds - run.seconds_left)
         run.record(e.RunCompleted(status=stop.status, reason=stop.reason, budget=stop.budget, spent=spent))
     else:
-        run.record(e.RunPaused(status=stop.status, reason=stop.reason))
+        run.record(e.RunPaused(status=stop.status, until=stop.until, reason=stop.reason))
     run.journal.commit()
+
+
+def _leave_to_another(run: Session, command: Command) -> Stop | None:
+    """Why this process should not take the next step, if there is a reason."""
+    if run.make_way and isinstance(command, commands.Wait):
+        return Stop(RunStatus.QUEUED, "it is waiting to try a call again", until=command.until)
+    if run.make_way and run.make_way():
+        return Stop(RunStatus.QUEUED, "its worker is stopping, and another will go on", until=run.now())
+    if run.setup is NO_AGENT and _needs_the_agent(command):
+        reason = "it can go on only in a process that holds its agent; resume it there"
+        return Stop(RunStatus.INTERRUPTED, reason, until=run.now())
+    if isinstance(command, commands.AskModel | commands.Write) and (
+        why := run.setup.withdrawn(run.switched_off)
+    ):
+        return Stop(RunStatus.INTERRUPTED, f"{why}; resume it with another one", until=run.now())
+    return None
 
 
 def _needs_the_agent(command: Command) -> bool:

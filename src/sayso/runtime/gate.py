@@ -27,7 +27,7 @@ from sayso.runtime.session import Session
 from sayso.runtime.tickets import Ticket
 from sayso.runtime.tools import Tool
 from sayso.runtime.values import classify
-from sayso.store import ledger
+from sayso.store import switches
 
 
 async def screen(run: Session, command: Screen) -> None:
@@ -118,8 +118,8 @@ def _proposed(tool: Tool, call: CallState) -> Arguments:
 
 async def _authorise(ticket: Ticket) -> Failure | None:
     run, tool = ticket.run, ticket.tool
-    if ledger.is_switched_off(run.journal.store.db, run.state.started.principal.tenant, tool.name):
-        return Failure(FailureClass.DENIED, "an operator has switched this tool off")
+    if switched_off := switches.against_tool(run.switched_off, tool.name, tool.group):
+        return switched_off
     if run.directory and ticket.principal is None:
         return Failure(FailureClass.DENIED, "the requester no longer has access")
     for name in tool.from_user:

@@ -1,7 +1,8 @@
 """Where runs live, and the way in to the driver: every start, resume and cancel comes through here."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from sayso import settings
 from sayso.core import access
 from sayso.core import events as e
 from sayso.core.clock import Clock
-from sayso.core.errors import SaysoError
+from sayso.core.errors import ForbiddenError, SaysoError
 from sayso.core.principal import OPERATOR, Principal
 from sayso.core.result import Run, without_reasoning
 from sayso.core.statuses import RunStatus
@@ -20,7 +21,10 @@ from sayso.runtime.session import Directory
 from sayso.runtime.setup import Setup
 from sayso.runtime.views import View
 from sayso.store.journals import Store, open_store
+from sayso.store.queue import Lane
 from sayso.store.records import LeaseLostError, Record
+
+_WAITING_FOR_MAIL = (RunStatus.AWAITING_APPROVAL, RunStatus.OUTCOME_UNKNOWN)
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,8 @@ class Caller:
 
     principal: Principal
     on_event: Listener | None = None
+    make_way: Callable[[], bool] | None = None
+    """Only a worker gives this; see `Session`."""
 
     def hear(self, event: e.Event) -> None:
         if self.on_event and access.shown_to(self.principal, event):
@@ -51,12 +57,12 @@ class Host:
             raise SaysoError(f"principal is {principal!r}; pass a Principal, as in Principal('ada')")
         given = principal or settings.local_principal()
         if (now := self.directory(given) if self.directory else given) is None:
-            raise SaysoError(f"{given.name} no longer has access; ask an operator")
+            raise ForbiddenError(f"{given.name} no longer has access; ask an operator")
         return now
 
     def operator(self, principal: Principal | None, action: str) -> Principal:
         if OPERATOR not in (who := self.who(principal)).roles:
-            raise SaysoError(f"{who.name} may not {action}; ask someone with the role {OPERATOR}")
+            raise ForbiddenError(f"{who.name} may not {action}; ask someone with the role {OPERATOR}")
         return who
 
     def root_of(self, run_id: str, viewer: Principal) -> View:
@@ -68,6 +74,15 @@ class Host:
         journal = Journal.start(self.store, self.clock, opening, caller.hear)
         return await self._advance(journal, setup, caller) if journal else None
 
+    def submit(self, opening: e.RunStarted, lane: Lane) -> Run | None:
+        """None if the run's id is taken."""
+        now = self.clock.now()
+        reason = "it is waiting for a worker: `sayso serve` or `sayso worker`"
+        started = replace(opening, at=now)
+        queued = e.RunPaused(run_id=started.run_id, at=now, status=RunStatus.QUEUED, until=now, reason=reason)
+        record = self.store.submit(started, queued, lane)
+        return record and View(self.store, record, [started, queued]).result(started.principal)
+
     async def resume(self, record: Record, setup: Setup, caller: Caller) -> Run:
         while not (journal := Journal.resume(self.store, self.clock, record, caller.hear)):
             run = View.of(self.store, record).result(caller.principal)
@@ -78,19 +93,22 @@ class Host:
     async def cancel(self, root: View, reason: str, setup: Setup, by: Principal) -> Run:
         run_id = root.record.id
         if not access.may_control(by, root.started.principal):
-            raise SaysoError(f"{by.name} may not cancel run {run_id}; ask its requester or an operator")
+            raise ForbiddenError(f"{by.name} may not cancel run {run_id}; ask its requester or an operator")
         self.store.inbox.post(root.record, e.CancelRequested(run_id=run_id, by=by, reason=storable(reason)))
         return await self.resume(root.record, setup, Caller(by))
 
     async def _advance(self, journal: Journal, setup: Setup, caller: Caller) -> Run:
         record, state = journal.lease.record, journal.state
         try:
-            await driver.advance(journal, setup, self.directory, streaming=caller.on_event is not None)
+            streaming = caller.on_event is not None and caller.make_way is None
+            await driver.advance(
+                journal, setup, self.directory, streaming=streaming, make_way=caller.make_way
+            )
         except LeaseLostError:
             return View.of(self.store, record).result(caller.principal)
         view = View(self.store, record._replace(holder=None), journal.events)
         view.state = state
         # A decision that came just as the run paused found it held, and so left the rest to us.
-        if state.paused and state.paused.status is not RunStatus.INTERRUPTED and view.has_mail:
+        if state.paused and state.paused.status in _WAITING_FOR_MAIL and view.has_mail:
             return await self.resume(record, setup, caller)
         return view.result(caller.principal)

@@ -3,7 +3,7 @@
 import re
 import secrets
 
-from sayso.core.errors import NotFoundError, SaysoError
+from sayso.core.errors import ConflictError, NotFoundError, SaysoError
 from sayso.core.events import RunStarted
 from sayso.core.model import Call
 from sayso.core.text import storable
@@ -42,7 +42,7 @@ def require_the_same(store: Store, opening: RunStarted) -> None:
     except NotFoundError:
         stored = None
     if stored is None or _request(stored) != _request(opening):
-        raise SaysoError(f"run id {opening.run_id} is taken by another request; choose a new id")
+        raise ConflictError(f"run id {opening.run_id} is taken by another request; choose a new id")
 
 
 def _request(started: RunStarted) -> str:

@@ -1,19 +1,19 @@
 """The stored runs, and all that a person may do with them without holding their agent."""
 
+import heapq
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from sayso.core import events as e
 from sayso.core.approvals import Preview
 from sayso.core.clock import Clock
-from sayso.core.errors import IntegrityError, SaysoError
+from sayso.core.errors import ConflictError, IntegrityError, SaysoError
 from sayso.core.principal import OPERATOR, Principal
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
-from sayso.core.text import storable
 from sayso.core.values import Arguments, Json
 from sayso.runtime import decisions
 from sayso.runtime.audit import Audit, audit
@@ -26,7 +26,7 @@ from sayso.runtime.setup import NO_AGENT
 from sayso.runtime.sync import wait_for
 from sayso.runtime.values import jsonable
 from sayso.runtime.views import View, checked_id
-from sayso.store import catalog
+from sayso.store import actions, catalog, switches
 from sayso.store.records import Record
 
 
@@ -47,13 +47,21 @@ class Runs:
         return View.find(self._host.store, run_id, viewer).result(viewer)
 
     def recent(
-        self, limit: int = 20, *, status: RunStatus | None = None, principal: Principal | None = None
+        self,
+        limit: int = 20,
+        *,
+        status: RunStatus | None = None,
+        agent: str | None = None,
+        before: str | None = None,
+        principal: Principal | None = None,
     ) -> list[Run]:
-        """The newest first. An operator sees the whole tenant's; others see their own."""
+        """The newest first, from `before` that run. An operator sees the tenant's; others see their own."""
         viewer = self._host.who(principal)
-        records = self._listed(viewer)
-        # A live run's stored status may be behind: its process may have died.
-        likely = (r for r in records if status in (None, r.status) or not RunStatus(r.status).is_final)
+        last = None if before is None else self._host.root_of(before, viewer).record
+        # A run whose process died is still stored as running.
+        stored = [status, RunStatus.RUNNING] if status == RunStatus.INTERRUPTED else [status]
+        lists = (self._listed(viewer, last, status=each and str(each), agent=agent) for each in stored)
+        likely = heapq.merge(*lists, key=lambda record: record.no, reverse=True)
         runs = (view.result(viewer) for view in self._views(likely, viewer))
         return list(islice((run for run in runs if status in (None, run.status)), limit))
 
@@ -104,20 +112,35 @@ class Runs:
         return [doubt for view in views for doubt in decisions.doubts(view.root)]
 
     def settle(
-        self, run_id: str, *, applied: bool, receipt: Json = None, principal: Principal | None = None
+        self,
+        run_id: str,
+        *,
+        applied: bool,
+        receipt: Json = None,
+        reason: str = "",
+        principal: Principal | None = None,
     ) -> Run:
         """Say what came of the write that a run waits on in `outcome_unknown`. Nothing is sent again."""
         if not isinstance(applied, bool):
             raise SaysoError(f"applied is {applied!r}; give True or False")
         viewer = self._host.who(principal)
         root = self._host.root_of(run_id, viewer)
-        decisions.settle(root, viewer, self._host.clock.now(), applied=applied, receipt=jsonable(receipt))
+        with root.store.db.transaction(flush=True):
+            decisions.settle(root, viewer, self._host.clock.now(), applied=applied, receipt=jsonable(receipt))
+            actions.record(root.store, viewer, "settle", root.record.id, reason, applied=applied)
         return wait_for(self._host.resume(root.record, NO_AGENT, Caller(viewer)))
 
     def cancel(self, run_id: str, reason: str = "", *, principal: Principal | None = None) -> Run:
         """Stop new calls. A write under way settles first, and unused approvals are void."""
         by = self._host.who(principal)
         return wait_for(self._host.cancel(self._host.root_of(run_id, by), reason, NO_AGENT, by))
+
+    def enqueue(self, run_id: str, *, principal: Principal | None = None) -> Run:
+        """Have a worker go on with a run that is paused or interrupted, whoever started it."""
+        viewer = self._host.who(principal)
+        root = self._host.root_of(run_id, viewer)
+        self._host.store.queue.adopt(root.record, self._host.clock.now())
+        return root.result(viewer)
 
     def audit(self, *, principal: Principal | None = None) -> Audit:
         """Every decision in the tenant, each shown to be as it was made."""
@@ -132,7 +155,7 @@ class Runs:
         reviewer = self._host.who(principal)
         record = self._host.root_of(run_id, reviewer).record
         if not RunStatus(record.status).is_final:
-            raise SaysoError(f"run {run_id} has not ended; review it when it has")
+            raise ConflictError(f"run {run_id} has not ended; review it when it has")
         catalog.review(self._host.store.db, record, reviewer.name, useful, minutes)
 
     def costs(self, agent: str | None = None, *, principal: Principal | None = None) -> Costs:
@@ -144,15 +167,16 @@ class Runs:
     def forget(self, conversation: str, *, principal: Principal | None = None) -> int:
         """Erase the text of the principal's runs in a conversation, and say how many there were."""
         who = self._host.who(principal)
-        records = list(
-            catalog.newest_first(self._host.store.db, who.tenant, who.name, checked_id(conversation))
-        )
+        db, conversation = self._host.store.db, checked_id(conversation)
+        records = list(catalog.newest_first(db, who.tenant, owner=who.name, conversation=conversation))
         for record in records:
             if not RunStatus(record.status).is_final:
-                raise SaysoError(
+                raise ConflictError(
                     f"run {record.id} of that conversation has not ended; finish or cancel it first"
                 )
-        catalog.erase(self._host.store.db, records)
+        if records:  # First, so that restoring a backup can never bring back what has no record.
+            actions.record(self._host.store, who, "forget", who.name, runs=[record.id for record in records])
+        catalog.erase(db, records)
         return len(records)
 
     def prune(self, older_than_days: float, *, principal: Principal | None = None) -> dict[str, int]:
@@ -163,16 +187,31 @@ class Runs:
         counts = catalog.prune(
             self._host.store.db, operator.tenant, self._host.clock.now() - older_than_days * 86400
         )
-        return {kept.value: count for kept, count in counts.items()}
+        totals = {kept.value: count for kept, count in counts.items()}
+        actions.record(self._host.store, operator, "prune", f"{older_than_days:g} days", "", **totals)
+        return totals
 
-    def switch(self, tool: str, *, on: bool, principal: Principal | None = None) -> None:
-        """Turn a tool off or on for the whole tenant, from its next call."""
-        operator = self._host.operator(principal, "switch tools")
-        catalog.switch(self._host.store.db, operator.tenant, storable(tool), operator.name, on=on)
+    def switch(
+        self,
+        name: str = "",
+        *,
+        on: bool,
+        kind: Literal["tool", "group", "revision", "intake"] = "tool",
+        reason: str = "",
+        principal: Principal | None = None,
+    ) -> None:
+        """Turn off or on, at once and for the tenant: a tool, a group, `AGENT@REVISION`, or new runs."""
+        operator, store = self._host.operator(principal, "use the switches"), self._host.store
+        switch = switches.checked(kind, checked_id(name))
+        with store.db.transaction(flush=True):
+            switches.turn(store.db, operator.tenant, *switch, operator.name, on=on)
+            actions.record(store, operator, "switch", switch[1], reason, switch=kind, on=bool(on))
 
-    def _listed(self, viewer: Principal) -> Iterator[Record]:
+    def _listed(
+        self, viewer: Principal, before: Record | None = None, **equal: str | None
+    ) -> Iterator[Record]:
         owner = None if OPERATOR in viewer.roles else viewer.name
-        return catalog.newest_first(self._host.store.db, viewer.tenant, owner)
+        return catalog.newest_first(self._host.store.db, viewer.tenant, before=before, owner=owner, **equal)
 
     def _views(self, records: Iterable[Record], viewer: Principal) -> Iterator[View]:
         """One altered journal hides no other run. Asking for it by id, or the audit, names it."""

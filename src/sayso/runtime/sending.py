@@ -26,6 +26,7 @@ def reserve(ticket: Ticket) -> Failure | None:
         attempt=call.tries.count + 1,
         key=ticket.key,
         approval_id=decision.approval_id if decision else None,
+        group=ticket.tool.group,
         deduplicated=ticket.tool.deduplicates,
         closable=ticket.tool.reconcile is not None,
     )

@@ -15,6 +15,7 @@ from sayso.core.state import State, Tries
 from sayso.runtime.deadlines import Outcome, within
 from sayso.runtime.journal import Journal
 from sayso.runtime.setup import Setup
+from sayso.store import switches
 
 if TYPE_CHECKING:
     from sayso.runtime.tickets import Ticket
@@ -39,6 +40,8 @@ class Session:
     """Done once the run's family is cancelled."""
     parent: "Session | None" = None
     streaming: bool = False
+    make_way: Callable[[], bool] | None = None
+    """Given by a worker, whose runs wait in the queue and not in a slot. True once it wants its slot back."""
     tickets: "dict[int, Ticket]" = field(default_factory=dict)
     """Reads that have only just passed the gate, and so need not pass it again."""
 
@@ -62,6 +65,10 @@ class Session:
         if principal.issuer == settings.OPERATING_SYSTEM:
             return replace(settings.local_principal(principal.name), tenant=principal.tenant)
         return principal
+
+    @property
+    def switched_off(self) -> switches.Off:
+        return switches.off(self.journal.store.db, self.state.started.principal.tenant)
 
     def take_mail(self) -> None:
         self.journal.take_mail()

@@ -17,6 +17,7 @@ from sayso.runtime.config import AgentConfig
 from sayso.runtime.output import OutputType
 from sayso.runtime.shedding import Shedding
 from sayso.runtime.tools import ToolRegistry
+from sayso.store import switches
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,9 @@ class Setup:
         return tokens_in(
             self.config.system_prompt + canonical([[s.description, s.parameters] for s in self.specs])
         )
+
+    def withdrawn(self, off: switches.Off) -> str | None:
+        return switches.against_revision(off, self.name, self.prompt_revision, self.model_name)
 
     def family(self) -> Iterator["Setup"]:
         yield self

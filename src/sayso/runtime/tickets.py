@@ -72,7 +72,9 @@ class Ticket:
     def record_notes(self) -> None:
         notes = self.context._notes if "context" in vars(self) else []
         while notes:
-            self.run.record(e.PolicyNoted(message=storable(f"{self.tool.name}: {notes.pop(0)}")))
+            self.run.record(
+                e.PolicyNoted(tool=self.tool.name, message=storable(f"{self.tool.name}: {notes.pop(0)}"))
+            )
 
     def origin(self, name: str) -> str:
         """Where an argument's value first appeared."""

@@ -72,6 +72,7 @@ class Tool:
     repeatable: bool = False
     isolated: bool = False
     revision: str = ""
+    group: str | None = None
 
     authorize: Hook | None = None
     from_user: Sequence[str] = ()
@@ -166,6 +167,7 @@ class _Card(TypedDict, total=False):
     repeatable: bool
     isolated: bool
     revision: str
+    group: str
     authorize: Hook
     from_user: Sequence[str]
     guardrails: Sequence[Guardrail[Call]]

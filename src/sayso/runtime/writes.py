@@ -12,6 +12,8 @@ from sayso.runtime.results import record_failure
 from sayso.runtime.session import Session
 from sayso.runtime.tickets import Ticket
 
+_RECHECK_AFTER = 60.0  # For workers, who try again until the approval expires.
+
 
 async def write(run: Session, command: Write) -> Stop | None:
     """The driver has loaded the paused state. These are the steps that follow, in order."""
@@ -60,7 +62,8 @@ def _hold_back(run: Session, call: CallState, failure: Failure) -> Stop | None:
         return None
     if _is_no_answer(failure):
         reason = f"{call.call} could not be rechecked ({failure.message})"
-        return Stop(RunStatus.INTERRUPTED, f"{reason}; its approval stands, so resume again")
+        until = run.now() + _RECHECK_AFTER
+        return Stop(RunStatus.INTERRUPTED, f"{reason}; its approval stands, so resume again", until=until)
     approval_id, changes = call.request.approval_id, tuple(failure.message.split("\n"))
     if failure.kind is FailureClass.EXPIRED:
         run.record(e.ApprovalExpired(call=call.number, approval_id=approval_id))

@@ -2,28 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 
-from sayso.core.statuses import RunStatus
-from sayso.store.records import COLUMNS, Kept, Record
+from sayso.store.records import COLUMNS, FINAL, Kept, Record
 from sayso.store.sqlite import Database
 
 _PAGE = 50
 _ACTED = "SELECT run FROM approvals UNION SELECT run FROM effects"
-_FINAL = ", ".join(f"'{status}'" for status in RunStatus if status.is_final)
 
 
 def newest_first(
-    db: Database, tenant: str, owner: str | None, conversation: str | None = None
+    db: Database, tenant: str, *, before: Record | None = None, **equal: str | None
 ) -> Iterator[Record]:
-    """A tenant's runs, less children and tombstones, fetched a page at a time."""
-    wanted = {"tenant": tenant, "owner": owner, "conversation": conversation}
-    given = {column: value for column, value in wanted.items() if value is not None}
-    # Without a conversation no index helps, and `+` keeps SQLite from sorting a whole tenant.
-    where = " AND ".join(f"{'' if conversation else '+'}{column} = ?" for column in given)
+    """A tenant's runs, less children and tombstones, fetched a page at a time. `equal` names columns."""
+    given = {column: value for column, value in equal.items() if value is not None}
+    where = " AND ".join(f"{column} = ?" for column in ["tenant", *given])
     where += f" AND no < ? AND root IS NULL AND kept != 'pruned' ORDER BY no DESC LIMIT {_PAGE}"
-    before = 2**63 - 1
-    while page := _records(db, where, *given.values(), before):
+    bound = before.no if before else 2**63 - 1
+    while page := _records(db, where, tenant, *given.values(), bound):
         yield from page
-        before = page[-1].no
+        bound = page[-1].no
 
 
 def with_a_write_under_way(db: Database, tenant: str) -> list[Record]:
@@ -59,13 +55,6 @@ def orphans(db: Database) -> int:
     return len(db.rows(f"{_ACTED} EXCEPT SELECT no FROM runs"))
 
 
-def switch(db: Database, tenant: str, tool: str, by: str, *, on: bool) -> None:
-    with db.transaction(flush=True):
-        db.change("DELETE FROM switches WHERE tenant = ? AND tool = ?", tenant, tool)
-        if not on:
-            db.change("INSERT INTO switches VALUES (?, ?, ?, ?)", tenant, tool, by, db.now())
-
-
 def review(db: Database, run: Record, reviewer: str, useful: bool, minutes: float) -> None:
     with db.transaction():
         db.change("DELETE FROM reviews WHERE run = ? AND reviewer = ?", run.no, reviewer)
@@ -96,7 +85,7 @@ def prune(db: Database, tenant: str, ended_before: float) -> dict[Kept, int]:
     """Leave a tombstone of each old, ended run; a family with approvals or writes is only erased."""
     counts = {Kept.PRUNED: 0, Kept.ERASED: 0}
     with db.transaction(flush=True):
-        old = f"tenant = ? AND root IS NULL AND kept != 'pruned' AND status IN ({_FINAL}) AND updated_at < ?"
+        old = f"tenant = ? AND root IS NULL AND kept != 'pruned' AND status IN ({FINAL}) AND updated_at < ?"
         family = _families(db, _records(db, old, tenant, ended_before))
         acted = {run for (run,) in db.rows(_ACTED)}
         spared = {run.family for run in family if run.no in acted}

@@ -3,17 +3,18 @@
 import msgspec
 
 from sayso.core import events as e
-from sayso.core.errors import SaysoError
+from sayso.core.errors import ConflictError, SaysoError
 from sayso.core.statuses import RunStatus
 from sayso.store import codec
 from sayso.store.keys import Keyring
+from sayso.store.queue import Queue
 from sayso.store.records import Record
 from sayso.store.sqlite import Database
 
 
 class Inbox:
-    def __init__(self, db: Database, keys: Keyring) -> None:
-        self._db, self._keys = db, keys
+    def __init__(self, db: Database, keys: Keyring, queue: Queue) -> None:
+        self._db, self._keys, self._queue = db, keys, queue
 
     @property
     def epoch(self) -> str:
@@ -26,7 +27,7 @@ class Inbox:
             if RunStatus(self._db.rows("SELECT status FROM runs WHERE no = ?", run.no)[0][0]).is_final:
                 if isinstance(message, e.CancelRequested):
                     return
-                raise SaysoError(f"run {run.id} has ended, so nothing about it can be decided any more")
+                raise ConflictError(f"run {run.id} has ended, so nothing about it can be decided any more")
             subject = self._claim(run, message)
             signed = codec.sign(self._keys.current, self.epoch, run.tenant, message)
             self.remove(run, subject)
@@ -37,6 +38,8 @@ class Inbox:
                 signed.kind,
                 *codec.encode(signed),
             )
+            self._queue.hasten(run)
+        self._queue.announce()
 
     def read(self, run: Record) -> dict[str, e.Event | None]:
         """What waits for a run, by subject. A forged message is None."""
@@ -57,12 +60,12 @@ class Inbox:
                 if not self._db.change(
                     "UPDATE approvals SET state = 'decided' WHERE id = ? AND state = 'pending'", subject
                 ):
-                    raise SaysoError(
+                    raise ConflictError(
                         f"approval {subject} was already decided, or is void; see `sayso approvals`"
                     )
             case e.WriteSettled(key=subject):
                 if self.read(run).get(subject):
-                    raise SaysoError(f"that write of run {run.id} was already settled; resume the run")
+                    raise ConflictError(f"that write of run {run.id} was already settled; resume the run")
             case _:
                 subject = "cancel"
                 self._db.change("UPDATE runs SET cancelled = 1 WHERE no = ?", run.no)

@@ -10,14 +10,16 @@ from pathlib import Path
 from sayso.core import events as e
 from sayso.core.errors import SaysoError
 from sayso.core.statuses import RunStatus
-from sayso.store import codec, ledger
+from sayso.store import codec, ledger, switches
 from sayso.store.inbox import Inbox
 from sayso.store.keys import Keyring
 from sayso.store.leases import Leases
+from sayso.store.queue import Lane, Queue
 from sayso.store.records import COLUMNS, Kept, Lease, LeaseLostError, Record
 from sayso.store.sqlite import Database
 
 FORMAT = 1
+_LISTED_BY = ("agent", "model", "prompt_revision", "conversation")
 
 _open: weakref.WeakValueDictionary[tuple[int, Path], "Store"] = weakref.WeakValueDictionary()
 _opening = threading.Lock()
@@ -44,7 +46,8 @@ class Store:
         self.keys = Keyring(home, new_store=False)
         self.keys[meta["key_id"]]  # The wrong key file is refused now, not at the first old run.
         self.leases = Leases(self.db)
-        self.inbox = Inbox(self.db, self.keys)
+        self.queue = Queue(self.db, self.leases)
+        self.inbox = Inbox(self.db, self.keys, self.queue)
 
     def find(self, tenant: str, run_id: str) -> Record | None:
         rows = self.db.rows(f"SELECT {COLUMNS} FROM runs WHERE tenant = ? AND id = ?", tenant, run_id)
@@ -55,21 +58,21 @@ class Store:
 
     def start(self, started: e.RunStarted, root: int | None = None) -> Lease | None:
         """Store a new run and take its lease. None if the id is taken."""
-        who, key = started.principal, self.keys.current
         with self.db.transaction():
             self._require_root(root)
-            rows = self.db.rows(
-                "INSERT INTO runs (tenant, id, root, owner, agent, conversation, key_id, status, started_at,"
-                " updated_at, holder, lease_until) VALUES (?, ?, ?, ?, ?, ?, ?, 'running', ?, ?, ?, ?)"
-                f" ON CONFLICT DO NOTHING RETURNING {COLUMNS}",
-                *(who.tenant, started.run_id, root, who.name, started.agent, started.conversation, key.id),
-                *(started.at, started.at, self.db.holder, self.db.now() + self.leases.seconds),
-            )
-            if not rows:
+            until = self.db.now() + self.leases.seconds
+            lease = self._create([started], root=root, holder=self.db.holder, lease_until=until)
+        return lease and self.leases.keep(lease)
+
+    def submit(self, started: e.RunStarted, queued: e.RunPaused, lane: Lane) -> Record | None:
+        """Store a new run, flushed and due. No second step queues it, so no crash can come between."""
+        with self.db.transaction(flush=True):
+            if self.find(started.principal.tenant, started.run_id):
                 return None
-            lease = Lease(Record(*rows[0]), key, codec.first_link(key, who.tenant, started.run_id), 0)
-            lease.link, lease.length = self._append(lease, [started]), 1
-        return self.leases.keep(lease)
+            self.queue.require_room(lane, started.at)
+            lease = self._create([started, queued], lane=lane.value)
+        self.queue.announce()
+        return lease and lease.record
 
     def take(self, run: Record) -> tuple[Lease, list[e.Event]] | None:
         """Take a run's lease, and read its journal. None if it has ended, or another holds it.
@@ -84,7 +87,7 @@ class Store:
             events, link = self._read(run)
             sql = "UPDATE runs SET holder = ?, lease_until = ?, fence = fence + 1 WHERE no = ?"
             self.db.change(sql, self.db.holder, self.db.now() + self.leases.seconds, run.no)
-            lease = Lease(self.record(run.no), self.keys[run.key_id], link, len(events))
+            lease = Lease(self.record(run.no), self.keys[run.key_id], link, len(events), run.status)
         return self.leases.keep(lease), events
 
     def append(self, lease: Lease, events: Sequence[e.Event], mail: Sequence[str] = ()) -> None:
@@ -93,7 +96,7 @@ class Store:
             link = self._append(lease, events)
             for subject in mail:
                 self.inbox.remove(lease.record, subject)
-        lease.link, lease.length = link, lease.length + len(events)
+        lease.link, lease.length, lease.status = link, lease.length + len(events), _status_after(events[-1])
 
     def read(self, run: Record) -> tuple[Record, list[e.Event]]:
         """A run's record and its verified journal, as of one moment."""
@@ -101,16 +104,37 @@ class Store:
             run = self.record(run.no)
             return run, self._read(run)[0]
 
+    def _create(self, events: Sequence[e.Event], **more: object) -> Lease | None:
+        started, key = events[0], self.keys.current
+        assert isinstance(started, e.RunStarted)
+        tenant = started.principal.tenant
+        row = more | {name: getattr(started, name) for name in _LISTED_BY}
+        row |= {"tenant": tenant, "id": started.run_id, "owner": started.principal.name, "key_id": key.id}
+        row |= {"status": RunStatus.RUNNING.value, "started_at": started.at, "updated_at": started.at}
+        sql = f"INSERT INTO runs ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+        if not (rows := self.db.rows(f"{sql} ON CONFLICT DO NOTHING RETURNING {COLUMNS}", *row.values())):
+            return None
+        record = Record(*rows[0])
+        if record.root is None:
+            switches.require_intake(switches.off(self.db, tenant), started)
+        lease = Lease(record, key, codec.first_link(key, tenant, record.id), 0, record.status)
+        lease.link, lease.length = self._append(lease, events), len(events)
+        return lease
+
     def _require_root(self, root: int | None) -> None:
         if root is not None and (record := self.record(root)).holder != self.db.holder:
             raise LeaseLostError(record.id)
 
     def _append(self, lease: Lease, events: Sequence[e.Event]) -> bytes:
-        run, last = lease.record, events[-1]
-        status = last.status if isinstance(last, e.RunPaused | e.RunCompleted) else RunStatus.RUNNING
-        sql = "UPDATE runs SET length = ?, status = ?, updated_at = ? WHERE no = ? AND fence = ?"
-        if not self.db.change(sql, lease.length + len(events), status.value, last.at, run.no, run.fence):
+        run, last, status = lease.record, events[-1], _status_after(events[-1])
+        changes: dict[str, object] = {"length": lease.length + len(events)}
+        if status != lease.status:  # Setting it to what it is would still rewrite its index.
+            changes |= {"status": status, "updated_at": last.at}
+        sql = f"UPDATE runs SET {' = ?, '.join(changes)} = ? WHERE no = ? AND fence = ?"
+        if not self.db.change(sql, *changes.values(), run.no, run.fence):
             raise LeaseLostError(run.id)
+        if isinstance(last, e.RunPaused | e.RunCompleted):
+            self.queue.follow(run, last)
         link, rows = lease.link, []
         for seq, event in enumerate(events, lease.length + 1):
             ledger.follow(self.db, run, event)
@@ -141,3 +165,7 @@ class Store:
                 self.db.create_tables()
                 meta = {"format": str(FORMAT), "key_id": key.id, "epoch": secrets.token_hex(8)}
                 self.db.change_many("INSERT INTO meta VALUES (?, ?)", meta.items())
+
+
+def _status_after(event: e.Event) -> str:
+    return (event.status if isinstance(event, e.RunPaused | e.RunCompleted) else RunStatus.RUNNING).value

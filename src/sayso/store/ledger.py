@@ -7,6 +7,7 @@ know it too, so that a bug, a race or a journal cut short still cannot repeat a 
 from sayso.core import events as e
 from sayso.core.errors import IntegrityError
 from sayso.core.failures import FailureClass
+from sayso.store import switches
 from sayso.store.records import Record, WriteRefusedError
 from sayso.store.sqlite import Database
 
@@ -21,7 +22,7 @@ def must_flush(event: e.Event) -> bool:
 def follow(db: Database, run: Record, event: e.Event) -> None:
     match event:
         case e.ToolStarted(key=str(key)):
-            _may_write(db, run, event.tool)
+            _may_write(db, run, event)
             _consume(db, event)
             _reserve(db, run, key, first=event.attempt == 1)
         case e.ToolCompleted(key=str(key)) | e.WriteSettled(key=key, settlement=e.Settlement.APPLIED):
@@ -42,15 +43,11 @@ def follow(db: Database, run: Record, event: e.Event) -> None:
             db.change("DELETE FROM inbox WHERE run = ?", run.no)
 
 
-def is_switched_off(db: Database, tenant: str, tool: str) -> bool:
-    return bool(db.rows("SELECT 1 FROM switches WHERE tenant = ? AND tool = ?", tenant, tool))
-
-
-def _may_write(db: Database, run: Record, tool: str) -> None:
+def _may_write(db: Database, run: Record, event: e.ToolStarted) -> None:
     if db.rows("SELECT 1 FROM runs WHERE no = ? AND cancelled = 1", run.family):
         raise WriteRefusedError(FailureClass.CANCELLED, "the run was cancelled")
-    if is_switched_off(db, run.tenant, tool):
-        raise WriteRefusedError(FailureClass.DENIED, "an operator has switched this tool off")
+    if refusal := switches.against_tool(switches.off(db, run.tenant), event.tool, event.group):
+        raise WriteRefusedError(refusal.kind, refusal.message, refusal.code)
 
 
 def _consume(db: Database, event: e.ToolStarted) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sayso.core.errors import SaysoError
 from sayso.core.failures import Failure, FailureClass
+from sayso.core.statuses import RunStatus
 from sayso.store.keys import Key
 
 
@@ -28,6 +29,7 @@ class Record(NamedTuple):
     holder: str | None
     lease_until: float | None
     fence: int
+    lane: str | None
 
     @property
     def family(self) -> int:
@@ -35,6 +37,7 @@ class Record(NamedTuple):
 
 
 COLUMNS = ", ".join(Record._fields)
+FINAL = ", ".join(f"'{status}'" for status in RunStatus if status.is_final)
 
 
 @dataclass(eq=False)
@@ -45,6 +48,8 @@ class Lease:
     key: Key
     link: bytes
     length: int
+    status: str
+    """As the run's row has it."""
     on_mail: Callable[[], object] = lambda: None
     """Called from another thread while the run's inbox holds something."""
 
@@ -59,5 +64,5 @@ class LeaseLostError(SaysoError):
 class WriteRefusedError(Exception):
     """The store would not let a write start. Nothing was recorded, so nothing may be sent."""
 
-    def __init__(self, kind: FailureClass, message: str) -> None:
-        self.failure = Failure(kind, message)
+    def __init__(self, kind: FailureClass, message: str, code: str | None = None) -> None:
+        self.failure = Failure(kind, message, code)

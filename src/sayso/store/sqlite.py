@@ -65,8 +65,14 @@ class Database:
 
     @contextmanager
     def transaction(self, *, flush: bool = False, write: bool = True) -> Iterator[None]:
-        """Any commit survives a killed process; a flushed one survives a power cut too."""
+        """Any commit survives a killed process; a flushed one survives a power cut too.
+
+        One that is opened inside another is part of it, and is flushed only if that is.
+        """
         with self._lock:
+            if self._connection.in_transaction:
+                yield
+                return
             try:
                 if flush:
                     self.rows("PRAGMA synchronous=FULL")
@@ -83,8 +89,9 @@ class Database:
         return not self.rows("SELECT 1 FROM sqlite_master WHERE name = 'meta'")
 
     def create_tables(self) -> None:
-        for statement in Path(__file__).with_name("schema.sql").read_text("utf-8").split(";\n"):
-            self.rows(statement)
+        for file in sorted(Path(__file__).with_name("schema").glob("*.sql")):
+            for statement in file.read_text("utf-8").split(";\n"):
+                self.rows(statement)
 
     def scrub(self) -> None:
         """Empty the write-ahead log, where erased text lingers."""

@@ -13,21 +13,31 @@ CREATE TABLE runs (
     root         INTEGER,            -- the top of its family; null if that is itself
     owner        TEXT NOT NULL,
     agent        TEXT NOT NULL,
+    model        TEXT NOT NULL,
+    prompt_revision TEXT NOT NULL,
     conversation TEXT,
     key_id       TEXT NOT NULL,
     status       TEXT NOT NULL,
     started_at   REAL NOT NULL,
-    updated_at   REAL NOT NULL,
+    updated_at   REAL NOT NULL,      -- when its status last changed
     length       INTEGER NOT NULL DEFAULT 0,
     cancelled    INTEGER NOT NULL DEFAULT 0,
     kept         TEXT NOT NULL DEFAULT 'whole',  -- whole, erased (no text) or pruned (a tombstone)
+    -- Workers advance a run that has a lane, from when it is due.
+    lane         TEXT,
+    due_at       REAL,
     -- The lease. Each taking raises the fence, and an append must name the current one.
     holder       TEXT,
     lease_until  REAL,
     fence        INTEGER NOT NULL DEFAULT 1,
     UNIQUE (tenant, id)
 );
-CREATE INDEX runs_by_conversation ON runs (tenant, owner, conversation) WHERE conversation IS NOT NULL;
+CREATE INDEX runs_due ON runs (lane, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX runs_by_tenant ON runs (tenant, no) WHERE root IS NULL;
+CREATE INDEX runs_by_owner ON runs (tenant, owner, no) WHERE root IS NULL;
+CREATE INDEX runs_by_agent ON runs (tenant, agent, no) WHERE root IS NULL;
+CREATE INDEX runs_by_status ON runs (tenant, status, no) WHERE root IS NULL;
+CREATE INDEX runs_by_conversation ON runs (tenant, owner, conversation, no) WHERE conversation IS NOT NULL;
 
 CREATE TABLE events (
     run     INTEGER NOT NULL,
@@ -64,13 +74,14 @@ CREATE TABLE effects (
     state TEXT NOT NULL CHECK (state IN ('reserved', 'applied', 'closed'))
 ) WITHOUT ROWID;
 
--- A row turns a tool off for a tenant.
+-- A row turns something off for a tenant.
 CREATE TABLE switches (
     tenant TEXT NOT NULL,
-    tool   TEXT NOT NULL,
+    kind   TEXT NOT NULL,
+    name   TEXT NOT NULL,
     actor  TEXT NOT NULL,
     at     REAL NOT NULL,
-    PRIMARY KEY (tenant, tool)
+    PRIMARY KEY (tenant, kind, name)
 ) WITHOUT ROWID;
 
 -- What people made of an ended run. A reviewer's later mark replaces their earlier one.

@@ -1,0 +1,74 @@
+"""Which runs the workers should look at, and when. The journal stays the authority on what to do.
+
+A run in a lane stays due for as long as it is being advanced, so a worker's death loses nothing.
+"""
+
+from collections.abc import Callable
+from enum import StrEnum
+
+from sayso import settings
+from sayso.core import events as e
+from sayso.core.errors import BusyError
+from sayso.core.statuses import RunStatus
+from sayso.store.leases import Leases
+from sayso.store.records import COLUMNS, FINAL, Record
+from sayso.store.sqlite import Database
+
+DEFAULT_BACKLOG = 1000
+_ASK_AGAIN_AFTER = 5.0
+
+
+class Lane(StrEnum):
+    PEOPLE = "people"
+    BACKGROUND = "background"
+
+
+class Queue:
+    def __init__(self, db: Database, leases: Leases) -> None:
+        self._db, self._leases = db, leases
+        self.watchers: list[Callable[[], object]] = []
+        """Told when this process has made a run due, so that its own workers need not poll for it."""
+
+    def due(self, lane: Lane, now: float, limit: int) -> list[Record]:
+        """Of the `limit` runs that have been due longest, those that no live process holds."""
+        where = "lane = ? AND due_at <= ? ORDER BY due_at LIMIT ?"
+        rows = self._db.rows(f"SELECT {COLUMNS} FROM runs WHERE {where}", lane.value, now, limit)
+        return [run for run in map(Record._make, rows) if not self._leases.is_held(run)]
+
+    def backlog(self, lane: Lane, now: float) -> int:
+        sql = "SELECT count(*) FROM runs WHERE lane = ? AND due_at <= ?"
+        return int(self._db.rows(sql, lane.value, now)[0][0])
+
+    def require_room(self, lane: Lane, now: float) -> None:
+        """Each lane has its own bound, so a storm of alerts refuses no person."""
+        if self.backlog(lane, now) >= (bound := int(settings.number("backlog", DEFAULT_BACKLOG))):
+            raise BusyError(f"{bound} runs are waiting already; try again shortly", _ASK_AGAIN_AFTER)
+
+    def adopt(self, run: Record, now: float) -> None:
+        """Make a live run due, whoever started it."""
+        sql = f"UPDATE runs SET lane = coalesce(lane, ?), due_at = ? WHERE no = ? AND status NOT IN ({FINAL})"
+        self._db.change(sql, Lane.PEOPLE.value, now, run.no)
+        self.announce()
+
+    def put_off(self, run: Record, until: float) -> None:
+        """Unless someone has taken the run since `run` was read."""
+        sql = "UPDATE runs SET due_at = ? WHERE no = ? AND fence = ? AND due_at IS NOT NULL"
+        self._db.change(sql, until, run.no, run.fence)
+
+    def follow(self, run: Record, stop: e.RunPaused | e.RunCompleted) -> None:
+        """In the transaction that stores the stop. Mail that came meanwhile keeps the run due."""
+        paused = stop if isinstance(stop, e.RunPaused) else None
+        where = "no = ? AND lane IS NOT NULL"
+        if paused and paused.status is not RunStatus.INTERRUPTED:
+            mail = "SELECT 1 FROM inbox JOIN runs AS member ON member.no = inbox.run"
+            where += f" AND NOT EXISTS ({mail} WHERE coalesce(member.root, member.no) = runs.no)"
+        self._db.change(f"UPDATE runs SET due_at = ? WHERE {where}", paused and paused.until, run.no)
+
+    def hasten(self, run: Record) -> None:
+        """In the transaction that stores mail for the run."""
+        sql = "UPDATE runs SET due_at = updated_at WHERE no = ? AND lane IS NOT NULL"
+        self._db.change(sql, run.family)
+
+    def announce(self) -> None:
+        for watcher in list(self.watchers):
+            watcher()
