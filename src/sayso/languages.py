@@ -68,45 +68,50 @@ _ALSO_ENGLISH = frozenset("all bin come door era man men met mine over per sea s
 _SAMPLE = 4000
 # Prose has 30 to 50% stop words in its own language, and under 20% in any other.
 _PROSE_SHARE = 0.2
+# Bytes to a letter in UTF-8, when about one letter in five is from another script.
+_MOSTLY_ASCII = 1.4
 _WORDS = re.compile(r"[^\W\d_]+")
 
 
 def detect(text: str) -> str:
     """A language code. Code, tables and text too short to tell count as English."""
-    sample = text[:_SAMPLE].lower()
-    words = _WORDS.findall(sample)
-    if script := _by_letters(sample, words, _SCRIPTS):
-        return script
-    words = [word for word in words if len(word) > 1]
+    written = _WORDS.findall(text[:_SAMPLE])
+    words = [word.lower() for word in written if len(word) > 1]
     english = sum(word in _ENGLISH_STOP_WORDS for word in words)
+    letters = "".join(written).lower()
+    # English prose may quote a name in its own script.
+    only_quotes = english >= _PROSE_SHARE * len(words) and len(letters.encode()) < _MOSTLY_ASCII * len(
+        letters
+    )
+    if not only_quotes and (script := _by_letters(letters, _SCRIPTS)):
+        return script
     if english >= 1.5 * _PROSE_SHARE * len(words):
         return ENGLISH
-    # English prose about Dvořák has Czech letters too.
-    if english < _PROSE_SHARE * len(words) and (latin := _by_letters(sample, words, _LATIN_LETTERS)):
+    # Names say nothing: English prose about Dvořák has Czech letters too.
+    common = [word for word in written if not word[0].isupper()]
+    if english < _PROSE_SHARE * len(words) and (latin := _by_letters("".join(common), _LATIN_LETTERS)):
         return latin
-    return _by_stop_words(words, english)
+    accented = sum(not word.isascii() for word in common)
+    is_foreign = accented > max(_PROSE_SHARE * len(common), 2 * english, 2)
+    return _by_stop_words(words, english) or (UNDETERMINED if is_foreign else ENGLISH)
 
 
-def _by_letters(sample: str, words: list[str], table: dict[str, tuple[re.Pattern[str], float]]) -> str | None:
-    letters = sum(map(len, words))
+def _by_letters(letters: str, table: dict[str, tuple[re.Pattern[str], float]]) -> str | None:
     found = (
         code
         for code, (telling, share) in table.items()
-        if len(telling.findall(sample)) > max(share * letters, 2)
+        if len(telling.findall(letters)) > max(share * len(letters), 2)
     )
-    return None if sample.isascii() else next(found, None)
+    return None if letters.isascii() else next(found, None)
 
 
-def _by_stop_words(words: list[str], english: int) -> str:
+def _by_stop_words(words: list[str], english: int) -> str | None:
     joined = " ".join(words)
     counts = {code: len(words) - len(_without_stop_words(code).analyze(joined)) for code in _WITH_STOP_WORDS}
     best = max(counts, key=counts.__getitem__)
     # It takes two that English lacks: one may be a name, or a table's column.
     telling = sum(is_stop_word(word, best) for word in set(words) - _ENGLISH_STOP_WORDS - _ALSO_ENGLISH)
-    if telling >= 2 and counts[best] > max(english, _PROSE_SHARE / 2 * len(words)):
-        return best
-    accented = sum(not word.isascii() for word in words)
-    return UNDETERMINED if accented > max(_PROSE_SHARE * len(words), 2 * english, 2) else ENGLISH
+    return best if telling >= 2 and counts[best] > max(english, _PROSE_SHARE / 2 * len(words)) else None
 
 
 def is_stop_word(word: str, language: str) -> bool:

@@ -126,6 +126,13 @@ def test_words_are_stemmed_in_their_documents_language(folder):
         ("Los Angeles, Las Vegas and El Paso are the offices that we have.", "en"),
         ("Risk in British men over fifty years of age", "en"),
         ("Antonín Dvořák wrote to Jiří Poděbrad and to Bedřich in the spring.", "en"),
+        ("Antonín Dvořák Museum, Jiří z Poděbrad Square, Přerov: opening hours.", "en"),
+        ("Tonari no Totoro (となりのトトロ) is a film that was made by a studio in Tokyo.", "en"),
+        (
+            "Lviv (Львів), like Kyiv (Київ) and Kharkiv (Харків), is a city that has an opera.",
+            "en",
+        ),
+        ("हर रात बैकअप लिया जाता है और एक महीने तक रखा जाता है।", "hi"),
         ("", "en"),
     ],
 )
