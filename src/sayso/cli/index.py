@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from sayso import settings
-from sayso.cli.search import shown_path
 from sayso.cli.terminal import Bars, json_option, say, say_json, tell
 from sayso.core.errors import SaysoError
+from sayso.core.text import shown_path
 
 if TYPE_CHECKING:
     from sayso.documents.catalog import Catalog

@@ -1,7 +1,6 @@
 """`sayso search`: the passages that best match a query."""
 
 import functools
-import os
 import textwrap
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -11,7 +10,7 @@ import click
 from sayso import settings
 from sayso.cli.batch import Row, answer_lines
 from sayso.cli.terminal import Bars, json_option, say, say_json, tell
-from sayso.core.text import clip
+from sayso.core.text import clip, shown_path
 
 if TYPE_CHECKING:
     from sayso.documents.filters import Filters
@@ -91,14 +90,6 @@ def search(
         )
     else:
         say(f"No matches in {collection.title} ({coverage.documents:,} documents searched).")
-
-
-def shown_path(path: str) -> str:
-    """Relative to the working folder, if that is no longer."""
-    try:
-        return min(os.path.relpath(path), path, key=len)
-    except ValueError:  # It is on another drive.
-        return path
 
 
 def _as_json(hit: "Hit") -> Row:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
+from sayso.core.text import counted, shown_path
 from sayso.documents.passages import Block
 from sayso.documents.results import Coverage, Hit
 
@@ -110,11 +110,11 @@ def render_nothing(collection: str, coverage: Coverage, nearest: Hit | None, not
     unread = [*coverage.skipped, *coverage.partly_read]
     lines = [
         f"No matching evidence in {collection}",
-        f"Searched {_counted(coverage.passages, 'passage')} in {_counted(coverage.documents, 'document')}.",
-        *(f"Could not read {_shown(path)}: {reason}" for path, reason in unread[:_LISTED_FILES]),
+        f"Searched {counted(coverage.passages, 'passage')} in {counted(coverage.documents, 'document')}.",
+        *(f"Could not read {shown_path(path)}: {reason}" for path, reason in unread[:_LISTED_FILES]),
     ]
     if (more := len(unread) - _LISTED_FILES) > 0:
-        lines.append(f"Could not read {_counted(more, 'more file')}; `sayso index` lists them.")
+        lines.append(f"Could not read {counted(more, 'more file')}; `sayso index` lists them.")
     if nearest:
         start = Citation.of(nearest, nearest.passage.blocks[0])
         lines.append(f"Nearest, but not an answer: {_locations([start])}")
@@ -136,7 +136,7 @@ def _source_lines(citations: Iterable[Citation]) -> Iterator[str]:
 
 def _locations(citations: list[Citation]) -> str:
     """`path:3-5, 9` in a text file, and `path, page 2` elsewhere."""
-    path = _shown(citations[0].path)
+    path = shown_path(citations[0].path)
     spans: list[list[int]] = []
     for first, last in sorted(c.lines for c in citations if c.lines):
         if spans and first <= spans[-1][1] + 1:
@@ -149,15 +149,3 @@ def _locations(citations: list[Citation]) -> str:
         )
     places = (c.place or (f"page {c.page}" if c.page else "") for c in citations)
     return ", ".join([path, *filter(None, dict.fromkeys(places))])
-
-
-def _shown(path: str) -> str:
-    """Relative to the working folder, if it lies inside it."""
-    try:
-        return str(Path(path).relative_to(Path.cwd()))
-    except (ValueError, OSError):
-        return path
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -7,7 +7,6 @@ from sayso.documents.passages import Block, BlockKind
 from sayso.documents.results import Hit
 from sayso.encoders import LocalModels
 from sayso.research.brief import Brief, Citation, Conflict, Sentence, count_words
-from sayso.research.signals import is_named_in
 from sayso.verify import Evidence, find_conflicts
 
 # A note that disagrees is on the same subject, so it ranks near the one that the brief cites.
@@ -60,17 +59,7 @@ def _conflicts(
     for found in find_conflicts(lead, [_evidence(hit, block.text) for hit, block in others], models):
         hit, block = others[found.other]
         other = Citation.of(hit, block.part(found.start, found.end))
-        if not _differ_in_subject(cited.quote, other.quote, hit, retrieved):
-            yield Conflict(found.reason, (_dated(cited, own), _dated(other, hit)))
-
-
-def _differ_in_subject(ours: str, theirs: str, their_hit: Hit, retrieved: Sequence[Hit]) -> bool:
-    """Whether they speak of their own document's subject, and we of one that has another document."""
-
-    def only_in(text: str, rival: str, hit: Hit) -> bool:
-        return is_named_in(text, hit) and not is_named_in(rival, hit)
-
-    return only_in(theirs, ours, their_hit) and any(only_in(ours, theirs, hit) for hit in retrieved)
+        yield Conflict(found.reason, (_dated(cited, own), _dated(other, hit)))
 
 
 def _is_prose(block: Block) -> bool:
