@@ -1,6 +1,13 @@
 """`sayso ask`, in a process of its own."""
 
 import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import pytest
 
 PORT = "Which port does PostgreSQL listen on?"
 
@@ -86,3 +93,45 @@ def test_a_missing_path_is_named(sayso, offline):
 
     assert done.returncode == 2
     assert "nowhere" in done.stderr
+
+
+def test_continue_keeps_the_last_questions_filters_unless_it_is_given_its_own(sayso, folder, offline):
+    docs = folder(proxy="The proxy uses port 8111.\n")
+    (docs / "old.txt").write_text("The cache uses port 9222.\n")
+    sayso("ask", "Which port does the proxy use?", docs, "--type", "md", env=offline)
+
+    follow_up = ("ask", "--continue", "Which port does the cache use?")
+    assert "9222" not in sayso(*follow_up, env=offline).stdout
+    assert "9222" in sayso(*follow_up, "--type", "txt", env=offline).stdout
+
+
+def started(*arguments, env):
+    command = [sys.executable, "-m", "sayso", "ask", *map(str, arguments)]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen(command, env=os.environ | env, encoding="utf-8", **pipes)
+
+
+def test_two_asks_at_once_on_an_unindexed_folder_both_answer(sayso, folder, offline):
+    docs = folder(**{f"s{n}": f"The service{n} daemon uses port {8000 + n}.\n" for n in range(40)})
+    asking = {n: started(f"Which port does service{n} use?", docs, env=offline) for n in (7, 23)}
+
+    for n, process in asking.items():
+        brief, progress = process.communicate(timeout=120)
+        assert process.returncode == 0, progress
+        assert brief.startswith(f"The service{n} daemon uses port {8000 + n}.")
+    assert json.loads(sayso("index", docs, "--json", env=offline).stdout)["passages"] == 40
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send Ctrl-C to one child")
+def test_ctrl_c_while_a_model_is_thinking_keeps_the_run_and_the_index(sayso, notes, offline):
+    with socket.create_server(("127.0.0.1", 0)) as silent_model:
+        silent_model.settimeout(120)
+        env = offline | {"OLLAMA_HOST": f"http://127.0.0.1:{silent_model.getsockname()[1]}"}
+        process = started(PORT, notes, "--model", "ollama:any", "--run-id", "cut", env=env)
+        with silent_model.accept()[0]:
+            process.send_signal(signal.SIGINT)
+            brief, progress = process.communicate(timeout=120)
+
+    assert (process.returncode, "5432" in brief, "Traceback" in progress) == (130, False, False)
+    assert json.loads(sayso("show", "cut", "--json").stdout)["status"] == "interrupted"
+    assert "5432" in sayso("ask", PORT, notes, env=offline).stdout
