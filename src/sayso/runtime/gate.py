@@ -27,6 +27,7 @@ from sayso.runtime.session import Session
 from sayso.runtime.tickets import Ticket
 from sayso.runtime.tools import Tool
 from sayso.runtime.values import classify
+from sayso.settings import OPERATING_SYSTEM
 from sayso.store import switches
 
 
@@ -120,7 +121,9 @@ async def _authorise(ticket: Ticket) -> Failure | None:
     run, tool = ticket.run, ticket.tool
     if switched_off := switches.against_tool(run.switched_off, tool.name, tool.group):
         return switched_off
-    if run.directory and ticket.principal is None:
+    # Only a directory can remove an operating-system user, and looking one up means reading a file.
+    revocable = run.directory or run.state.started.principal.issuer != OPERATING_SYSTEM
+    if revocable and ticket.principal is None:
         return Failure(FailureClass.DENIED, "the requester no longer has access")
     for name in tool.from_user:
         if not origins.is_trusted(origin := ticket.origin(name)):

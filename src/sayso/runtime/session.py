@@ -16,6 +16,7 @@ from sayso.runtime.deadlines import Outcome, within
 from sayso.runtime.journal import Journal
 from sayso.runtime.setup import Setup
 from sayso.store import switches
+from sayso.store.identities import Identities
 
 if TYPE_CHECKING:
     from sayso.runtime.tickets import Ticket
@@ -60,11 +61,13 @@ class Session:
         return (getattr(session.setup.config, name) for session in self.lineage)
 
     def as_now(self, principal: Principal) -> Principal | None:
-        if self.directory:
-            return self.directory(principal)
-        if principal.issuer == settings.OPERATING_SYSTEM:
-            return replace(settings.local_principal(principal.name), tenant=principal.tenant)
-        return principal
+        """None if they have lost all access: by a revoked token, or by the word of the directory."""
+        known = Identities(self.journal.store.db).as_now(principal)
+        if known and self.directory:
+            return self.directory(known)
+        if known and known.issuer == settings.OPERATING_SYSTEM:
+            return replace(settings.local_principal(known.name), tenant=known.tenant)
+        return known
 
     @property
     def switched_off(self) -> switches.Off:
