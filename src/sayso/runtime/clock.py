@@ -1,12 +1,22 @@
-"""Real time."""
+"""Real time, as the store has it, so that machines whose own clocks differ agree on what has expired."""
 
 import asyncio
-import time
+import os
+from functools import cached_property
+
+from sayso.store.journals import Store, open_store
 
 
-class SystemClock:
+class StoreClock:
+    def __init__(self, home: str | os.PathLike[str] | None) -> None:
+        self._home = home
+
     def now(self) -> float:
-        return time.time()
+        return self._store.db.now()
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
+
+    @cached_property
+    def _store(self) -> Store:
+        return open_store(self._home)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 from sayso import settings
 from sayso.core import access
@@ -49,7 +48,7 @@ class Host:
 
     @cached_property
     def store(self) -> Store:
-        return open_store(settings.home() if self.home is None else Path(self.home).expanduser().absolute())
+        return open_store(self.home)
 
     def who(self, principal: Principal | None) -> Principal:
         """The principal as the directory has them now; by default, the operating-system user."""

@@ -17,7 +17,7 @@ from sayso.core.statuses import RunStatus
 from sayso.core.values import Arguments, Json
 from sayso.runtime import decisions
 from sayso.runtime.audit import Audit, audit
-from sayso.runtime.clock import SystemClock
+from sayso.runtime.clock import StoreClock
 from sayso.runtime.costs import Costs, is_amount, tally
 from sayso.runtime.decisions import WriteInDoubt
 from sayso.runtime.host import Caller, Host
@@ -40,7 +40,7 @@ class Runs:
         clock: Clock | None = None,
         directory: Directory | None = None,
     ) -> None:
-        self._host = Host(home, clock or SystemClock(), directory)
+        self._host = Host(home, clock or StoreClock(home), directory)
 
     def get(self, run_id: str, *, principal: Principal | None = None) -> Run:
         viewer = self._host.who(principal)

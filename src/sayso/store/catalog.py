@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from sayso.store.database import Database
 from sayso.store.records import COLUMNS, FINAL, Kept, Record
-from sayso.store.sqlite import Database
 
 _PAGE = 50
+_TENANT = "tenant || '' = ?"  # Keeps the planner from walking all of a tenant's runs to find a few.
+_LETTING_GO = "letting go"
 _ACTED = "SELECT run FROM approvals UNION SELECT run FROM effects"
 
 
@@ -24,13 +26,13 @@ def newest_first(
 
 def with_a_write_under_way(db: Database, tenant: str) -> list[Record]:
     return _records(
-        db, "no IN (SELECT run FROM effects WHERE state = 'reserved') AND +tenant = ? ORDER BY no", tenant
+        db, f"no IN (SELECT run FROM effects WHERE state = 'reserved') AND {_TENANT} ORDER BY no", tenant
     )
 
 
 def awaiting_a_decision(db: Database, tenant: str) -> list[Record]:
     pending = "SELECT run FROM approvals WHERE state IN ('pending', 'decided') AND state = 'pending'"
-    return _records(db, f"no IN ({pending}) AND +tenant = ? ORDER BY no", tenant)
+    return _records(db, f"no IN ({pending}) AND {_TENANT} ORDER BY no", tenant)
 
 
 def asking_for(db: Database, tenant: str, approval_id: str) -> Record | None:
@@ -56,11 +58,11 @@ def orphans(db: Database) -> int:
 
 
 def review(db: Database, run: Record, reviewer: str, useful: bool, minutes: float) -> None:
-    with db.transaction():
-        db.change("DELETE FROM reviews WHERE run = ? AND reviewer = ?", run.no, reviewer)
-        db.change(
-            "INSERT INTO reviews VALUES (?, ?, ?, ?, ?)", run.no, reviewer, int(useful), minutes, db.now()
-        )
+    db.change(
+        "INSERT INTO reviews VALUES (?, ?, ?, ?, ?) ON CONFLICT (run, reviewer)"
+        " DO UPDATE SET useful = excluded.useful, minutes = excluded.minutes, at = excluded.at",
+        *(run.no, reviewer, int(useful), minutes, db.now()),
+    )
 
 
 def reviews(db: Database, run: Record) -> list[tuple[bool, float]]:
@@ -69,13 +71,15 @@ def reviews(db: Database, run: Record) -> list[tuple[bool, float]]:
 
 
 def stored_bytes(db: Database, run: Record) -> int:
-    size = "length(CAST(kind || meta || coalesce(payload, '') AS BLOB)) + length(digest) + length(link)"
+    texts = "octet_length(kind) + octet_length(meta) + coalesce(octet_length(payload), 0)"
+    size = f"{texts} + length(digest) + length(link)"
     return int(db.rows(f"SELECT coalesce(sum({size}), 0) FROM events WHERE run = ?", run.no)[0][0])
 
 
 def erase(db: Database, roots: Sequence[Record]) -> None:
     """Remove the text of ended runs and their children. Their audit chains stay whole."""
     with db.transaction(flush=True):
+        db.lock(_LETTING_GO)
         for run in _families(db, roots):
             _let_go(db, run, Kept.ERASED)
     db.scrub()
@@ -85,6 +89,7 @@ def prune(db: Database, tenant: str, ended_before: float) -> dict[Kept, int]:
     """Leave a tombstone of each old, ended run; a family with approvals or writes is only erased."""
     counts = {Kept.PRUNED: 0, Kept.ERASED: 0}
     with db.transaction(flush=True):
+        db.lock(_LETTING_GO)
         old = f"tenant = ? AND root IS NULL AND kept != 'pruned' AND status IN ({FINAL}) AND updated_at < ?"
         family = _families(db, _records(db, old, tenant, ended_before))
         acted = {run for (run,) in db.rows(_ACTED)}

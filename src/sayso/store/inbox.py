@@ -6,10 +6,10 @@ from sayso.core import events as e
 from sayso.core.errors import ConflictError, SaysoError
 from sayso.core.statuses import RunStatus
 from sayso.store import codec
+from sayso.store.database import Database
 from sayso.store.keys import Keyring
 from sayso.store.queue import Queue
-from sayso.store.records import Record
-from sayso.store.sqlite import Database
+from sayso.store.records import Record, lock_family
 
 
 class Inbox:
@@ -24,6 +24,7 @@ class Inbox:
     def post(self, run: Record, message: e.Signed) -> None:
         """Sign a message and store it, flushed. Of two on one subject, the first stands."""
         with self._db.transaction(flush=True):
+            lock_family(self._db, run)
             if RunStatus(self._db.rows("SELECT status FROM runs WHERE no = ?", run.no)[0][0]).is_final:
                 if isinstance(message, e.CancelRequested):
                     return

@@ -1,48 +1,61 @@
 """The store: start a run, take its lease, append to its journal, read it back."""
 
 import os
-import secrets
 import threading
 import weakref
 from collections.abc import Sequence
 from pathlib import Path
 
+from sayso import settings
 from sayso.core import events as e
 from sayso.core.errors import SaysoError
 from sayso.core.statuses import RunStatus
-from sayso.store import codec, ledger, switches
+from sayso.store import codec, formats, ledger, sqlite, switches
+from sayso.store.database import CutOffError, Database, Statement, once_more_if_cut_off
 from sayso.store.inbox import Inbox
 from sayso.store.keys import Keyring
-from sayso.store.leases import Leases
+from sayso.store.leases import Leases, lease_seconds
 from sayso.store.queue import Lane, Queue
-from sayso.store.records import COLUMNS, Kept, Lease, LeaseLostError, Record
-from sayso.store.sqlite import Database
+from sayso.store.records import COLUMNS, Kept, Lease, LeaseLostError, Record, lock_family
 
-FORMAT = 1
+MOVED_TO = "moved_to"
 _LISTED_BY = ("agent", "model", "prompt_revision", "conversation")
 
-_open: weakref.WeakValueDictionary[tuple[int, Path], "Store"] = weakref.WeakValueDictionary()
+_open: weakref.WeakValueDictionary[tuple[int, Path, str | None], "Store"] = weakref.WeakValueDictionary()
 _opening = threading.Lock()
 
 
-def open_store(home: Path) -> "Store":
-    """The store in `home`, made if need be. A process's agents share one connection to it."""
+def open_store(home: str | os.PathLike[str] | None = None) -> "Store":
+    """The store of a home, made if need be. A process's agents share one connection to it.
+
+    `database_url` stands in for the store of Sayso's own home. Any other home keeps its own.
+    """
+    folder = settings.home() if home is None else Path(home).expanduser().absolute()
+    url = settings.setting("database_url") if folder == settings.home() else None
     with _opening:
-        store = _open.get((os.getpid(), home))
-        if store is None or not store.db.path.exists():
-            store = _open[os.getpid(), home] = Store(home)
+        store = _open.get((os.getpid(), folder, url))
+        if store is None or not store.db.exists():
+            store = _open[os.getpid(), folder, url] = Store(folder, _connect(folder, url))
         return store
 
 
+def _connect(home: Path, url: str | None) -> Database:
+    if not url:
+        return sqlite.Database(home)
+    from sayso.store import postgres
+
+    # A frozen process must lose its locks before its leases, or its runs could not be taken over.
+    return postgres.Database(url, idle_seconds=max(lease_seconds() / 3, 1.0))
+
+
 class Store:
-    def __init__(self, home: Path) -> None:
-        self.db = Database(home)
-        if self.db.is_empty():
-            self._set_up(home)
-        meta = dict(self.db.rows("SELECT name, value FROM meta"))
-        if meta.get("format") != str(FORMAT):
-            found = f"format {meta.get('format')}, and this Sayso reads format {FORMAT}"
-            raise SaysoError(f"{self.db.path}: written by a newer release ({found}); upgrade Sayso")
+    def __init__(self, home: Path, db: Database) -> None:
+        self.db = db
+        meta = formats.bring_up_to_date(db, lambda: Keyring(home, new_store=True).current)
+        if MOVED_TO in meta:
+            raise SaysoError(
+                f"{db.name}: this store was moved to {meta[MOVED_TO]}; set SAYSO_DATABASE_URL to it"
+            )
         self.keys = Keyring(home, new_store=False)
         self.keys[meta["key_id"]]  # The wrong key file is refused now, not at the first old run.
         self.leases = Leases(self.db)
@@ -64,6 +77,7 @@ class Store:
             lease = self._create([started], root=root, holder=self.db.holder, lease_until=until)
         return lease and self.leases.keep(lease)
 
+    @once_more_if_cut_off
     def submit(self, started: e.RunStarted, queued: e.RunPaused, lane: Lane) -> Record | None:
         """Store a new run, flushed and due. No second step queues it, so no crash can come between."""
         with self.db.transaction(flush=True):
@@ -80,29 +94,42 @@ class Store:
         A child is only ever advanced by the holder of its root, who need not wait for it.
         """
         with self.db.transaction():
-            run = self.record(run.no)
+            self._require_root(run.root)
+            run = self._locked(run.no)
             if RunStatus(run.status).is_final or (run.root is None and self.leases.is_held(run)):
                 return None
-            self._require_root(run.root)
             events, link = self._read(run)
-            sql = "UPDATE runs SET holder = ?, lease_until = ?, fence = fence + 1 WHERE no = ?"
-            self.db.change(sql, self.db.holder, self.db.now() + self.leases.seconds, run.no)
-            lease = Lease(self.record(run.no), self.keys[run.key_id], link, len(events), run.status)
+            until = self.db.now() + self.leases.seconds
+            run = run._replace(holder=self.db.holder, lease_until=until, fence=run.fence + 1)
+            sql = "UPDATE runs SET holder = ?, lease_until = ?, fence = ? WHERE no = ?"
+            self.db.change(sql, run.holder, until, run.fence, run.no)
+            lease = Lease(run, self.keys[run.key_id], link, len(events), run.status)
         return self.leases.keep(lease), events
 
     def append(self, lease: Lease, events: Sequence[e.Event], mail: Sequence[str] = ()) -> None:
         """Append all of the events or none, and with them clear the mail that they came from."""
-        with self.db.transaction(flush=any(map(ledger.must_flush, events))):
-            link = self._append(lease, events)
-            for subject in mail:
-                self.inbox.remove(lease.record, subject)
-        lease.link, lease.length, lease.status = link, lease.length + len(events), _status_after(events[-1])
+        rows = _chained(lease, events)
+        try:
+            self._append(lease, events, rows, mail)
+        except CutOffError:  # The lock waits for the commit, if that is still under way.
+            found = self._locked(lease.record.no)
+            if (found.fence, found.length) != (lease.record.fence, lease.length + len(rows)):
+                self._append(lease, events, rows, mail)
+        lease.link, lease.length, lease.status = (
+            rows[-1].link,
+            lease.length + len(rows),
+            _status_after(events[-1]),
+        )
 
+    @once_more_if_cut_off
     def read(self, run: Record) -> tuple[Record, list[e.Event]]:
         """A run's record and its verified journal, as of one moment."""
         with self.db.transaction(write=False):
             run = self.record(run.no)
             return run, self._read(run)[0]
+
+    def _locked(self, no: int) -> Record:
+        return Record(*self.db.rows(f"SELECT {COLUMNS} FROM runs WHERE no = ? FOR UPDATE", no)[0])
 
     def _create(self, events: Sequence[e.Event], **more: object) -> Lease | None:
         started, key = events[0], self.keys.current
@@ -118,31 +145,45 @@ class Store:
         if record.root is None:
             switches.require_intake(switches.off(self.db, tenant), started)
         lease = Lease(record, key, codec.first_link(key, tenant, record.id), 0, record.status)
-        lease.link, lease.length = self._append(lease, events), len(events)
+        self.append(lease, events)
         return lease
 
     def _require_root(self, root: int | None) -> None:
-        if root is not None and (record := self.record(root)).holder != self.db.holder:
+        if root is not None and (record := self._locked(root)).holder != self.db.holder:
             raise LeaseLostError(record.id)
 
-    def _append(self, lease: Lease, events: Sequence[e.Event]) -> bytes:
-        run, last, status = lease.record, events[-1], _status_after(events[-1])
-        changes: dict[str, object] = {"length": lease.length + len(events)}
+    def _append(
+        self, lease: Lease, events: Sequence[e.Event], rows: Sequence[codec.Row], mail: Sequence[str]
+    ) -> None:
+        """Most appends touch no other table, and are then a single statement."""
+        run, last = lease.record, events[-1]
+        if not (mail or isinstance(last, e.RunPaused) or any(map(ledger.is_concerned_with, events))):
+            return self._insert(lease, last, rows)
+        with self.db.transaction(flush=any(map(ledger.must_flush, events))):
+            if run.root is not None:
+                lock_family(self.db, run)
+            self._insert(lease, last, rows)
+            for subject in mail:
+                self.inbox.remove(run, subject)
+            if isinstance(last, e.RunPaused | e.RunCompleted):
+                self.queue.follow(run, last)
+            for event in events:
+                ledger.follow(self.db, run, event)
+        return None
+
+    def _insert(self, lease: Lease, last: e.Event, rows: Sequence[codec.Row]) -> None:
+        """Only at the journal's end, and only under the current lease, which this renews."""
+        run, status = lease.record, _status_after(last)
+        changes: dict[str, object] = {"length": lease.length + len(rows)}
+        if run.holder:
+            changes["lease_until"] = self.db.now() + self.leases.seconds
         if status != lease.status:  # Setting it to what it is would still rewrite its index.
             changes |= {"status": status, "updated_at": last.at}
-        sql = f"UPDATE runs SET {' = ?, '.join(changes)} = ? WHERE no = ? AND fence = ?"
-        if not self.db.change(sql, *changes.values(), run.no, run.fence):
+        sql = f"UPDATE runs SET {' = ?, '.join(changes)} = ? WHERE no = ? AND fence = ? AND length = ?"
+        guard = Statement(sql, [*changes.values(), run.no, run.fence, lease.length])
+        numbered = [(run.no, seq, *row) for seq, row in enumerate(rows, lease.length + 1)]
+        if not self.db.insert_if(guard, "events", numbered):
             raise LeaseLostError(run.id)
-        if isinstance(last, e.RunPaused | e.RunCompleted):
-            self.queue.follow(run, last)
-        link, rows = lease.link, []
-        for seq, event in enumerate(events, lease.length + 1):
-            ledger.follow(self.db, run, event)
-            row = codec.chain(lease.key, link, event)
-            link = row.link
-            rows.append((run.no, seq, *row))
-        self.db.change_many("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-        return link
 
     def _read(self, run: Record) -> tuple[list[e.Event], bytes]:
         if run.kept == Kept.PRUNED:
@@ -158,13 +199,12 @@ class Store:
             -1
         ].link
 
-    def _set_up(self, home: Path) -> None:
-        with self.db.transaction(flush=True):
-            if self.db.is_empty():  # Asked again, now that no other process can be doing this.
-                key = Keyring(home, new_store=True).current
-                self.db.create_tables()
-                meta = {"format": str(FORMAT), "key_id": key.id, "epoch": secrets.token_hex(8)}
-                self.db.change_many("INSERT INTO meta VALUES (?, ?)", meta.items())
+
+def _chained(lease: Lease, events: Sequence[e.Event]) -> list[codec.Row]:
+    rows: list[codec.Row] = []
+    for event in events:
+        rows.append(codec.chain(lease.key, rows[-1].link if rows else lease.link, event))
+    return rows
 
 
 def _status_after(event: e.Event) -> str:

@@ -47,7 +47,9 @@ class Keyring:
         try:
             found = [bytes.fromhex(line) for line in self._path.read_text("utf-8-sig").split()]
         except OSError as error:
-            remedy = "restore it, or name it in SAYSO_KEY_FILE; a new key would not open this store"
+            remedy = (
+                "restore or copy it here, or name it in SAYSO_KEY_FILE; a new key would not open this store"
+            )
             raise SaysoError(
                 f"{self._path}: the signing key cannot be read ({error.strerror}); {remedy}"
             ) from error
@@ -58,6 +60,7 @@ class Keyring:
         return [Key(secret) for secret in found]
 
     def _create(self) -> None:
+        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = self._path.with_suffix(".new")
         draft.touch(mode=0o600)
         with draft.open("w") as file:

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from sayso import settings
 from sayso.core.errors import SaysoError
+from sayso.store.database import Database, once_more_if_cut_off
 from sayso.store.records import Lease, Record
-from sayso.store.sqlite import Database
 
 DEFAULT_SECONDS = 30.0
 _LOOK_EVERY = 0.1  # How long a cancellation can go unnoticed during a call.
@@ -15,7 +15,7 @@ _LOOK_EVERY = 0.1  # How long a cancellation can go unnoticed during a call.
 
 class Leases:
     def __init__(self, db: Database) -> None:
-        self.seconds = _lease_seconds()
+        self.seconds = lease_seconds()
         self._db = db
         self._held: set[Lease] = set()
         self._lock = threading.Lock()
@@ -41,7 +41,7 @@ class Leases:
             self._held.discard(lease)
         with suppress(SaysoError):  # If the disk is full, the lease runs out instead.
             sql = "UPDATE runs SET holder = NULL, lease_until = NULL WHERE no = ? AND fence = ?"
-            self._db.change(sql, lease.record.no, lease.record.fence)
+            once_more_if_cut_off(self._db.change)(sql, lease.record.no, lease.record.fence)
 
     def _beat(self) -> None:
         renewed = time.monotonic()
@@ -59,10 +59,11 @@ class Leases:
             return list(self._held)
 
     def _renew(self, held: list[Lease]) -> None:
-        sql = "UPDATE runs SET lease_until = ? WHERE no = ? AND fence = ? AND holder IS NOT NULL"
-        with self._db.transaction():
-            until = self._db.now() + self.seconds
-            self._db.change_many(sql, [(until, lease.record.no, lease.record.fence) for lease in held])
+        """It waits for no lock, which a frozen process may hold. Our own appends renew what they lock."""
+        numbers = ", ".join(str(lease.record.no) for lease in held)
+        ours = f"SELECT no FROM runs WHERE no IN ({numbers}) AND holder = ? FOR UPDATE SKIP LOCKED"
+        sql = f"UPDATE runs SET lease_until = ? WHERE no IN ({ours})"
+        self._db.change(sql, self._db.now() + self.seconds, self._db.holder)
 
     def _announce_mail(self, held: list[Lease]) -> None:
         waiting = {run for (run,) in self._db.rows("SELECT DISTINCT run FROM inbox")}
@@ -72,7 +73,7 @@ class Leases:
                     lease.on_mail()
 
 
-def _lease_seconds() -> float:
+def lease_seconds() -> float:
     given = settings.setting("lease_seconds") or DEFAULT_SECONDS
     with suppress(ValueError):
         if 0 < float(given) <= 24 * 3600:

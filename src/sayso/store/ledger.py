@@ -8,8 +8,8 @@ from sayso.core import events as e
 from sayso.core.errors import IntegrityError
 from sayso.core.failures import FailureClass
 from sayso.store import switches
+from sayso.store.database import Database
 from sayso.store.records import Record, WriteRefusedError
-from sayso.store.sqlite import Database
 
 _OPEN = "state IN ('pending', 'decided')"
 
@@ -17,6 +17,10 @@ _OPEN = "state IN ('pending', 'decided')"
 def must_flush(event: e.Event) -> bool:
     """Approvals and writes reach the disk at once; a power cut may forget trailing reads."""
     return isinstance(event, e.ApprovalRequested | e.Signed) or getattr(event, "key", None) is not None
+
+
+def is_concerned_with(event: e.Event) -> bool:
+    return must_flush(event) or isinstance(event, e.ApprovalVoided | e.ApprovalExpired | e.RunCompleted)
 
 
 def follow(db: Database, run: Record, event: e.Event) -> None:
@@ -46,6 +50,7 @@ def follow(db: Database, run: Record, event: e.Event) -> None:
 def _may_write(db: Database, run: Record, event: e.ToolStarted) -> None:
     if db.rows("SELECT 1 FROM runs WHERE no = ? AND cancelled = 1", run.family):
         raise WriteRefusedError(FailureClass.CANCELLED, "the run was cancelled")
+    switches.hold_still(db, run.tenant)
     if refusal := switches.against_tool(switches.off(db, run.tenant), event.tool, event.group):
         raise WriteRefusedError(refusal.kind, refusal.message, refusal.code)
 

@@ -10,9 +10,9 @@ from sayso import settings
 from sayso.core import events as e
 from sayso.core.errors import BusyError
 from sayso.core.statuses import RunStatus
+from sayso.store.database import Database
 from sayso.store.leases import Leases
 from sayso.store.records import COLUMNS, FINAL, Record
-from sayso.store.sqlite import Database
 
 DEFAULT_BACKLOG = 1000
 _ASK_AGAIN_AFTER = 5.0
@@ -41,6 +41,7 @@ class Queue:
 
     def require_room(self, lane: Lane, now: float) -> None:
         """Each lane has its own bound, so a storm of alerts refuses no person."""
+        self._db.lock(f"backlog {lane}")
         if self.backlog(lane, now) >= (bound := int(settings.number("backlog", DEFAULT_BACKLOG))):
             raise BusyError(f"{bound} runs are waiting already; try again shortly", _ASK_AGAIN_AFTER)
 
@@ -57,6 +58,8 @@ class Queue:
 
     def follow(self, run: Record, stop: e.RunPaused | e.RunCompleted) -> None:
         """In the transaction that stores the stop. Mail that came meanwhile keeps the run due."""
+        if run.root is not None:
+            return
         paused = stop if isinstance(stop, e.RunPaused) else None
         where = "no = ? AND lane IS NOT NULL"
         if paused and paused.status is not RunStatus.INTERRUPTED:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from sayso.core.errors import SaysoError
 from sayso.core.failures import Failure, FailureClass
 from sayso.core.statuses import RunStatus
+from sayso.store.database import Database
 from sayso.store.keys import Key
 
 
@@ -30,6 +31,7 @@ class Record(NamedTuple):
     lease_until: float | None
     fence: int
     lane: str | None
+    due_at: float | None
 
     @property
     def family(self) -> int:
@@ -38,6 +40,11 @@ class Record(NamedTuple):
 
 COLUMNS = ", ".join(Record._fields)
 FINAL = ", ".join(f"'{status}'" for status in RunStatus if status.is_final)
+
+
+def lock_family(db: Database, run: Record) -> None:
+    """Every transaction that changes a live run locks its root first, so those of one family take turns."""
+    db.rows("SELECT 1 FROM runs WHERE no = ? FOR UPDATE", run.family)
 
 
 @dataclass(eq=False)

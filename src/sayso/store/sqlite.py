@@ -1,5 +1,6 @@
 """The embedded database: one SQLite file that any number of processes share."""
 
+import re
 import secrets
 import sqlite3
 import threading
@@ -7,10 +8,12 @@ import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from sayso.core.errors import SaysoError
+from sayso.store import database
 
 FILE_NAME = "runs.sqlite"
 _BUSY_SECONDS = 30.0
@@ -23,11 +26,12 @@ _REMEDIES = {
 _OTHER_REMEDY = "make that folder writable, free some disk space, or set SAYSO_HOME to another"
 
 
-class Database:
+class Database(database.Database):
     """A connection that threads take turns on, and the proof that this process is alive."""
 
     def __init__(self, home: Path) -> None:
         self.path = home / FILE_NAME
+        self.name = str(self.path)
         self.holder = secrets.token_hex(8)
         self._lock = threading.RLock()
         try:
@@ -42,33 +46,27 @@ class Database:
         weakref.finalize(self, _close, self._lock, self._connection, alive, self._holder_file(self.holder))
 
     def now(self) -> float:
-        """The clock that leases run on."""
         return time.time()
 
     def rows(self, sql: str, *values: object) -> list[Any]:
         with self._lock:
             try:
-                return self._connection.execute(sql, values).fetchall()
+                return self._connection.execute(_in_dialect(sql), values).fetchall()
             except sqlite3.Error as error:
                 raise self._explain(error) from error
 
     def change(self, sql: str, *values: object) -> int:
-        """Run a statement, and say how many rows it changed."""
         return self.change_many(sql, [values])
 
     def change_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         with self._lock:
             try:
-                return self._connection.executemany(sql, rows).rowcount
+                return self._connection.executemany(_in_dialect(sql), rows).rowcount
             except sqlite3.Error as error:
                 raise self._explain(error) from error
 
     @contextmanager
     def transaction(self, *, flush: bool = False, write: bool = True) -> Iterator[None]:
-        """Any commit survives a killed process; a flushed one survives a power cut too.
-
-        One that is opened inside another is part of it, and is flushed only if that is.
-        """
         with self._lock:
             if self._connection.in_transaction:
                 yield
@@ -85,13 +83,18 @@ class Database:
                 if flush:
                     self.rows("PRAGMA synchronous=NORMAL")
 
-    def is_empty(self) -> bool:
-        return not self.rows("SELECT 1 FROM sqlite_master WHERE name = 'meta'")
+    def lock(self, name: str, *, shared: bool = False) -> None:
+        """A transaction that writes already has the whole database."""
 
-    def create_tables(self) -> None:
-        for file in sorted(Path(__file__).with_name("schema").glob("*.sql")):
-            for statement in file.read_text("utf-8").split(";\n"):
-                self.rows(statement)
+    def tables(self) -> list[str]:
+        sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' ORDER BY name"
+        return [name for (name,) in self.rows(sql)]
+
+    def define(self, statement: str) -> None:
+        self.rows(statement)
+
+    def exists(self) -> bool:
+        return self.path.exists()
 
     def scrub(self) -> None:
         """Empty the write-ahead log, where erased text lingers."""
@@ -117,6 +120,13 @@ class Database:
     def _explain(self, error: Exception) -> SaysoError:
         code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").split("_")[0]
         return SaysoError(f"{self.path}: cannot be used ({error}); {_REMEDIES.get(code, _OTHER_REMEDY)}")
+
+
+@lru_cache(maxsize=512)
+def _in_dialect(sql: str) -> str:
+    """SQLite needs no row locks, and has `octet_length` only from 3.43."""
+    sql = re.sub(" FOR UPDATE( SKIP LOCKED)?", "", sql)
+    return re.sub(r"octet_length\((\w+)\)", r"length(CAST(\1 AS BLOB))", sql)
 
 
 def _connect(path: Path) -> sqlite3.Connection:

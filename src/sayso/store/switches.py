@@ -5,7 +5,7 @@ from enum import StrEnum
 from sayso.core.errors import BusyError, SaysoError
 from sayso.core.events import RunStarted
 from sayso.core.failures import Failure, FailureClass
-from sayso.store.sqlite import Database
+from sayso.store.database import Database
 
 SWITCHED_OFF = "switched_off"
 _ASK_AGAIN_AFTER = 60.0
@@ -37,10 +37,16 @@ def checked(kind: str, name: str) -> tuple[Kind, str]:
 
 def turn(db: Database, tenant: str, kind: Kind, name: str, by: str, *, on: bool) -> None:
     with db.transaction(flush=True):
+        db.lock(f"switches {tenant}")
         db.change("DELETE FROM switches WHERE tenant = ? AND kind = ? AND name = ?", tenant, kind.value, name)
         if not on:
             sql = "INSERT INTO switches VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
             db.change(sql, tenant, kind.value, name, by, db.now())
+
+
+def hold_still(db: Database, tenant: str) -> None:
+    """Until this transaction ends. So once a switch is off, every write that got past it is on record."""
+    db.lock(f"switches {tenant}", shared=True)
 
 
 def off(db: Database, tenant: str) -> Off:

@@ -1,0 +1,98 @@
+"""What the store asks of a database. Its rules are written once, in SQL that SQLite and PostgreSQL both take.
+
+SQLite lets one transaction write at a time, and PostgreSQL does not. So a transaction that reads and
+then writes first takes a lock: on a row, with `FOR UPDATE`, or on a name, with `lock`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+from sayso.core.errors import SaysoError
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class CutOffError(SaysoError):
+    """The connection broke, so a change may or may not have been stored."""
+
+
+class Statement(NamedTuple):
+    sql: str
+    values: Sequence[object]
+
+
+class Database(ABC):
+    """Placeholders are `?`, and every fault is a `SaysoError`. Any thread may call any method."""
+
+    name: str
+    """Where it is, fit to be shown."""
+    holder: str
+    """What this process calls itself in a lease."""
+
+    @abstractmethod
+    def now(self) -> float:
+        """The one clock of all processes that share the database."""
+
+    @abstractmethod
+    def rows(self, sql: str, *values: object) -> list[Any]: ...
+
+    @abstractmethod
+    def change(self, sql: str, *values: object) -> int:
+        """Run a statement, and say how many rows it changed."""
+
+    @abstractmethod
+    def change_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int: ...
+
+    def insert_if(self, guard: Statement, table: str, rows: Sequence[Sequence[object]]) -> bool:
+        """Run `guard`, and if it changed a row, insert `rows`: both or neither."""
+        with self.transaction():
+            if passed := bool(self.change(guard.sql, *guard.values)):
+                self.change_many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        return passed
+
+    @abstractmethod
+    def transaction(self, *, flush: bool = False, write: bool = True) -> AbstractContextManager[None]:
+        """Any commit survives a killed process; a flushed one survives a power cut too.
+
+        One that only reads sees one moment. One that is opened inside another is part of it.
+        """
+
+    @abstractmethod
+    def lock(self, name: str, *, shared: bool = False) -> None:
+        """Wait for the other transactions that took this name, and hold it until this one ends."""
+
+    @abstractmethod
+    def tables(self) -> list[str]: ...
+
+    @abstractmethod
+    def define(self, statement: str) -> None:
+        """Run a statement of the schema, which is written as SQLite has it."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Remove what can be removed of the traces that erased text leaves."""
+
+    @abstractmethod
+    def is_alive(self, holder: str) -> bool:
+        """False only if that process is known to be gone, so that its leases need not be waited out."""
+
+    @abstractmethod
+    def exists(self) -> bool:
+        """False if the database was removed while it was open."""
+
+
+def once_more_if_cut_off(function: Callable[P, T]) -> Callable[P, T]:
+    """For work that does no harm if it is done twice."""
+
+    @wraps(function)
+    def persistent(*arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return function(*arguments, **options)
+        except CutOffError:
+            return function(*arguments, **options)
+
+    return persistent
