@@ -15,6 +15,15 @@ OPERATING_SYSTEM = "os"
 _IDENTITY = ("roles", "groups", "tenant")  # Changing folder must not override what the home says of these.
 
 
+# Every setting, so that `sayso doctor` can point out a misspelt one. docs/settings.md explains them.
+NAMES = """
+    home config cache tenant roles groups costs app key_file lease_seconds retention_days
+    slots reserved_slots backlog database_url parse_seconds parse_megabytes threads
+    embedder reranker reader entailer multilingual_embedder multilingual_reranker
+    model judge llm llm_context_tokens llm_max_output_tokens llm_input_price llm_output_price
+""".split()  # noqa: SIM905
+
+
 def home() -> Path:
     """The folder that holds runs and indexes."""
     if named := os.environ.get("SAYSO_HOME"):
@@ -47,6 +56,12 @@ def number(name: str, default: float, *, least: float = 1) -> float:
         if least <= (value := default if given is None else float(given)) < math.inf:
             return value
     raise SaysoError(f"{name} is {given!r}; give a number, {least:g} or more")
+
+
+def given() -> list[tuple[str, str]]:
+    """Each setting that is set, as it was written and by its name."""
+    variables = [(key, key.removeprefix("SAYSO_").lower()) for key in os.environ if key.startswith("SAYSO_")]
+    return [*variables, *((f"`{key}` in sayso.toml", key) for key in _configuration())]
 
 
 def table(name: str) -> dict[str, Any]:

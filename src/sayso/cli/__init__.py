@@ -1,5 +1,6 @@
 """The `sayso` command. Each subcommand's module imports its machinery only when it runs."""
 
+import os
 import sys
 from importlib import import_module
 
@@ -33,6 +34,8 @@ COMMANDS: dict[str, str] = {
     "worker": "worker",
     "migrate": "migrate",
     "ops": "ops",
+    "doctor": "doctor",
+    "completion": "completion",
 }
 
 EXIT_USAGE = 2
@@ -47,6 +50,8 @@ class _Commands(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = getattr(import_module(f"sayso.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        if "_SAYSO_COMPLETE" in os.environ:
+            import_module("sayso.cli.completion").offer_values(command)
         return command
 
     def invoke(self, ctx: click.Context) -> object:
