@@ -1,4 +1,4 @@
-"""The record of who decided what, and the proof that none of it was altered."""
+"""The record of who decided and did what, and the proof that none of it was altered."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,7 +8,8 @@ from sayso.core import events as e
 from sayso.core.errors import IntegrityError
 from sayso.core.principal import Principal
 from sayso.runtime.views import View
-from sayso.store import catalog
+from sayso.store import actions, catalog
+from sayso.store.actions import Action
 from sayso.store.journals import Store
 
 
@@ -17,11 +18,13 @@ class Audit:
     decisions: tuple[e.ApprovalDecided | e.WriteSettled, ...]
     problems: tuple[str, ...]
     """Empty if every record is intact."""
+    actions: tuple[Action, ...]
+    """What operators did, the oldest first."""
 
 
 def audit(store: Store, viewer: Principal) -> Audit:
     decisions: list[e.ApprovalDecided | e.WriteSettled] = []
-    problems: list[str] = []
+    done, problems = actions.verified(store, viewer.tenant)
     for record, states in catalog.audited(store.db, viewer.tenant):
         try:
             view = View.of(store, record)
@@ -43,7 +46,7 @@ def audit(store: Store, viewer: Principal) -> Audit:
         decisions += made if access.in_scope(viewer, view.started.principal) else map(_without_text, made)
     if missing := catalog.orphans(store.db):
         problems.append(f"{missing} runs with approvals or writes were removed from the store")
-    return Audit(tuple(decisions), tuple(problems))
+    return Audit(tuple(decisions), tuple(problems), tuple(done))
 
 
 def _disagreements(

@@ -2,16 +2,37 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from sayso import settings
 from sayso.core import events as e
+from sayso.core.counts import FAILED_CALLS
 from sayso.core.errors import SaysoError
 from sayso.runtime.views import View
-from sayso.store import catalog
+from sayso.store import catalog, tallies
 
-_RATES = ("tool_attempt", "gigabyte", "review_hour")
-_FAILED = (e.ToolFailed, e.ToolDenied, e.OutcomeUnknown, e.ModelFailed)
+
+@dataclass(frozen=True)
+class Rates:
+    """What `[costs]` in `sayso.toml` adds to the models' own cost."""
+
+    tool_attempt: float = 0.0
+    gigabyte: float = 0.0
+    review_hour: float = 0.0
+
+    @classmethod
+    def configured(cls) -> "Rates":
+        given, known = settings.table("costs"), [field.name for field in fields(cls)]
+        for name, rate in given.items():
+            if name not in known or not is_amount(rate):
+                raise SaysoError(
+                    f"sayso.toml: [costs] {name} = {rate!r}; give an amount for any of {', '.join(known)}"
+                )
+        return cls(**given)
+
+    def price(self, money: float, attempts: float, stored_bytes: float, minutes: float) -> float:
+        work = attempts * self.tool_attempt + minutes / 60 * self.review_hour
+        return money + work + stored_bytes / 1e9 * self.gigabyte
 
 
 @dataclass(frozen=True)
@@ -40,10 +61,9 @@ def tally(ended: Iterable[View]) -> Costs:
         runs, reviewed, useful = runs + 1, reviewed + bool(marks), useful + _most_say_useful(marks)
         tokens, attempts = tokens + final.spent.tokens, attempts + final.spent.tool_attempts
         money, minutes = money + final.spent.cost, minutes + sum(spent for _, spent in marks)
-        failed += sum(isinstance(event, _FAILED) for member in view.family for event in member.events)
+        failed += sum(isinstance(event, FAILED_CALLS) for member in view.family for event in member.events)
         stored += sum(catalog.stored_bytes(view.store.db, member.record) for member in view.family)
-    per_attempt, per_gigabyte, per_hour = _rates()
-    total = money + attempts * per_attempt + stored / 1e9 * per_gigabyte + minutes / 60 * per_hour
+    total = Rates.configured().price(money, attempts, stored, minutes)
     each = (total / count if count else None for count in (runs, useful))
     return Costs(runs, reviewed, useful, tokens, attempts, failed, stored, minutes, total, *each)
 
@@ -53,14 +73,4 @@ def is_amount(value: object) -> bool:
 
 
 def _most_say_useful(marks: list[tuple[bool, float]]) -> bool:
-    return 2 * sum(useful for useful, _ in marks) > len(marks)
-
-
-def _rates() -> list[float]:
-    given = settings.table("costs")
-    for name, rate in given.items():
-        if name not in _RATES or not is_amount(rate):
-            raise SaysoError(
-                f"sayso.toml: [costs] {name} = {rate!r}; give an amount for any of {', '.join(_RATES)}"
-            )
-    return [given.get(name, 0.0) for name in _RATES]
+    return tallies.is_useful(sum(useful for useful, _ in marks), len(marks))

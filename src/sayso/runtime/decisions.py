@@ -10,6 +10,7 @@ from sayso.core.principal import OPERATOR, Principal
 from sayso.core.state import CallState, Phase
 from sayso.core.text import storable
 from sayso.core.values import Arguments, Json
+from sayso.runtime import holds
 from sayso.runtime.views import View, checked_id
 from sayso.store import catalog
 from sayso.store.journals import Store
@@ -104,7 +105,8 @@ def settle(view: View, by: Principal, now: float, *, applied: bool, receipt: Jso
         raise ForbiddenError(f"{by.name} may not settle a write; ask someone with the role {OPERATOR}")
     member, call = found
     assert call.key
-    settlement = e.Settlement.APPLIED if applied else e.Settlement.NOT_APPLIED
+    otherwise = e.Settlement.SEND_AGAIN if holds.is_held(member.events, call) else e.Settlement.NOT_APPLIED
+    settlement = e.Settlement.APPLIED if applied else otherwise
     receipt = f"{by.name} confirmed that the write took effect" if applied and receipt is None else receipt
     message = e.WriteSettled(
         run_id=member.record.id,

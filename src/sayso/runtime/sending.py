@@ -14,10 +14,11 @@ from sayso.store.records import WriteRefusedError
 WITHHELD = "[The write took effect. A guardrail withheld its receipt.]"
 
 
-def reserve(ticket: Ticket) -> Failure | None:
+def reserve(ticket: Ticket, *, held: bool = False) -> Failure | None:
     """Consume the approval and reserve the key, or say why not.
 
     That is one flushed transaction, which also checks the lease, expiry, cancellation and the tool's switch.
+    What the destination promises about a key says nothing of a write that is `held` after a restore.
     """
     call, decision = ticket.state, ticket.state.decision
     started = e.ToolStarted(
@@ -27,8 +28,8 @@ def reserve(ticket: Ticket) -> Failure | None:
         key=ticket.key,
         approval_id=decision.approval_id if decision else None,
         group=ticket.tool.group,
-        deduplicated=ticket.tool.deduplicates,
-        closable=ticket.tool.reconcile is not None,
+        deduplicated=ticket.tool.deduplicates and not held,
+        closable=ticket.tool.reconcile is not None and not held,
     )
     try:
         ticket.run.journal.record_if_allowed(started)

@@ -5,7 +5,7 @@ from sayso.core.decide import Stop, Write
 from sayso.core.failures import Failure, FailureClass
 from sayso.core.state import CallState, Phase
 from sayso.core.statuses import RunStatus
-from sayso.runtime import approvals, gate, sending
+from sayso.runtime import approvals, gate, holds, sending
 from sayso.runtime.guardrails import UNDECIDED
 from sayso.runtime.precedents import answered_before
 from sayso.runtime.results import record_failure
@@ -25,9 +25,13 @@ async def write(run: Session, command: Write) -> Stop | None:
         return _hold_back(run, call, objection)
     if call.phase is Phase.AWAITING_APPROVAL or answered_before(ticket):
         return None
-    if refusal := sending.reserve(ticket):
+    held = holds.must_hold(ticket)
+    if refusal := sending.reserve(ticket, held=held):
         return _hold_back(run, call, refusal)
-    await sending.send(ticket)
+    if held:
+        holds.hold(ticket)
+    else:
+        await sending.send(ticket)
     return None
 
 

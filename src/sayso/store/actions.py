@@ -61,6 +61,10 @@ def rows(store: Store, tenant: str | None = None) -> list[Row]:
     return [Row(*row) for row in store.db.rows(sql, *values)]
 
 
+def tenants(store: Store) -> list[str]:
+    return [tenant for (tenant,) in store.db.rows("SELECT tenant FROM action_heads")]
+
+
 def verified(store: Store, tenant: str) -> tuple[list[Action], list[str]]:
     """The actions that are as they were written, and what is wrong with the chain."""
     head = _head(store, tenant)  # Read first: another process may add to the chain meanwhile.

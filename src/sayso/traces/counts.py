@@ -3,17 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from sayso.core import counts
 from sayso.core import events as e
-from sayso.core.failures import FailureClass
 from sayso.core.result import Run
 from sayso.traces.family import all_events
-
-_TRANSPORT = {
-    FailureClass.TRANSIENT,
-    FailureClass.TIMEOUT,
-    FailureClass.RATE_LIMITED,
-    FailureClass.UNAVAILABLE,
-}
 
 
 @dataclass(frozen=True)
@@ -37,27 +30,18 @@ class Summary:
 
 def summary(run: Run) -> Summary:
     events = list(all_events(run))
-    delegated = {(event.run_id, event.call) for event in events if isinstance(event, e.ChildCharged)}
     attempts = [event for event in events if isinstance(event, e.ModelRequested | e.ToolStarted)]
     failed = [event for event in events if isinstance(event, e.ModelFailed | e.ToolFailed | e.OutcomeUnknown)]
-    classes = Counter(kind for event in events if (kind := _class_of(event, delegated)))
+    classes = counts.failures(events)
     return Summary(
         model_requests=sum(isinstance(event, e.ModelRequested) for event in attempts),
         tool_attempts=sum(isinstance(event, e.ToolStarted) for event in attempts),
         retries=sum(event.attempt > 1 for event in attempts),
-        denials=classes[FailureClass.DENIED] + classes[FailureClass.BLOCKED],
-        transport_faults=sum(classes[kind] for kind in _TRANSPORT),
+        denials=counts.among(classes, counts.DENIALS),
+        transport_faults=counts.among(classes, counts.TRANSPORT_FAULTS),
         abandoned=sum(bool(event.cutoff and not event.cutoff.reclaimed) for event in failed),
-        failures={kind.value: count for kind, count in classes.items()},
+        failures=dict(classes),
         decisions=dict(
             Counter(event.verdict.value for event in events if isinstance(event, e.ApprovalDecided))
         ),
     )
-
-
-def _class_of(event: e.Event, delegated: set[tuple[str, int]]) -> FailureClass | None:
-    if isinstance(event, e.GuardrailTripped):
-        return FailureClass.BLOCKED
-    if (event.run_id, getattr(event, "call", None)) in delegated and getattr(event, "code", None):
-        return None  # It only passes on how a child ended, and the child's own events have the cause.
-    return getattr(event, "failure_class", None)

@@ -1,0 +1,42 @@
+"""Counting failures the same way in a trace, a summary and a metric."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from sayso.core import events as e
+from sayso.core.failures import FailureClass
+
+DENIALS = (FailureClass.DENIED, FailureClass.BLOCKED)
+"""Refusals by policy: unknown or forbidden tools, and tripped guardrails."""
+TRANSPORT_FAULTS = (
+    FailureClass.TRANSIENT,
+    FailureClass.TIMEOUT,
+    FailureClass.RATE_LIMITED,
+    FailureClass.UNAVAILABLE,
+)
+"""Calls that did not get through."""
+FAILED_CALLS = (e.ModelFailed, e.ToolFailed, e.ToolDenied, e.OutcomeUnknown)
+COUNTED = (*FAILED_CALLS, e.AnswerRefused, e.GuardrailTripped, e.ChildCharged)
+"""All the events that `failures` looks at."""
+
+
+def class_of(event: e.Event) -> FailureClass | None:
+    if isinstance(event, e.GuardrailTripped):
+        return FailureClass.BLOCKED
+    return getattr(event, "failure_class", None)
+
+
+def failures(events: Sequence[e.Event]) -> Counter[str]:
+    """Every failed attempt, refused call and refused answer, by its class."""
+    delegated = {(event.run_id, event.call) for event in events if isinstance(event, e.ChildCharged)}
+    classes = (class_of(event) for event in events if not _passes_on(event, delegated))
+    return Counter(kind.value for kind in classes if kind)
+
+
+def among(counts: Mapping[str, int], classes: Sequence[FailureClass]) -> int:
+    return sum(counts.get(kind, 0) for kind in classes)
+
+
+def _passes_on(event: e.Event, delegated: set[tuple[str, int]]) -> bool:
+    """It only says how a child ended, and the child's own events have the cause."""
+    return (event.run_id, getattr(event, "call", None)) in delegated and bool(getattr(event, "code", None))
