@@ -24,6 +24,8 @@ class Capacity:
     """How many runs are advanced at once. One that waits, for a person or a retry, holds none."""
     reserved: int = 2
     """How many of those no background run may take."""
+    overall: int | None = None
+    """How many runs all the workers of a PostgreSQL store may advance at once."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.reserved < self.slots:
@@ -35,7 +37,8 @@ class Capacity:
     def configured(cls, slots: int | None = None) -> "Capacity":
         """By default a quarter of the slots, and at least one of several, is kept for people."""
         slots = slots or int(settings.number("slots", cls.slots))
-        return cls(slots, int(settings.number("reserved_slots", max(slots // 4, min(1, slots - 1)), least=0)))
+        reserved = int(settings.number("reserved_slots", max(slots // 4, min(1, slots - 1)), least=0))
+        return cls(slots, reserved, int(settings.number("overall_slots", 0, least=0)) or None)
 
 
 class Pool(Protocol):

@@ -48,7 +48,7 @@ class Worker:
         record = None
         try:
             record = self.host.store.find(tenant, run_id)
-            if record and not RunStatus(record.status).is_final and not self._advance(record):
+            if record and self._is_due(record) and not self._advance(record):
                 self._put_off(record)
         except Exception as error:
             cause = redact(str(error)) if isinstance(error, SaysoError) else type(error).__name__
@@ -56,6 +56,9 @@ class Worker:
             with suppress(SaysoError):
                 if record:
                     self._put_off(self.host.store.record(record.no))
+
+    def _is_due(self, record: Record) -> bool:
+        return record.due_at is not None and record.due_at <= self.host.clock.now()
 
     def _advance(self, record: Record) -> bool:
         view = View.of(self.host.store, record)

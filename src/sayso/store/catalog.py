@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from sayso.store import checkpoints
 from sayso.store.database import Database
 from sayso.store.records import COLUMNS, FINAL, Kept, Record
 
@@ -98,6 +99,7 @@ def prune(db: Database, tenant: str, ended_before: float) -> dict[Kept, int]:
             kept = Kept.ERASED if run.family in spared else Kept.PRUNED
             counts[kept] += run.root is None and run.kept != kept
             _let_go(db, run, kept)
+        checkpoints.prune(db, tenant, ended_before)
     db.scrub()
     return counts
 

@@ -10,7 +10,7 @@ from sayso import settings
 from sayso.core import events as e
 from sayso.core.errors import SaysoError
 from sayso.core.statuses import RunStatus
-from sayso.store import codec, formats, ledger, sqlite, switches
+from sayso.store import codec, formats, ledger, sqlite, switches, tallies
 from sayso.store.database import CutOffError, Database, Statement, once_more_if_cut_off
 from sayso.store.inbox import Inbox
 from sayso.store.keys import Keyring
@@ -26,21 +26,18 @@ _opening = threading.Lock()
 
 
 def open_store(home: str | os.PathLike[str] | None = None) -> "Store":
-    """The store of a home, made if need be. A process's agents share one connection to it.
-
-    `database_url` stands in for the store of Sayso's own home. Any other home keeps its own.
-    """
+    """The store of a home, made if need be. A process's agents share one connection to it."""
     folder = settings.home() if home is None else Path(home).expanduser().absolute()
-    url = settings.setting("database_url") if folder == settings.home() else None
+    key = (os.getpid(), folder, _url(folder))
     with _opening:
-        store = _open.get((os.getpid(), folder, url))
+        store = _open.get(key)
         if store is None or not store.db.exists():
-            store = _open[os.getpid(), folder, url] = Store(folder, _connect(folder, url))
+            store = _open[key] = Store(folder, connect(folder))
         return store
 
 
-def _connect(home: Path, url: str | None) -> Database:
-    if not url:
+def connect(home: Path) -> Database:
+    if not (url := _url(home)):
         return sqlite.Database(home)
     from sayso.store import postgres
 
@@ -158,7 +155,8 @@ class Store:
         """Most appends touch no other table, and are then a single statement."""
         run, last = lease.record, events[-1]
         if not (mail or isinstance(last, e.RunPaused) or any(map(ledger.is_concerned_with, events))):
-            return self._insert(lease, last, rows)
+            self._insert(lease, last, rows)
+            return
         with self.db.transaction(flush=any(map(ledger.must_flush, events))):
             if run.root is not None:
                 lock_family(self.db, run)
@@ -169,7 +167,8 @@ class Store:
                 self.queue.follow(run, last)
             for event in events:
                 ledger.follow(self.db, run, event)
-        return None
+            if isinstance(last, e.RunCompleted):  # Last, since it locks rows that many runs share.
+                tallies.add(self.db, run, last)
 
     def _insert(self, lease: Lease, last: e.Event, rows: Sequence[codec.Row]) -> None:
         """Only at the journal's end, and only under the current lease, which this renews."""
@@ -198,6 +197,11 @@ class Store:
         return list(codec.unchain(self.keys[run.key_id], run.tenant, run.id, rows, erased=erased)), rows[
             -1
         ].link
+
+
+def _url(home: Path) -> str | None:
+    """`database_url` stands in for the store of Sayso's own home. Any other home keeps its own."""
+    return settings.setting("database_url") if home == settings.home() else None
 
 
 def _chained(lease: Lease, events: Sequence[e.Event]) -> list[codec.Row]:

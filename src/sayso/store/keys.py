@@ -29,8 +29,8 @@ class Keyring:
 
     def __init__(self, home: Path, *, new_store: bool) -> None:
         named = settings.setting("key_file")
-        self._path = Path(named).expanduser() if named else home / "signing.key"
-        if new_store and not named and not self._path.exists():
+        self.path = Path(named).expanduser() if named else home / "signing.key"
+        if new_store and not named and not self.path.exists():
             self._create()
         keys = self._read()
         self.current = keys[0]
@@ -40,31 +40,31 @@ class Keyring:
         if key_id not in self._by_id:
             self._by_id |= {key.id: key for key in self._read()}
         if key_id not in self._by_id:
-            raise IntegrityError(f"{self._path} lacks signing key {key_id}; restore the file from a backup")
+            raise IntegrityError(f"{self.path} lacks signing key {key_id}; restore the file from a backup")
         return self._by_id[key_id]
 
     def _read(self) -> list[Key]:
         try:
-            found = [bytes.fromhex(line) for line in self._path.read_text("utf-8-sig").split()]
+            found = [bytes.fromhex(line) for line in self.path.read_text("utf-8-sig").split()]
         except OSError as error:
             remedy = (
                 "restore or copy it here, or name it in SAYSO_KEY_FILE; a new key would not open this store"
             )
             raise SaysoError(
-                f"{self._path}: the signing key cannot be read ({error.strerror}); {remedy}"
+                f"{self.path}: the signing key cannot be read ({error.strerror}); {remedy}"
             ) from error
         except ValueError:
             found = []
         if not found or any(len(secret) != _KEY_BYTES for secret in found):
-            raise SaysoError(f"{self._path}: each line must be a key of 64 hex digits; restore the file")
+            raise SaysoError(f"{self.path}: each line must be a key of 64 hex digits; restore the file")
         return [Key(secret) for secret in found]
 
     def _create(self) -> None:
-        self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = self._path.with_suffix(".new")
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = self.path.with_suffix(".new")
         draft.touch(mode=0o600)
         with draft.open("w") as file:
             file.write(secrets.token_hex(_KEY_BYTES) + "\n")
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(self._path)
+        draft.replace(self.path)

@@ -22,7 +22,7 @@ try:
     import psycopg
     from psycopg.adapt import Buffer, Loader
     from psycopg.conninfo import conninfo_to_dict
-    from psycopg_pool import ConnectionPool, PoolTimeout
+    from psycopg_pool import ConnectionPool
 except ImportError as error:
     raise SaysoError("PostgreSQL needs its driver; run `pip install 'sayso[postgres]'`") from error
 
@@ -72,7 +72,8 @@ class Database(database.Database):
     """
 
     def __init__(self, url: str, idle_seconds: float = 15.0) -> None:
-        options = _DEFAULTS | _parse(url)
+        options = self._options = _DEFAULTS | _parse(url)
+        self._idle_seconds = idle_seconds
         self.url, self.name = url, _name(options)
         self.holder = secrets.token_hex(8)
         self._thread = threading.local()
@@ -184,6 +185,13 @@ class Database(database.Database):
             if not held:
                 self._pool.putconn(connection)
 
+    def connect(self) -> Connection:
+        """A connection outside the pool, for a library that keeps its own."""
+        connection = psycopg.connect(**self._options)
+        _limit_idling(connection, self._idle_seconds)
+        connection.commit()
+        return connection
+
     @property
     def _held(self) -> Connection | None:
         return getattr(self._thread, "connection", None)
@@ -195,14 +203,17 @@ class Database(database.Database):
 
     def _borrow(self) -> Connection:
         deadline = time.monotonic() + _OUTAGE_SECONDS
-        while time.monotonic() < deadline:
-            with suppress(PoolTimeout):
+        while True:
+            try:
                 connection = self._pool.getconn(timeout=0.25)
-                if not _was_hung_up_on(connection):
-                    return connection
-                connection.close()
-                self._pool.putconn(connection)
-        raise self._explain(psycopg.OperationalError(f"no connection for {_OUTAGE_SECONDS:.0f} seconds"))
+            except psycopg.Error as error:
+                if self._pool.closed or time.monotonic() > deadline:
+                    raise self._explain(psycopg.OperationalError("no connection to it")) from error
+                continue
+            if not _was_hung_up_on(connection):
+                return connection
+            connection.close()
+            self._pool.putconn(connection)
 
     def _set_clock(self, connection: Connection) -> None:
         """The server read its clock between our two readings, so ours moves only if it falls outside them."""
@@ -258,10 +269,14 @@ def _configure(connection: Connection, idle_seconds: float) -> None:
     connection.adapters.register_loader("numeric", _NumberLoader)
     connection.execute(
         f"SET search_path = {SCHEMA}, public; SET default_transaction_isolation = 'read committed';"
-        f"SET idle_in_transaction_session_timeout = {max(round(idle_seconds * 1000), 1)};"
         "SELECT set_config('synchronous_commit', 'on', false)"
         " WHERE current_setting('synchronous_commit') = 'off'"
     )
+    _limit_idling(connection, idle_seconds)
+
+
+def _limit_idling(connection: Connection, seconds: float) -> None:
+    connection.execute(f"SET idle_in_transaction_session_timeout = {round(seconds * 1000)}")
 
 
 def _was_hung_up_on(connection: Connection) -> bool:

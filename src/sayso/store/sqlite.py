@@ -21,6 +21,7 @@ _REMEDIES = {
     "FULL": "free some disk space",
     "BUSY": "another process holds its lock, so end that process or try again",
     "CORRUPT": "restore it from a backup",
+    "CONSTRAINT_TRIGGER": "set SAYSO_DATABASE_URL, and start this process again",
     "NOTADB": "restore it from a backup",
 }
 _OTHER_REMEDY = "make that folder writable, free some disk space, or set SAYSO_HOME to another"
@@ -118,8 +119,9 @@ class Database(database.Database):
         return self.path.parent / "holders" / holder.encode().hex()
 
     def _explain(self, error: Exception) -> SaysoError:
-        code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_").split("_")[0]
-        return SaysoError(f"{self.path}: cannot be used ({error}); {_REMEDIES.get(code, _OTHER_REMEDY)}")
+        code = getattr(error, "sqlite_errorname", "").removeprefix("SQLITE_")
+        remedy = _REMEDIES.get(code) or _REMEDIES.get(code.split("_")[0], _OTHER_REMEDY)
+        return SaysoError(f"{self.path}: cannot be used ({error}); {remedy}")
 
 
 @lru_cache(maxsize=512)

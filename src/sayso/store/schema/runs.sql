@@ -73,6 +73,7 @@ CREATE TABLE effects (
     run   INTEGER NOT NULL,
     state TEXT NOT NULL CHECK (state IN ('reserved', 'applied', 'closed'))
 ) WITHOUT ROWID;
+CREATE INDEX effects_under_way ON effects (run) WHERE state = 'reserved';
 
 -- A row turns something off for a tenant.
 CREATE TABLE switches (

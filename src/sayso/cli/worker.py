@@ -1,0 +1,77 @@
+"""`sayso worker`: advance submitted runs, on this machine or beside others."""
+
+import logging
+import signal
+import threading
+from typing import TYPE_CHECKING
+
+import click
+
+from sayso.cli.agents import load_app
+from sayso.cli.terminal import tell
+
+if TYPE_CHECKING:
+    from sayso.runtime.runs import Runs
+    from sayso.runtime.workers import Observer
+
+
+@click.command()
+@click.option(
+    "--app",
+    "apps",
+    metavar="MODULE:NAME",
+    envvar="SAYSO_APP",
+    multiple=True,
+    help="An agent of your own, or a function that returns one. Give it once for each.",
+)
+@click.option("--slots", type=click.IntRange(min=1), help="How many runs to advance at once.  [default: 8]")
+@click.option("--metrics-port", type=click.IntRange(1, 65535), help="Serve Prometheus metrics on this port.")
+@click.option("--metrics-host", default="127.0.0.1", show_default=True, help="The address to serve them on.")
+def worker(apps: tuple[str, ...], slots: int | None, metrics_port: int | None, metrics_host: str) -> None:
+    """Advance submitted runs until SIGTERM or Ctrl-C.
+
+    With SAYSO_DATABASE_URL set, start as many as you like, on any machine.
+    """
+    from sayso import settings
+    from sayso.cluster import pool_for
+    from sayso.runtime.pool import Capacity
+    from sayso.runtime.runs import Runs
+    from sayso.runtime.workers import Worker
+    from sayso.workflows.agents import Agents
+
+    runs, capacity, stop = Runs(), Capacity.configured(slots), threading.Event()
+    agents = Agents(runs, [load_app(app) for app in apps])
+    logging.getLogger("sayso.worker").addHandler(_Telling())
+    observer = _metrics(runs, metrics_host, metrics_port) if metrics_port else None
+    pool = pool_for(Worker(runs, agents, observer), agents.names, capacity)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        pool.start()
+        if settings.setting("database_url"):
+            threading.Thread(target=_index, args=(stop,), name="sayso-indexing", daemon=True).start()
+        tell(f"working on {runs._host.store.db.name} with {capacity.slots} slots")
+        while not stop.wait(1):  # On Windows, only a wait that has a timeout lets Ctrl-C in.
+            pass
+    except KeyboardInterrupt:
+        tell("stopping once the calls in flight have answered; press Ctrl-C to stop now")
+        stop.set()
+        pool.drain()
+
+
+def _metrics(runs: "Runs", host: str, port: int) -> "Observer":
+    from sayso.ops.metrics import Metrics
+
+    metrics = Metrics(runs)
+    metrics.listen(host, port)
+    return metrics.on_event
+
+
+def _index(stop: threading.Event) -> None:
+    from sayso.documents.cluster import keep_indexing
+
+    keep_indexing(stop, tell)
+
+
+class _Telling(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
