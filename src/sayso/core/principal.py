@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sayso.core.errors import SaysoError
 
 DEFAULT_TENANT = "default"
+ASKER = "asker"
 APPROVER = "approver"
 OPERATOR = "operator"
 

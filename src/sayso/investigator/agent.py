@@ -1,5 +1,6 @@
 """The investigator: the one loop, with an incident's read tools, a planner and the report's check."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -39,6 +40,7 @@ LIMITS = BudgetLimits(max_steps=12, max_tool_calls=12, max_tool_attempts=24)
 # A server that has used up its deadline once is not waited for again.
 _RETRY = RetryPolicy(max_total_seconds=20)
 _MODEL_SECONDS = 300.0
+_SUBMIT_SECONDS = 10.0  # From reading an alert to storing its run.
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,11 @@ class Investigator:
         limits: BudgetLimits | None = None,
         progress: Progress = SILENT,
         runs: Runs | None = None,
+        prepared: bool = True,
     ) -> None:
+        """One that will only `submit` need not be `prepared`: its worker indexes the runbooks."""
         llm, runs = chosen(model, "model"), runs or Runs()
-        runbooks = _runbooks(incident, progress) if incident.runbooks else None
+        runbooks = _runbooks(incident, progress, prepared) if incident.runbooks else None
         incident = replace(incident, runbooks=runbooks.targets) if runbooks else incident
         tools = tools_for(incident, runs, runbooks)
         names = tuple(each.name for each in tools)
@@ -92,14 +96,24 @@ class Investigator:
         follows: str | None = None,
         on_event: Callable[[Event], None] | None = None,
     ) -> Run:
-        incident = self._settings.incident
         return self.agent.run(
-            f"{incident.alert.title}\nWindow: {window_written(incident.window)}",
+            self._request,
             run_id=run_id,
             principal=principal,
             settings=msgspec.to_builtins(replace(self._settings, follows=follows)),
             on_event=on_event,
         )
+
+    def submit(self, *, run_id: str | None = None, principal: Principal, background: bool = False) -> Run:
+        settings = msgspec.to_builtins(self._settings)
+        return self.agent.submit(
+            self._request, run_id=run_id, principal=principal, settings=settings, background=background
+        )
+
+    @property
+    def _request(self) -> str:
+        incident = self._settings.incident
+        return f"{incident.alert.title}\nWindow: {window_written(incident.window)}"
 
     def _in_tenant(self, call: Call, context: Context[Any]) -> bool | str:
         return context.tenant == self._settings.incident.tenant or "this incident is another tenant's"
@@ -142,13 +156,20 @@ def follow_up(
     return Investigator(stored.incident, model=model, limits=limits, progress=progress, runs=runs)
 
 
-def as_first_asked(incident: Incident, run_id: str | None) -> Incident:
-    """A fresh alert's window ends now, so the same alert sent again must take its run's end."""
+def as_first_asked(
+    incident: Incident, run_id: str | None, runs: Runs | None = None, principal: Principal | None = None
+) -> Incident:
+    """A fresh alert's window ends now, and "5 minutes ago" moves on. Sent again, each keeps its times."""
+    if not run_id:
+        return incident
     try:
-        first = _stored(Runs().get(run_id)).incident.window if run_id else incident.window
+        run = (runs or Runs()).get(run_id, principal=principal)
     except NotFoundError:
         return incident
-    return replace(incident, window=replace(incident.window, end=min(first.end, incident.window.end)))
+    first, window = _stored(run).incident.window, incident.window
+    if 0 < window.alert - first.alert <= time.time() - run.events[0].at + _SUBMIT_SECONDS:
+        return replace(incident, alert=replace(incident.alert, began=first.alert), window=first)
+    return replace(incident, window=replace(window, end=min(first.end, window.end)))
 
 
 def limits_of(run: Run) -> BudgetLimits:
@@ -165,14 +186,14 @@ def _stored(run: Run) -> _Settings:
     return msgspec.convert(run.settings, _Settings)
 
 
-def _runbooks(incident: Incident, progress: Progress) -> "Collection":
+def _runbooks(incident: Incident, progress: Progress, prepared: bool) -> "Collection":
     """Indexed and with its model loaded now, as neither may spend a run's budget."""
     from sayso.documents.collection import Collection
     from sayso.encoders import LocalModels, ModelUnavailableError
 
     models = LocalModels(progress)
     collection = Collection(incident.runbooks, tenant=incident.tenant, models=models, progress=progress)
-    if collection.refresh("if_quick").passages:
+    if prepared and collection.refresh("if_quick").passages:
         with suppress(ModelUnavailableError):  # Then only a runbook that names the service fits.
             models.reranker(multilingual=collection.language != "en")
     return collection

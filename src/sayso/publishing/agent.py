@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sayso.core.approvals import ApprovalPolicy, Effect
@@ -12,6 +12,7 @@ from sayso.core.failures import FailureClass, ToolError
 from sayso.core.principal import Principal
 from sayso.documents.refreshing import version_of
 from sayso.publishing import files
+from sayso.publishing.destinations import Destination
 from sayso.runtime.agent import Agent
 from sayso.runtime.context import Context
 from sayso.runtime.runs import Runs
@@ -38,13 +39,26 @@ Briefs = Callable[[str, Principal], Manuscript]
 """The brief of a research run. It raises `SaysoError` unless that run completed its check."""
 
 
-def publishing_agent(briefs: Briefs, runs: Runs) -> Agent:
+def publishing_agent(briefs: Briefs, runs: Runs, destination: Destination | None = None) -> Agent:
+    """With a destination, `path` is an address there, and no preview or error shows a real path."""
+    locate = destination.file if destination else Path
+    explain = destination.without_folder if destination else str
+    policy = _POLICY
+    if destination:
+        policy = replace(
+            policy, roles=destination.roles, other_than_requester=destination.other_than_requester
+        )
+
     def describe(path: str, brief: str, context: Context[None]) -> Effect:
-        target, manuscript = _target(path), _current(briefs, brief, context.principal)
-        before = files.content_of(target)
+        try:
+            target = _real(locate(path))
+            before = files.content_of(target)
+        except (SaysoError, OSError) as error:
+            raise ToolError(explain(str(error)), FailureClass.DENIED) from error
+        manuscript = _current(briefs, brief, context.principal)
         return Effect(
             summary=f"{'Create' if before is None else 'Replace'} {target.name} with the brief below.",
-            resource=str(target),
+            resource=path,
             version=files.version_of(before),
             reversible=before is None,
             discloses="quotes from the sources below, to whoever can read the file",
@@ -55,30 +69,26 @@ def publishing_agent(briefs: Briefs, runs: Runs) -> Agent:
 
     def reconcile(path: str, brief: str, context: Context[None]) -> Applied | None:
         content = briefs(brief, context.principal).text.encode()
-        return Applied(_receipt(path)) if files.content_of(Path(path)) == content else None
+        return Applied(_receipt(path)) if files.content_of(locate(path)) == content else None
 
-    @tool(approval=_POLICY, describe=describe, reconcile=reconcile, deduplicates=True)
+    @tool(approval=policy, describe=describe, reconcile=reconcile, deduplicates=True)
     def save_brief(path: str, brief: str, context: Context[None]) -> str:
         """Save the checked brief of the research run `brief` as the file `path`."""
         assert context.approved
         content = _current(briefs, brief, context.principal).text.encode()
         try:
-            files.replace(Path(path), content, context.approved.version, context.idempotency_key)
+            files.replace(locate(path), content, context.approved.version, context.idempotency_key)
         except (SaysoError, OSError) as error:  # The move is the last step, so nothing was written.
-            raise ToolError(f"{path} was not saved: {error}", FailureClass.UNAVAILABLE) from error
+            raise ToolError(explain(f"{path} was not saved: {error}"), FailureClass.UNAVAILABLE) from error
         return _receipt(path)
 
     return Agent(None, [save_brief], name=NAME, limits=_LIMITS, runs=runs)
 
 
-def _target(path: str) -> Path:
+def _real(path: Path) -> Path:
     """The approved path must be the real one, or a link could lead the write elsewhere."""
-    try:
-        target = files.target_of(path)
-    except SaysoError as error:
-        raise ToolError(str(error), FailureClass.DENIED) from error
-    if str(target) != path:
-        raise ToolError(f"{path} leads to {target}; save under that name instead", FailureClass.DENIED)
+    if (target := files.target_of(path)) != path:
+        raise SaysoError(f"{path} leads to {target}; save under that name instead")
     return target
 
 
@@ -89,7 +99,8 @@ def _current(briefs: Briefs, run_id: str, principal: Principal) -> Manuscript:
         raise ToolError(str(error), FailureClass.UNVERIFIED) from error
     for path, version in manuscript.sources.items():
         if version_of(path) != version:
-            raise ToolError(f"{path} changed after the brief cited it; ask again", FailureClass.UNVERIFIED)
+            message = f"{Path(path).name} changed after the brief cited it; ask again"
+            raise ToolError(message, FailureClass.UNVERIFIED)
     return manuscript
 
 

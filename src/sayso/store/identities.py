@@ -17,10 +17,10 @@ from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.principal import Principal
 
 if TYPE_CHECKING:
-    from sayso.store.sqlite import Database
+    from sayso.store.database import Database
 
 BY_PROVIDER = "sayso:oidc"
-_BY_TOKEN = "sayso:token:"
+_OURS, _TOKEN_ID = "sayso:", "tok-"
 _LONGEST_NAME = 200
 _TOKEN = "id, name, label, created_at, expires_at, revoked_at"
 
@@ -58,9 +58,9 @@ class Identities:
 
     def as_now(self, principal: Principal) -> Principal | None:
         """With today's groups and roles, or None if access has ended. Other issuers' are left as they are."""
-        if principal.issuer.startswith(_BY_TOKEN):
+        if principal.issuer.startswith(_OURS + _TOKEN_ID):
             sql = "SELECT 1 FROM credentials WHERE id = ? AND revoked_at IS NULL"
-            if not self._db.rows(sql, principal.issuer.removeprefix(_BY_TOKEN)):
+            if not self._db.rows(sql, principal.issuer.removeprefix(_OURS)):
                 return None
         elif principal.issuer != BY_PROVIDER:
             return principal
@@ -116,8 +116,8 @@ class Identities:
 
     def issue(self, tenant: str, name: str, seconds: float, label: str = "") -> tuple[Token, str]:
         """A new token for a person who was admitted, and its secret."""
-        token_id = f"tok-{secrets.token_hex(6)}"
-        holder = Principal(name, tenant, issuer=_BY_TOKEN + token_id)
+        token_id = _TOKEN_ID + secrets.token_hex(6)
+        holder = Principal(name, tenant, issuer=_OURS + token_id)
         return self._mint(Kind.TOKEN, token_id, holder, seconds, label)
 
     def open(self, kind: Kind, principal: Principal, seconds: float) -> str:

@@ -12,8 +12,9 @@ from sayso.core.statuses import RunStatus
 from sayso.core.text import clip, printable
 from sayso.publishing.agent import Manuscript
 from sayso.research.agent import NAME as RESEARCH
-from sayso.research.brief import Brief
+from sayso.research.brief import Brief, render
 from sayso.research.evidence import Evidence
+from sayso.workflows.aliases import Aliases
 
 _CODE_OR_MARKUP = re.compile(
     r"(?P<code>(?<![`\\])(`+)(?!`)(?s:.+?)(?<!`)\2(?!`))|\\*(?:<(?=[A-Za-z/!?])|(?<=\])\()"
@@ -21,7 +22,8 @@ _CODE_OR_MARKUP = re.compile(
 _SOURCE_LINE = re.compile(r"^  (?=\[)", re.MULTILINE)
 
 
-def manuscript_of(run: Run) -> Manuscript:
+def manuscript_of(run: Run, *, served: bool = False) -> Manuscript:
+    """If `served`, it is for a server's callers, who see no real path and no word of an unchecked draft."""
     if run.agent != RESEARCH or run.status is not RunStatus.COMPLETED or run.output is None:
         raise SaysoError(
             f"run {run.id} holds no checked brief (it is {run.status}), so there is nothing to save"
@@ -29,8 +31,11 @@ def manuscript_of(run: Run) -> Manuscript:
     brief = msgspec.convert(run.output, Brief)
     cited = {citation.path for citation in brief.citations}
     versions = {hit.path: hit.version for hit in Evidence.of(run.results).passages if hit.path in cited}
-    text = f"# {' '.join(run.input.split())}\n\n{_SOURCE_LINE.sub('- ', run.text)}\n"
-    return Manuscript(_inert(text), _review(run, brief), versions)
+    if served:
+        brief = Aliases.of(run).brief(brief)
+    body = _SOURCE_LINE.sub("- ", render(brief) if served else run.text)
+    text = f"# {' '.join(run.input.split())}\n\n{body}\n"
+    return Manuscript(_inert(text), _review(run, brief, with_drafts=not served), versions)
 
 
 def _inert(text: str) -> str:
@@ -42,9 +47,10 @@ def _inert(text: str) -> str:
     return _CODE_OR_MARKUP.sub(escape, printable(text))
 
 
-def _review(run: Run, brief: Brief) -> str:
+def _review(run: Run, brief: Brief, *, with_drafts: bool) -> str:
     verdicts = Counter(sentence.verdict for sentence in brief.sentences)
     sent_back = [event for event in run.events if isinstance(event, e.AnswerRefused)]
+    problems = [problem for event in sent_back for problem in event.problems] if with_drafts else []
     remaining = [
         *(conflict.reason for conflict in brief.conflicts),
         *(f"unanswered: {part}" for part in brief.unanswered),
@@ -55,7 +61,7 @@ def _review(run: Run, brief: Brief) -> str:
             "Verdicts: " + ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()),
             *(f"  {sentence.verdict}: {clip(sentence.text, 70)}" for sentence in brief.sentences),
             f"Revisions: {len(sent_back)}",
-            *(f"  sent back: {clip(problem, 160)}" for event in sent_back for problem in event.problems),
+            *(f"  sent back: {clip(problem, 160)}" for problem in problems),
             "Remaining problems: " + ("; ".join(remaining) or "none"),
         ]
     )

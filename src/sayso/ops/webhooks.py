@@ -1,0 +1,68 @@
+"""Telling another system that something happened, signed as the Standard Webhooks specification has it."""
+
+import base64
+import binascii
+import hashlib
+import hmac
+import json
+import time
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from sayso import settings
+from sayso.core.errors import SaysoError
+from sayso.core.values import Json
+from sayso.workflows.reports import moment
+
+_SECONDS = 10.0
+_ENCODED = "whsec_"
+_SHORTEST_KEY = 24
+
+
+@dataclass(frozen=True)
+class Webhook:
+    url: str = field(repr=False)
+    key: bytes = field(repr=False)
+
+    @classmethod
+    def configured(cls) -> "Webhook | None":
+        if not (url := settings.setting("webhook_url")):
+            return None
+        if not url.startswith(("http://", "https://")) or not urlsplit(url).hostname:
+            raise SaysoError("webhook_url is no web address; give one that starts with https://")
+        return cls(url, _key(settings.setting("webhook_secret") or ""))
+
+    def send(self, kind: str, message_id: str, data: Json) -> None:
+        """One attempt. A message keeps its id when it is sent again, so a receiver can drop repeats."""
+        import httpx2
+
+        now = int(time.time())
+        body = json.dumps({"type": kind, "timestamp": moment(now), "data": data}).encode()
+        signature = hmac.digest(self.key, f"{message_id}.{now}.".encode() + body, hashlib.sha256)
+        headers = {
+            "content-type": "application/json",
+            "webhook-id": message_id,
+            "webhook-timestamp": str(now),
+            "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+        }
+        try:
+            with httpx2.stream("POST", self.url, content=body, headers=headers, timeout=_SECONDS) as reply:
+                status = reply.status_code
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:  # Its text may hold the address, a secret.
+            raise SaysoError(
+                f"the webhook could not be reached ({type(error).__name__}); check webhook_url"
+            ) from None
+        if not 200 <= status < 300:
+            raise SaysoError(f"the webhook answered {status}; check its receiver")
+
+
+def _key(secret: str) -> bytes:
+    try:
+        key = base64.b64decode(secret[len(_ENCODED) :]) if secret.startswith(_ENCODED) else secret.encode()
+    except binascii.Error:
+        key = b""
+    if len(key) < _SHORTEST_KEY:
+        raise SaysoError(
+            f"the webhook needs a secret of at least {_SHORTEST_KEY} bytes; set SAYSO_WEBHOOK_SECRET"
+        )
+    return key

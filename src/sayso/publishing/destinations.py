@@ -1,0 +1,44 @@
+"""A folder that an operator has opened to briefs. Callers and approvers know it only by its name."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from sayso.core.errors import SaysoError
+from sayso.core.principal import APPROVER
+from sayso.core.text import clip
+
+_FILE_NAME = re.compile(r"\w[\w .-]{0,100}")
+_SUFFIX = ".md"
+
+
+@dataclass(frozen=True)
+class Destination:
+    name: str
+    folder: str
+    roles: tuple[str, ...] = (APPROVER,)
+    """Who may approve a save."""
+    other_than_requester: bool = False
+
+    def address(self, file_name: str) -> str:
+        """What a file there is called in a proposal: `wiki/backups.md`."""
+        address = f"{self.name}/{file_name.strip().removesuffix(_SUFFIX)}{_SUFFIX}"
+        self.file(address)
+        return address
+
+    def file(self, address: str) -> Path:
+        """Only a Markdown file directly in the folder has an address, so nothing else can be replaced."""
+        destination, _, name = address.partition("/")
+        if not (destination == self.name and _FILE_NAME.fullmatch(name) and name.endswith(_SUFFIX)):
+            raise SaysoError(
+                f"{clip(address, 80)!r} names no file in {self.name}; "
+                f"use letters, digits, spaces, `-` and `_`, as in backups{_SUFFIX}"
+            )
+        file = Path(os.path.realpath(self.folder), name)
+        if file.is_symlink():
+            raise SaysoError(f"{address} is a link, so it is not replaced; choose another name")
+        return file
+
+    def without_folder(self, message: str) -> str:
+        return message.replace(os.path.realpath(self.folder), self.name)

@@ -1,0 +1,1 @@
+"""`sayso serve`: the HTTP API, the console and the MCP endpoint, over one application layer."""

@@ -1,0 +1,94 @@
+"""Putting the server together."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Any
+
+from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
+
+from sayso.core.errors import NotFoundError, SaysoError
+from sayso.core.principal import ASKER
+from sayso.server import api, auth, bodies, console, operating, signin
+from sayso.server.background import Background
+from sayso.server.errors import UnauthenticatedError, UnavailableError, response_to
+from sayso.server.guards import Guards
+from sayso.server.roles import require
+from sayso.server.service import Service
+
+_ERRORS: dict[int | str, dict[str, Any]] = {"default": {"model": bodies.Error, "description": "An error."}}
+_probes = APIRouter()
+
+
+def create_app(service: Service) -> FastAPI:
+    app = FastAPI(
+        title="Sayso",
+        version=version("sayso"),
+        summary="Cited, checked answers from your own documents, and agents that wait for your say-so.",
+        lifespan=_lifespan,
+        docs_url=None,  # Its page would load scripts from another site.
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers=dict.fromkeys((SaysoError, HTTPException, RequestValidationError), response_to),
+    )
+    app.state.service, app.state.background = service, Background(service)
+    app.state.error_page, app.state.mcp = getattr(console, "error_page", None), None
+    app.add_middleware(Guards, config=service.config)
+    for router in (api.router, operating.router):
+        app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_ERRORS)
+    app.include_router(_probes)
+    app.include_router(signin.router)
+    app.router.add_route("/mcp", _Mcp(), include_in_schema=False)  # type: ignore[arg-type]
+    if hasattr(console, "install"):
+        console.install(app)
+    return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async with AsyncExitStack() as stack:
+        if find_spec("mcp") and find_spec("sayso.server.mcp"):
+            from sayso.server.mcp import endpoint
+
+            app.state.mcp = await stack.enter_async_context(endpoint(app.state.service))
+        await run_in_threadpool(app.state.background.start)
+        stack.push_async_callback(run_in_threadpool, app.state.background.stop)
+        yield
+
+
+@_probes.get("/healthz")
+async def health() -> dict[str, str]:
+    """The process is alive."""
+    return {"status": "ok"}
+
+
+@_probes.get("/readyz", responses=_ERRORS)
+def readiness(request: Request) -> dict[str, str]:
+    """The store answers, the collections are indexed, and the server is not stopping."""
+    background = request.app.state.background
+    if background.closing.is_set():
+        raise UnavailableError("the server is stopping; use another")
+    if not background.warm.is_set():
+        raise UnavailableError("the server is indexing and loading its models; try again shortly")
+    request.app.state.service.store.inbox.epoch  # noqa: B018 (reading it proves that the store answers)
+    return {"status": "ready"}
+
+
+class _Mcp:
+    """Tokens only: it has no forms, and so nothing to tell a forged request with a cookie from a real one."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        if auth.session_of(request):
+            raise UnauthenticatedError(auth.NO_IDENTITY)
+        require(request.state.principal, ASKER)
+        if request.app.state.mcp is None:
+            raise NotFoundError("this server has no MCP endpoint; install sayso[mcp] on it")
+        await request.app.state.mcp(scope, receive, send)

@@ -1,0 +1,98 @@
+"""Who is asking: a bearer token or a session's cookie, and the dependencies that hand routes the answer."""
+
+import hashlib
+import hmac
+from collections.abc import Awaitable, Callable
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from sayso.core.errors import ForbiddenError
+from sayso.core.principal import ASKER, OPERATOR, Principal
+from sayso.server.config import Config
+from sayso.server.errors import UnauthenticatedError
+from sayso.server.roles import require
+from sayso.server.service import Service
+from sayso.store.identities import Kind
+
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+NO_IDENTITY = "there is no valid token; send `Authorization: Bearer TOKEN`, or sign in"
+
+
+def cookie_name(config: Config, name: str) -> str:
+    """Over HTTPS, the prefix keeps a sibling domain from planting a cookie of its own."""
+    return f"__Host-sayso-{name}" if is_secure(config) else f"sayso-{name}"
+
+
+def is_secure(config: Config) -> bool:
+    return (config.url or "").startswith("https://")
+
+
+def derived(secret: str, purpose: str) -> str:
+    """A value that only the secret's holder can know, and that gives the secret away to nobody."""
+    return hmac.digest(secret.encode(errors="replace"), purpose.encode(), hashlib.sha256).hex()
+
+
+def is_same(given: object, expected: str) -> bool:
+    return isinstance(given, str) and hmac.compare_digest(given.encode(errors="replace"), expected.encode())
+
+
+def session_of(request: Request) -> str | None:
+    """A request that brings a token is judged by that alone."""
+    if "authorization" in request.headers:
+        return None
+    return request.cookies.get(cookie_name(request.app.state.service.config, "session"))
+
+
+def identify(request: Request) -> Principal | None:
+    """Asked of the store for every request, so a revocation holds from the next one."""
+    identities = request.app.state.service.identities
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        found = identities.holder_of(token.strip(), Kind.TOKEN, Kind.LINK)
+    else:
+        found = (session := session_of(request)) and identities.holder_of(session, Kind.SESSION)
+    return found[0] if found else None
+
+
+def still(request: Request) -> Principal:
+    """The caller as they are now, for a request that has been open for a while."""
+    if (who := identify(request)) is None:
+        raise UnauthenticatedError(NO_IDENTITY)
+    return who
+
+
+def csrf_token(request: Request) -> str:
+    session = session_of(request)
+    return derived(session, "csrf") if session else ""
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+async def _viewer(request: Request) -> Principal:
+    who: Principal | None = request.state.principal
+    if who is None:
+        raise UnauthenticatedError(NO_IDENTITY)
+    if request.method not in SAFE_METHODS and (expected := csrf_token(request)):
+        given = request.headers.get("x-csrf-token") or (await request.form()).get("csrf")
+        if not is_same(given, expected):
+            raise ForbiddenError("this form is out of date, or came from another site; load the page again")
+    return who
+
+
+Served = Annotated[Service, Depends(_service)]
+Viewer = Annotated[Principal, Depends(_viewer)]
+
+
+def _holder_of(role: str) -> Callable[[Principal], Awaitable[Principal]]:
+    async def holder(who: Viewer) -> Principal:
+        return require(who, role)
+
+    return holder
+
+
+Asker = Annotated[Principal, Depends(_holder_of(ASKER))]
+Operator = Annotated[Principal, Depends(_holder_of(OPERATOR))]

@@ -1,0 +1,118 @@
+"""All that the server does between requests: advancing runs, loading models, and its errands."""
+
+import threading
+from collections.abc import Callable
+from functools import partial
+
+from sayso import settings
+from sayso.cluster import pool_for
+from sayso.core.errors import ConflictError, NotFoundError, SaysoError
+from sayso.ops.metrics import Metrics
+from sayso.ops.webhooks import Webhook
+from sayso.runtime.views import View
+from sayso.runtime.workers import Worker
+from sayso.server.errors import log, log_fault
+from sayso.server.service import Service
+from sayso.store import catalog, errands
+from sayso.store.errands import Errand, Kind
+from sayso.store.records import Kept
+from sayso.workflows import saving
+from sayso.workflows.reports import moment
+
+_LOOK_EVERY = 0.25
+_FIRST_RETRY, _LONGEST_RETRY = 2.0, 600.0
+
+
+class Background:
+    def __init__(self, service: Service) -> None:
+        self._service, self._db = service, service.store.db
+        self.metrics = Metrics(service.runs)
+        self.warm, self.closing = threading.Event(), threading.Event()
+        self._pool = pool_for(
+            Worker(service.runs, service.agents, self.metrics.on_event), service.agents.names
+        )
+        self._errands = [_thread(self._keep_doing, Kind.REDRAFT, self._redraft)]
+        if webhook := service.config.webhook:
+            self._errands.append(_thread(self._keep_doing, Kind.ANNOUNCE, partial(self._announce, webhook)))
+
+    def start(self) -> None:
+        self._pool.start()
+        for thread in (*self._errands, _thread(self._warm_up)):
+            thread.start()
+
+    def stop(self) -> None:
+        self.closing.set()
+        self._pool.drain()
+        for thread in self._errands:
+            thread.join(_FIRST_RETRY)
+
+    def _warm_up(self) -> None:
+        """Index and load the models now, so that the first question need not wait for it."""
+        library, tenant = self._service.library, settings.local_principal().tenant
+        try:
+            for name in library.shelves(tenant):
+                try:
+                    library.researcher(tenant, name).prepare()
+                except SaysoError as error:
+                    log.warning("the collection %s cannot be used: %s", name, error)
+        finally:
+            self.warm.set()
+
+    def _keep_doing(self, kind: Kind, do: Callable[[Errand], None]) -> None:
+        while not self.closing.wait(_LOOK_EVERY):
+            try:
+                if kind is Kind.ANNOUNCE:
+                    errands.follow_approvals(self._db)
+                for errand in errands.due(self._db, kind):
+                    self._try(errand, do)
+            except Exception as error:
+                log_fault(f"the errand {kind}", error)
+                self.closing.wait(_FIRST_RETRY)
+
+    def _try(self, errand: Errand, do: Callable[[Errand], None]) -> None:
+        pause = min(_FIRST_RETRY * 2 ** min(errand.attempts, 16), _LONGEST_RETRY)
+        try:
+            if not self.closing.is_set() and errands.claim(self._db, errand, pause):
+                do(errand)
+        except SaysoError as error:
+            log.warning(
+                "%s of %s will be tried again in %.0f s: %s", errand.kind, errand.subject, pause, error
+            )
+
+    def _redraft(self, errand: Errand) -> None:
+        store = self._service.store
+        record = store.find(errand.tenant, errand.subject)
+        assert record, "a run's row is never deleted"
+        view = View.of(store, record) if record.kept == Kept.WHOLE else None
+        who = view and self._service.identities.as_now(view.started.principal)
+        try:
+            after = view and who and saving.submit_next(self._service.runs, view.result(who), who).redraft
+        except (NotFoundError, ConflictError):  # The requester may no longer read the brief.
+            after = None
+        if after:
+            errands.await_run(self._db, errand, after)
+        else:
+            errands.finish(self._db, errand)
+
+    def _announce(self, webhook: Webhook, errand: Errand) -> None:
+        """Who asked for which tool, and where to read the rest. No argument or other text leaves."""
+        store, url = self._service.store, self._service.config.url
+        record = catalog.asking_for(self._db, errand.tenant, errand.subject)
+        view = record and View.of(store, record)
+        for request in view.state.waiting if view else ():
+            if request.approval_id == errand.subject and (preview := request.preview):
+                data = {
+                    "approval_id": preview.id,
+                    "run_id": preview.run_id,
+                    "tenant": errand.tenant,
+                    "requester": preview.actor.name,
+                    "tool": preview.tool,
+                    "expires_at": moment(preview.expires_at),
+                    "url": url and f"{url}/approvals/{preview.id}",
+                }
+                webhook.send("approval.requested", preview.id, data)
+        errands.finish(self._db, errand)
+
+
+def _thread(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    return threading.Thread(target=work, args=arguments, name="sayso-server", daemon=True)

@@ -1,0 +1,188 @@
+"""What the operator has opened to callers, read once from the flags and `sayso.toml`."""
+
+import ipaddress
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+
+from sayso import settings
+from sayso.core.errors import SaysoError
+from sayso.core.principal import DEFAULT_TENANT
+from sayso.documents.catalog import Catalog
+from sayso.investigator.sources.server import checked_address
+from sayso.ops.webhooks import Webhook
+from sayso.providers.choice import chosen
+from sayso.publishing.destinations import Destination
+
+_T = TypeVar("_T")
+_NAME = re.compile(r"\w[\w.-]{0,63}")
+_REQUESTS_PER_MINUTE = 600
+
+Named = Mapping[tuple[str, str], _T]
+"""By tenant and name."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """The telemetry that an investigation may read."""
+
+    name: str
+    data: str | None = None
+    prometheus: str | None = None
+    loki: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    runbooks: tuple[str, ...] = ()
+    zone: str | None = None
+
+
+@dataclass(frozen=True)
+class Provider:
+    """An OpenID Connect provider, and what its claims mean here."""
+
+    issuer: str
+    client_id: str
+    roles: dict[str, tuple[str, ...]]
+    """Role -> the provider's groups that hold it, or `*` for everyone."""
+    groups: tuple[str, ...] = ()
+    """Those of the provider's groups that documents' access rules use. The others are dropped."""
+    tenant: str = DEFAULT_TENANT
+    tenant_claim: str | None = None
+    name_claim: str = "email"
+    groups_claim: str = "groups"
+    scopes: tuple[str, ...] = ("openid", "email", "profile")
+
+
+@dataclass(frozen=True)
+class Config:
+    url: str | None = None
+    """Where people reach the server, if not at the address that it listens on."""
+    collections: Named[tuple[str, ...]] = field(default_factory=dict)
+    """The paths that were given to the command. A tenant's named collections are served besides."""
+    destinations: Named[Destination] = field(default_factory=dict)
+    sources: Named[Source] = field(default_factory=dict)
+    model: str | None = None
+    oidc: Provider | None = None
+    webhook: Webhook | None = None
+    requests_per_minute: int = _REQUESTS_PER_MINUTE
+
+    @classmethod
+    def read(
+        cls,
+        paths: Sequence[str] = (),
+        *,
+        save_to: str | None = None,
+        url: str | None = None,
+        model: str | None = None,
+    ) -> "Config":
+        tenant, url = settings.local_principal().tenant, url or settings.setting("url")
+        chosen(model, "model")  # A wrong name is refused now, not at the first question.
+        destinations = _entries("destinations", Destination, tenant)
+        if save_to is not None:
+            destinations[tenant, _name_for(save_to)] = Destination(_name_for(save_to), save_to)
+        sources = _entries("sources", Source, tenant) or _usual_servers(tenant)
+        return cls(
+            url=url and _origin(url),
+            collections=_given(tenant, paths),
+            destinations={key: _checked_destination(one) for key, one in destinations.items()},
+            sources={key: _checked_source(one) for key, one in sources.items()},
+            model=model,
+            oidc=_provider(tenant, url),
+            webhook=Webhook.configured(),
+            requests_per_minute=int(settings.number("requests_per_minute", _REQUESTS_PER_MINUTE)),
+        )
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_private_channel(url: str) -> bool:
+    parts = urlsplit(url)
+    return parts.scheme == "https" or (parts.scheme == "http" and is_loopback(parts.hostname or ""))
+
+
+def _given(tenant: str, paths: Sequence[str]) -> Named[tuple[str, ...]]:
+    """Several paths are one collection, as they are to `sayso ask`."""
+    if not paths:
+        return {}
+    targets = tuple(Catalog(tenant).resolve(paths))
+    return {(tenant, _name_for(targets[0]) if len(targets) == 1 else "documents"): targets}
+
+
+def _name_for(path: str) -> str:
+    return "-".join(_NAME.findall(Path(os.path.realpath(path)).name))[:64] or "documents"
+
+
+def _entries(table: str, kind: type[_T], default_tenant: str) -> dict[tuple[str, str], _T]:
+    entries = {}
+    for name, entry in settings.table(table).items():
+        if not (_NAME.fullmatch(name) and isinstance(entry, dict)):
+            raise SaysoError(f"sayso.toml: {table}.{name} is no entry; start one with `[{table}.NAME]`")
+        own = {key: value for key, value in entry.items() if key != "tenant"}
+        tenant = str(entry.get("tenant", default_tenant))
+        entries[tenant, name] = _converted(own | {"name": name}, kind, f"{table}.{name}")
+    return entries
+
+
+def _converted(entry: dict[str, Any], kind: Any, where: str) -> Any:
+    known = [item.name for item in fields(kind) if item.name != "name"]
+    for key in entry.keys() - {"name", *known}:  # A misspelt restriction must not be silently dropped.
+        raise SaysoError(f"sayso.toml: [{where}] has no setting {key!r}; it has: {', '.join(known)}")
+    try:
+        return msgspec.convert(entry, kind)
+    except msgspec.ValidationError as error:
+        raise SaysoError(f"sayso.toml: [{where}] is wrong ({error}); correct it") from None
+
+
+def _usual_servers(tenant: str) -> dict[tuple[str, str], Source]:
+    source = Source("default", prometheus=settings.setting("prometheus"), loki=settings.setting("loki"))
+    return {(tenant, source.name): source} if source.prometheus or source.loki else {}
+
+
+def _checked_destination(destination: Destination) -> Destination:
+    if not destination.roles:
+        raise SaysoError(f"destination {destination.name} has no roles; name those that may approve a save")
+    return replace(destination, folder=_folder(destination.folder))
+
+
+def _checked_source(source: Source) -> Source:
+    if not (source.data or source.prometheus or source.loki):
+        raise SaysoError(f"source {source.name} has nothing to read; give it data, prometheus or loki")
+    return replace(
+        source,
+        data=source.data and _folder(source.data),
+        prometheus=source.prometheus and checked_address(source.prometheus, "prometheus"),
+        loki=source.loki and checked_address(source.loki, "loki"),
+    )
+
+
+def _folder(path: str) -> str:
+    if not (folder := Path(path).expanduser().resolve()).is_dir():
+        raise SaysoError(f"{path}: no such folder; make it, or name another")
+    return str(folder)
+
+
+def _origin(url: str) -> str:
+    if not re.fullmatch(r"https?://[\w.\[\]:-]+/?", url):
+        raise SaysoError(f"url is {url!r}; give a scheme and a host only, as in https://sayso.example.com")
+    return url.rstrip("/").lower()
+
+
+def _provider(tenant: str, url: str | None) -> Provider | None:
+    if not (table := settings.table("oidc")):
+        return None
+    provider: Provider = _converted({"tenant": tenant} | table, Provider, "oidc")
+    if not is_private_channel(provider.issuer):
+        raise SaysoError(f"the issuer is {provider.issuer!r}; give the provider's https:// address")
+    if not url:
+        raise SaysoError("the provider must know where to send people back; give the server's --url")
+    return provider

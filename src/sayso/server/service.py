@@ -1,0 +1,303 @@
+"""The application layer. The API, the console and MCP all come through here, so each rule is written once.
+
+Every method blocks, acts for the principal that it is given, and returns only what may be shown to them.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from sayso.core import access
+from sayso.core import events as e
+from sayso.core.approvals import Preview
+from sayso.core.errors import ConflictError, ForbiddenError, NotFoundError, SaysoError
+from sayso.core.principal import APPROVER, ASKER, Principal
+from sayso.core.progress import SILENT, Progress
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.core.values import Arguments
+from sayso.documents.results import Hit
+from sayso.investigator.agent import NAME as INVESTIGATOR
+from sayso.investigator.agent import report_of
+from sayso.investigator.report import Report
+from sayso.publishing.agent import NAME as PUBLISHING
+from sayso.research.agent import NAME as RESEARCH
+from sayso.research.review import Reviewed
+from sayso.runtime.agent import Agent
+from sayso.runtime.runs import Runs
+from sayso.server import roles
+from sayso.server.config import Config
+from sayso.server.incidents import Incidents, Intake
+from sayso.server.library import Library, Reading, chosen_from, of_tenant
+from sayso.server.roles import require
+from sayso.server.showing import outline, shown, veil_for
+from sayso.store import catalog, errands
+from sayso.store.identities import Identities
+from sayso.workflows import saving
+from sayso.workflows.agents import BUILT_IN, Agents
+from sayso.workflows.aliases import Aliases, roots_of
+from sayso.workflows.saving import Saving
+
+
+@dataclass(frozen=True)
+class Named:
+    name: str
+    title: str
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a caller may name."""
+
+    collections: list[Named]
+    destinations: list[str]
+    sources: list[str]
+    agents: list[str]
+
+
+@dataclass(frozen=True)
+class Page:
+    runs: list[Run]
+    """Each without its evidence, and with only its first event."""
+    next: str | None
+    """The `before` of the following page."""
+
+
+class Service:
+    def __init__(
+        self, config: Config, own: Iterable[Agent] = (), runs: Runs | None = None, progress: Progress = SILENT
+    ) -> None:
+        self.config, self.runs = config, runs or Runs()
+        self.store = self.runs._host.store
+        self.identities = Identities(self.store.db)
+        self.agents = Agents(self.runs, own, progress)
+        self.library = Library(config, self.runs, progress)
+        self._incidents = Incidents(config, self.runs)
+        for name in BUILT_IN.keys() & self.agents.names:
+            raise SaysoError(f"{name!r} is a built-in agent's name; rename yours with Agent(name=...)")
+
+    def offer(self, who: Principal) -> Offer:
+        return Offer(
+            [Named(shelf.name, shelf.title) for shelf in self.library.shelves(who.tenant).values()],
+            list(of_tenant(self.config.destinations, who.tenant)),
+            list(of_tenant(self.config.sources, who.tenant)),
+            self.agents.names,
+        )
+
+    def explain(self, error: Exception | str) -> str:
+        """An error's message, with no path of this machine in it."""
+        roots = [*self.library.roots, *(one.folder for one in self.config.destinations.values())]
+        for (tenant, _), source in self.config.sources.items():
+            roots += [*filter(None, [source.data]), *roots_of(tenant, source.runbooks)]
+        return Aliases(roots).within(str(error))
+
+    # Documents.
+
+    def ask(
+        self,
+        who: Principal,
+        question: str,
+        collection: str | None = None,
+        *,
+        conversation: str | None = None,
+        run_id: str | None = None,
+    ) -> Run:
+        researcher = self.library.researcher(require(who, ASKER).tenant, collection)
+        queued = researcher.submit(question, run_id=run_id, principal=who, conversation=conversation)
+        return outline(queued)
+
+    def answer(self, who: Principal, run_id: str) -> Run:
+        return outline(self._of(RESEARCH, who, run_id))
+
+    def collection_of(self, who: Principal, run_id: str) -> str | None:
+        """The name of what a question asked, if that is served."""
+        return self.library.name_of(self._of(RESEARCH, who, run_id), who.tenant)
+
+    def conversation(self, who: Principal, run_id: str, limit: int = 10) -> list[Run]:
+        """A run and those before it in its conversation, oldest first."""
+        root = self.runs._host.root_of(run_id, who)
+        runs, started = [root.result(who)], root.started
+        if started.conversation:
+            same = {"owner": started.principal.name, "conversation": started.conversation}
+            earlier = catalog.newest_first(self.store.db, who.tenant, before=root.record, **same)
+            runs += [view.result(who) for view in islice(self.runs._views(earlier, who), limit - 1)]
+        return [shown(run) for run in reversed(runs)]
+
+    def check(self, who: Principal, draft: str, collection: str | None = None) -> list[Reviewed]:
+        return self.library.check(require(who, ASKER), draft, collection)
+
+    def search(self, who: Principal, query: str, collection: str | None = None, top: int = 10) -> list[Hit]:
+        return self.library.search(require(who, ASKER), query, collection, top)
+
+    def read(self, who: Principal, source: str, collection: str | None = None) -> list[Hit]:
+        return self.library.read(require(who, ASKER), source, collection)
+
+    def passage(self, who: Principal, run_id: str, passage_id: str) -> Reading:
+        return self.library.passage_of(who, self._of(RESEARCH, who, run_id), passage_id)
+
+    def passage_in(self, who: Principal, collection: str | None, source: str, passage_id: str) -> Reading:
+        return self.library.passage_in(require(who, ASKER), collection, source, passage_id)
+
+    # Saves, investigations and users' own agents.
+
+    def save(
+        self, who: Principal, brief: str, destination: str | None, name: str, *, run_id: str | None = None
+    ) -> Saving:
+        research = self._of(RESEARCH, require(who, ASKER), brief)
+        if _requester(research).name != who.name:
+            raise ForbiddenError(
+                f"only {_requester(research).name} may save this brief; ask the question anew"
+            )
+        place = chosen_from(of_tenant(self.config.destinations, who.tenant), destination, "destination")
+        return self.saving(who, saving.submit(self.runs, research, place, name, who, run_id).id)
+
+    def saving(self, who: Principal, run_id: str) -> Saving:
+        """Where a save stands, through its redrafts."""
+        latest = saving.latest(self.runs, run_id, who)
+        return replace(latest, research=outline(latest.research), publishing=shown(latest.publishing))
+
+    def investigate(
+        self,
+        who: Principal,
+        incident: str,
+        source: str | None = None,
+        *,
+        at: str | None = None,
+        run_id: str | None = None,
+    ) -> Run:
+        return outline(self._incidents.investigate(require(who, ASKER), incident, source, at, run_id))
+
+    def take_alerts(self, who: Principal, alerts: Sequence[dict[str, Any]], source: str | None) -> Intake:
+        intake = self._incidents.take(require(who, ASKER), alerts, source)
+        return replace(intake, ignored=[self.explain(reason) for reason in intake.ignored])
+
+    def report(self, who: Principal, run_id: str) -> Report:
+        run = self._of(INVESTIGATOR, who, run_id)
+        return msgspec.convert(veil_for(run)(report_of(run).as_json()), Report)
+
+    def start(
+        self,
+        who: Principal,
+        agent: str,
+        input: str,
+        *,
+        conversation: str | None = None,
+        run_id: str | None = None,
+    ) -> Run:
+        require(who, ASKER)
+        own = self.agents.named(chosen_from({name: name for name in self.agents.names}, agent, "agent"))
+        assert own
+        queued = own.submit(input, run_id=run_id, principal=who, conversation=conversation)
+        return outline(queued)
+
+    # Runs.
+
+    def run(self, who: Principal, run_id: str) -> Run:
+        return shown(self.runs.get(run_id, principal=who))
+
+    def outline(self, who: Principal, run_id: str) -> Run:
+        return outline(self.runs.get(run_id, principal=who))
+
+    def page(
+        self,
+        who: Principal,
+        status: RunStatus | None = None,
+        agent: str | None = None,
+        before: str | None = None,
+        limit: int = 50,
+    ) -> Page:
+        found = self.runs.recent(limit + 1, status=status, agent=agent, before=before, principal=who)
+        return Page([outline(run) for run in found[:limit]], found[limit - 1].id if found[limit:] else None)
+
+    def resume(self, who: Principal, run_id: str) -> Run:
+        run = self.runs.get(run_id, principal=who)
+        if not access.may_control(who, _requester(run)):
+            raise ForbiddenError(f"{who.name} may not resume run {run.id}; ask its requester or an operator")
+        if not (run.status.is_final or self._advances(run)):
+            raise ConflictError(f"this server lacks the agent {run.agent!r}; resume the run where that is")
+        return outline(self.runs.enqueue(run_id, principal=who))
+
+    def cancel(self, who: Principal, run_id: str, reason: str = "") -> Run:
+        run = self.runs.cancel(run_id, reason, principal=who)
+        if run.status.is_final and run.status is not RunStatus.CANCELLED:
+            raise ConflictError(f"run {run.id} has ended as {run.status}; there is nothing to cancel")
+        return outline(run)
+
+    def review(self, who: Principal, run_id: str, useful: bool, minutes: float = 0.0) -> None:
+        self.runs.review(run_id, useful=useful, minutes=minutes, principal=who)
+
+    # Approvals.
+
+    def approvals(self, who: Principal) -> list[Preview]:
+        return self.runs.approvals(principal=who)
+
+    def preview(self, who: Principal, approval_id: str) -> Preview:
+        return self.runs.preview(approval_id, principal=who)
+
+    def may_decide(self, who: Principal, preview: Preview) -> bool:
+        return roles.may_decide(who, preview)
+
+    def decide(
+        self,
+        who: Principal,
+        approval_id: str,
+        verdict: e.Verdict,
+        fingerprint: str,
+        reason: str = "",
+        arguments: Arguments | None = None,
+    ) -> Run:
+        """An approval's id never names a second call, so a fingerprint that matches it stays true."""
+        preview = self.preview(who, approval_id)
+        if not self.may_decide(who, preview):
+            deciders = preview.policy.deciders if preview.policy.roles else f"the role {APPROVER}"
+            raise ForbiddenError(f"{who.name} may not decide on {preview.id}; it takes {deciders}")
+        if fingerprint != preview.fingerprint:
+            raise ConflictError(f"{preview.id} is not the call with that fingerprint; read its preview again")
+        if arguments and verdict is not e.Verdict.EDITED:
+            raise SaysoError("only an edit takes arguments; edit first, then decide on the new proposal")
+        run = self.runs._host.root_of(preview.run_id, who).result(who)
+        match verdict:
+            case e.Verdict.APPROVED:
+                self.runs.approve(approval_id, reason=reason, fingerprint=fingerprint, principal=who)
+            case e.Verdict.REJECTED:
+                self._expect_a_redraft(who, run)
+                self.runs.reject(approval_id, reason, principal=who)
+            case e.Verdict.EDITED:
+                _keep_in_place(run, arguments or {})
+                self.runs.edit(approval_id, arguments or {}, principal=who)
+        return (
+            outline(self.runs.enqueue(run.id, principal=who))
+            if self._advances(run)
+            else self.outline(who, run.id)
+        )
+
+    def _expect_a_redraft(self, who: Principal, run: Run) -> None:
+        """Noted before the rejection, so that no crash can come between the two."""
+        if run.agent == PUBLISHING:
+            errands.add(self.store.db, errands.Errand(errands.Kind.REDRAFT.value, who.tenant, run.id), run.id)
+
+    def _advances(self, run: Run) -> bool:
+        """A run in a lane has workers already. Any other is taken over if its agent is here."""
+        record = self.store.find(_requester(run).tenant, run.id)
+        rebuilt = run.agent in BUILT_IN and run.settings is not None
+        return rebuilt or run.agent in self.agents.names or bool(record and record.lane)
+
+    def _of(self, agent: str, who: Principal, run_id: str) -> Run:
+        if (run := self.runs.get(run_id, principal=who)).agent != agent:
+            raise NotFoundError(f"run {run.id} is not one of the agent {agent}; look for it among the runs")
+        return run
+
+
+def _keep_in_place(run: Run, arguments: Arguments) -> None:
+    """A save that a command proposed has no destination to hold an edited path in."""
+    if run.agent == PUBLISHING and "path" in arguments and not (run.settings or {}).get("destination"):
+        raise ForbiddenError("this save names a file on the server, so only `sayso edit` may change its path")
+
+
+def _requester(run: Run) -> Principal:
+    started = run.events[0]
+    assert isinstance(started, e.RunStarted), "every journal opens with it"
+    return started.principal

@@ -1,0 +1,88 @@
+"""A run as it may leave the server: with no unchecked draft, and no path of this machine."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+import msgspec
+
+from sayso.core import events as e
+from sayso.core.model import Reply, ToolResult
+from sayso.core.result import Run
+from sayso.research.agent import NAME as RESEARCH
+from sayso.research.brief import Brief, render
+from sayso.workflows.agents import BUILT_IN
+from sayso.workflows.aliases import Aliases
+
+WITHHELD = "(withheld, as it may quote an unchecked draft)"
+
+_Veil = Callable[[Any], Any]
+
+
+def shown(run: Run, *, since: int = 0) -> Run:
+    """With its events from number `since` on."""
+    veil, outcome = veil_for(run), outline(run)
+    return replace(
+        outcome,
+        results=tuple(_result(result, veil) for result in run.results),
+        events=tuple(_event(event, veil) for event in run.events[since:]),
+        children=tuple(shown(child) for child in run.children),
+    )
+
+
+def outline(run: Run) -> Run:
+    """Without its evidence, and of its events only the first: enough for a list, and far quicker."""
+    veil = veil_for(run)
+    text, output = veil(run.text), veil(run.output)
+    if run.agent == RESEARCH and run.settings and run.output:
+        brief = run.output if isinstance(run.output, Brief) else msgspec.convert(run.output, Brief)
+        output = Aliases.of(run).brief(brief)
+        text = render(output) if output.sentences else text
+    return replace(
+        run,
+        text=text,
+        output=output,
+        stop_reason=veil(run.stop_reason),
+        unanswered=veil(run.unanswered),
+        settings=None,
+        results=(),
+        children=(),
+        events=(_event(run.events[0], veil),),
+    )
+
+
+def veil_for(run: Run) -> _Veil:
+    """Paths are the built-in agents' alone. What a user's own agent says is left as it is."""
+    refused = [" ".join(event.problems) for event in run.events if isinstance(event, e.AnswerRefused)]
+    aliases = Aliases.of(run) if run.agent in BUILT_IN and isinstance(run.settings, dict) else None
+
+    def veil(value: Any) -> Any:
+        value = _without(refused, value) if isinstance(value, str) else value
+        return aliases.within(value) if aliases else value
+
+    return veil
+
+
+def _without(refused: Sequence[str], text: str) -> str:
+    for problems in filter(None, refused):
+        text = text.replace(f": {problems}", f" {WITHHELD}")
+    return text
+
+
+def _result(result: ToolResult, veil: _Veil) -> ToolResult:
+    failure = result.failure and replace(result.failure, message=veil(result.failure.message))
+    return replace(result, value=veil(result.value), failure=failure)
+
+
+def _event(event: e.Event, veil: _Veil) -> e.Event:
+    match event:
+        case e.ModelReplied():
+            return replace(event, reply=Reply(calls=event.reply.calls, usage=event.reply.usage))
+        case e.AnswerRefused():
+            return replace(event, problems=(WITHHELD,) * len(event.problems))
+        case e.RunStarted():
+            return replace(event, settings=None, earlier=veil(event.earlier))
+        case e.Signed():
+            event = replace(event, signature=None)
+    private = (item.name for item in fields(event) if item.metadata.get("private"))
+    return replace(event, **{name: veil(getattr(event, name)) for name in private})

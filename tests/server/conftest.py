@@ -1,0 +1,16 @@
+"""One server and one home for a whole file of tests. Tests keep apart by using their own people."""
+
+import pytest
+from server.serving import own_home, serving
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with own_home(tmp_path_factory.mktemp("home")), serving(tmp_path_factory.mktemp("site")) as served:
+        yield served
+
+
+@pytest.fixture
+def site(shared, home, monkeypatch):
+    monkeypatch.setenv("SAYSO_HOME", str(shared.home))
+    return shared
