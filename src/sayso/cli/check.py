@@ -14,7 +14,8 @@ from sayso import settings
 from sayso.cli.batch import Row, answer_lines
 from sayso.cli.terminal import Bars, json_option, say, say_json, tell
 from sayso.core.errors import SaysoError
-from sayso.core.text import clip, shown_path
+from sayso.core.text import clip
+from sayso.documents.locations import shown_path
 from sayso.workflows.reports import finding_as_json, reviewed_as_json
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ import click
 from sayso import settings
 from sayso.cli.terminal import Bars, json_option, say, say_json, tell
 from sayso.core.errors import SaysoError
-from sayso.core.text import shown_path
+from sayso.documents.locations import shown_path
 
 if TYPE_CHECKING:
     from sayso.documents.catalog import Catalog

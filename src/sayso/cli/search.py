@@ -10,7 +10,8 @@ import click
 from sayso import settings
 from sayso.cli.batch import Row, answer_lines
 from sayso.cli.terminal import Bars, json_option, say, say_json, tell
-from sayso.core.text import clip, shown_path
+from sayso.core.text import clip
+from sayso.documents.locations import shown_path
 
 if TYPE_CHECKING:
     from sayso.documents.filters import Filters

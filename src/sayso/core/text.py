@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from pathlib import Path
 
 _UNUSUAL = re.compile(r"[^\n\t -~]")
 _UNSEEN_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
@@ -41,14 +40,6 @@ def clip(text: str, length: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def shown_path(path: str) -> str:
-    """Relative to the working folder, if it lies inside it."""
-    try:
-        return str(Path(path).relative_to(Path.cwd()))
-    except (ValueError, OSError):
-        return path
 
 
 def _spell(character: str) -> str:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sayso.core.text import counted, shown_path
+from sayso.core.text import counted
+from sayso.documents.locations import shown_path
 from sayso.documents.passages import Block
 from sayso.documents.results import Coverage, Hit
 

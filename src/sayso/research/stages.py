@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sayso.core import events as e
 from sayso.core.model import Call, ToolResult
 from sayso.core.statuses import RunStatus
-from sayso.core.text import clip
+from sayso.core.text import clip, counted
 from sayso.research.evidence import SEARCH, found_in
 
 _SOURCES_NAMED = 4
@@ -46,5 +46,5 @@ def _retrieved(result: ToolResult) -> str:
     passages = found.passages if (found := found_in(result)) else ()
     sources = list(dict.fromkeys(hit.source for hit in passages))
     more = f" and {len(sources) - _SOURCES_NAMED} more" if len(sources) > _SOURCES_NAMED else ""
-    count = f"{len(passages)} passage{'' if len(passages) == 1 else 's'}"
+    count = counted(len(passages), "passage")
     return f"{count} from {', '.join(sources[:_SOURCES_NAMED])}{more}" if passages else "nothing matched"
