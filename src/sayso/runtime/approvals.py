@@ -14,6 +14,7 @@ from sayso.store import codec
 
 ASK_AGAIN = "ask_again"
 _EVIDENCE_SHOWN = 10
+_RELAYED = "proposed outside Sayso, perhaps by a model; what was read first is not known"
 
 
 async def ask_if_needed(ticket: Ticket) -> Failure | None:
@@ -108,7 +109,8 @@ async def _describe(ticket: Ticket) -> Effect | Failure:
 def _preview(ticket: Ticket, effect: Effect) -> Preview:
     run, tool, approval_id = ticket.run, ticket.tool, f"ap-{secrets.token_hex(5)}"
     read = [str(r.call) for session in run.lineage for r in session.state.results if r.failure is None]
-    read += ["proposed by the application, with no model"] * (run.state.started.proposal is not None)
+    if run.state.started.proposal:
+        read.append(_RELAYED if tool._relayed else "proposed by the application, with no model")
     earlier = [f"{len(read) - _EVIDENCE_SHOWN} earlier calls"] * (len(read) > _EVIDENCE_SHOWN)
     return Preview(
         id=approval_id,

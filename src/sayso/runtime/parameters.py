@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any, get_origin, get_type_hints
 
@@ -20,31 +21,22 @@ class MalformedError(ValueError):
     """Says precisely what is wrong, so that a model can repair it."""
 
 
-class Parameters:
-    def __init__(self, function: Callable[..., Any], name: str) -> None:
-        from pydantic import ConfigDict, PydanticUserError, create_model
+class Parameters(ABC):
+    """`context` names the parameter that takes the `Context`, if there is one."""
 
-        declared = _declared(function, name)
-        self.context = next((p for p, (hint, _) in declared.items() if _is_context(hint)), None)
-        self.names = [p for p in declared if p != self.context]
-        # Numbered fields with aliases leave every name free, `json` and `schema` among them.
-        fields: dict[str, Any] = {f"p{n}": _field(p, *declared[p]) for n, p in enumerate(self.names)}
-        try:
-            self._model = create_model(
-                name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields
-            )
-            self.schema: dict[str, Json] = jsonable(self._model.model_json_schema())
-        except PydanticUserError as error:
-            remedy = "use JSON types, dataclasses or Pydantic models, and pass anything else through Context"
-            raise SaysoError(f"tool {name}: a parameter's type has no JSON form; {remedy}") from error
-        if '"writeOnly":true' in canonical(self.schema):
-            raise SaysoError(
-                f"tool {name}: a model must not supply a secret; pass it in `deps`, through Context"
-            )
-        self.fields = {
-            field for kind in self.schema.get("$defs", {}).values() for field in kind.get("properties", ())
-        }
-        self._optional = set(self.names) - set(self.schema.get("required", ()))
+    def __init__(self, schema: dict[str, Json], context: str | None) -> None:
+        self.schema, self.context = schema, context
+        self.names = list(schema.get("properties", ()))
+        kinds = (kind for kind in schema.get("$defs", {}).values() if isinstance(kind, dict))
+        self.fields = {field for kind in kinds for field in kind.get("properties", ())}
+        self._optional = set(self.names) - set(schema.get("required", ()))
+
+    @abstractmethod
+    def normalise(self, given: Arguments) -> tuple[Arguments, Values]:
+        """The final arguments, after defaults, coercions and validators: as JSON, and to call with."""
+
+    def takes(self, name: str) -> bool:
+        return name in self.names
 
     def given(self, raw: Arguments | str) -> Arguments:
         """What the model really supplied: a null for an optional argument asks for its default."""
@@ -54,24 +46,13 @@ class Parameters:
             raise MalformedError(f"the arguments are not valid JSON: {error}") from error
         if not isinstance(parsed, dict):
             raise MalformedError("the arguments must be a JSON object")
-        if unknown := [name for name in parsed if name not in self.names]:
+        if unknown := [name for name in parsed if not self.takes(name)]:
             raise MalformedError(
                 f"there is no parameter {unknown[0]!r}; there are: {', '.join(self.names) or 'none'}"
             )
         return {
             name: value for name, value in parsed.items() if value is not None or name not in self._optional
         }
-
-    def normalise(self, given: Arguments) -> tuple[Arguments, Values]:
-        """The final arguments, after defaults, coercions and validators: as JSON, and to call with."""
-        from pydantic import ValidationError
-
-        try:
-            valid = self._model.model_validate_json(json.dumps(given))
-        except ValidationError as error:
-            raise MalformedError(explain(error)) from error
-        arguments = json.loads(valid.model_dump_json(by_alias=True, round_trip=True, warnings=False))
-        return arguments, {name: getattr(valid, f"p{n}") for n, name in enumerate(self.names)}
 
     def restore(self, arguments: Arguments, given: Arguments) -> Values | None:
         """Values that are exactly `arguments`, or None if the function's types no longer give any.
@@ -90,6 +71,41 @@ class Parameters:
     def _same_sets(self, one: Arguments, other: Arguments) -> bool:
         """A set's order differs from one process to the next."""
         return "uniqueItems" in canonical(self.schema) and _unordered(one) == _unordered(other)
+
+
+class HintedParameters(Parameters):
+    def __init__(self, function: Callable[..., Any], name: str) -> None:
+        from pydantic import ConfigDict, PydanticUserError, create_model
+
+        declared = _declared(function, name)
+        context = next((p for p, (hint, _) in declared.items() if _is_context(hint)), None)
+        names = [p for p in declared if p != context]
+        # Numbered fields with aliases leave every name free, `json` and `schema` among them.
+        fields: dict[str, Any] = {f"p{n}": _field(p, *declared[p]) for n, p in enumerate(names)}
+        try:
+            self._model = create_model(
+                name, __config__=ConfigDict(extra="forbid", allow_inf_nan=False), **fields
+            )
+            super().__init__(jsonable(self._model.model_json_schema()), context)
+        except PydanticUserError as error:
+            remedy = "use JSON types, dataclasses or Pydantic models, and pass anything else through Context"
+            raise SaysoError(f"tool {name}: a parameter's type has no JSON form; {remedy}") from error
+        if '"writeOnly":true' in canonical(self.schema):
+            raise SaysoError(
+                f"tool {name}: a model must not supply a secret; pass it in `deps`, through Context"
+            )
+        self.names = names  # A hint may keep its parameter out of the schema.
+        self._optional = set(names) - set(self.schema.get("required", ()))
+
+    def normalise(self, given: Arguments) -> tuple[Arguments, Values]:
+        from pydantic import ValidationError
+
+        try:
+            valid = self._model.model_validate_json(json.dumps(given))
+        except ValidationError as error:
+            raise MalformedError(explain(error)) from error
+        arguments = json.loads(valid.model_dump_json(by_alias=True, round_trip=True, warnings=False))
+        return arguments, {name: getattr(valid, f"p{n}") for n, name in enumerate(self.names)}
 
 
 def explain(error: "ValidationError") -> str:

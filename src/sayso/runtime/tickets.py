@@ -20,6 +20,8 @@ from sayso.runtime.parameters import Values, wanted_by
 from sayso.runtime.session import Session
 from sayso.runtime.tools import Hook, Tool
 
+_RELAYED = "outside Sayso"
+
 
 @dataclass
 class Ticket:
@@ -84,7 +86,7 @@ class Ticket:
         if name not in self.tool._parameters.given(self.state.proposal.arguments):
             return origins.DEFAULT
         if self.run.state.started.proposal:
-            return origins.APPLICATION
+            return _RELAYED if self.tool._relayed else origins.APPLICATION
         return origins.origin_of(self.arguments[name], self.tool._parameters.fields, self._sources())
 
     def _sources(self) -> Iterator[tuple[str, Json]]:

@@ -15,7 +15,7 @@ from sayso.core.events import Access
 from sayso.core.failures import FailureClass
 from sayso.core.model import Call, ToolResult, ToolSpec
 from sayso.core.values import canonical
-from sayso.runtime.parameters import Parameters, wanted_by
+from sayso.runtime.parameters import HintedParameters, Parameters, wanted_by
 
 if TYPE_CHECKING:
     from sayso.runtime.setup import Setup
@@ -88,6 +88,10 @@ class Tool:
     compensation: "Tool | None" = None
 
     _child: "Setup | None" = None
+    _declared: Parameters | None = None
+    """In place of the function's type hints."""
+    _relayed: bool = False
+    """Its calls are proposed outside Sayso, so where their arguments came from is not known."""
 
     def __post_init__(self) -> None:
         freeze_functions(self, "guardrails", "result_guardrails")
@@ -103,7 +107,7 @@ class Tool:
 
     @cached_property
     def _parameters(self) -> Parameters:
-        return Parameters(self.function, self.name)
+        return self._declared or HintedParameters(self.function, self.name)
 
     @property
     def _access(self) -> Access:
@@ -189,14 +193,18 @@ def tool(function: Callable[..., Any] | None = None, /, **card: Unpack[_Card]) -
     """Make a typed function a tool. It is a write that needs approval unless its card says otherwise."""
 
     def make(function: Callable[..., Any]) -> Tool:
-        defaults: _Card = {
-            "name": getattr(function, "__name__", ""),
-            "description": inspect.getdoc(function) or "",
-            "needs_approval": card.get("read_only") is not True,
-        }
-        return Tool(function, **(defaults | card))
+        return Tool(function, **with_defaults(function, card))
 
     return make if function is None else make(function)
+
+
+def with_defaults(function: Callable[..., Any], card: _Card) -> _Card:
+    defaults: _Card = {
+        "name": getattr(function, "__name__", ""),
+        "description": inspect.getdoc(function) or "",
+        "needs_approval": card.get("read_only") is not True,
+    }
+    return defaults | card
 
 
 class ToolRegistry:

@@ -1,0 +1,52 @@
+"""Approvals and effect keys around one function, for a loop that is not Sayso's."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from sayso.core.errors import SaysoError
+from sayso.core.model import Call
+from sayso.core.principal import Principal
+from sayso.core.result import Run
+from sayso.core.values import Arguments
+from sayso.runtime.agent import Agent
+from sayso.runtime.runs import Runs
+from sayso.runtime.sync import wait_for
+from sayso.runtime.tools import Tool, tool
+
+
+class Gated:
+    """A function whose every call is a run of its own: gated, journaled, and made at most once.
+
+    A plain function is a write that needs approval. Give a `Tool` to say more.
+    """
+
+    def __init__(self, function: Tool | Callable[..., Any], *, runs: Runs | None = None) -> None:
+        card = function if isinstance(function, Tool) else tool(function)
+        if card.from_user:
+            raise SaysoError(
+                f"tool {card.name}: from_user needs the user's request, which only Sayso's own loop sees;"
+                " check those arguments in `authorize` instead"
+            )
+        self._tool = card.name
+        self.agent = Agent(None, [replace(card, _relayed=True)], name=f"gated:{card.name}", runs=runs)
+        """The agent that makes the calls, for `--app` and workers."""
+
+    def call(
+        self, arguments: Arguments | str, *, run_id: str, principal: Principal | None = None, deps: Any = None
+    ) -> Run:
+        """Take the call as far as it can go. `run_id` names it: the same id is the same call, for good."""
+        return wait_for(self.acall(arguments, run_id=run_id, principal=principal, deps=deps))
+
+    async def acall(
+        self, arguments: Arguments | str, *, run_id: str, principal: Principal | None = None, deps: Any = None
+    ) -> Run:
+        if not run_id:
+            raise SaysoError(
+                "a gated call needs a run_id that is the same each time that it is tried; give one"
+            )
+        if isinstance(arguments, dict):  # A framework that stored them may give them back in another order.
+            arguments = dict(sorted(arguments.items()))
+        return await self.agent.arun(
+            Call(self._tool, arguments), run_id=run_id, principal=principal, deps=deps
+        )
