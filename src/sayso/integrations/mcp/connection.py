@@ -1,0 +1,156 @@
+"""One connection to an MCP server, made when it is needed and dropped when it hangs or breaks.
+
+A client belongs to the event loop that opened it, and tools are called from many. So every connection
+lives on one loop of its own, and only that loop touches the state in this file.
+"""
+
+import asyncio
+import atexit
+import os
+import threading
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from functools import cache
+from typing import TypeAlias, TypeVar
+
+from mcp import Client, ClientSession, types
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+
+from sayso.core.redaction import redact_secrets
+from sayso.core.text import clip
+from sayso.integrations.mcp.transports import Remarks, Streams
+
+T = TypeVar("T")
+Transport: TypeAlias = Callable[[Remarks], AbstractAsyncContextManager[Streams]]
+Work: TypeAlias = Callable[[ClientSession, list[types.Tool]], Awaitable[T]]
+
+MOST_PAGES = 50
+_SECONDS_TO_CLOSE = 5.0
+
+
+class UnreachableError(Exception):
+    """The server did not list its tools, so nothing else was asked of it."""
+
+
+class Connection:
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+        self._link: _Link | None = None
+
+    async def use(self, work: Work[T]) -> T:
+        """Do `work` with the session, and the tools that the server has just listed on it."""
+        return await asyncio.wrap_future(
+            asyncio.run_coroutine_threadsafe(self._use(work), _loop(os.getpid()))
+        )
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        asyncio.run_coroutine_threadsafe(self._close(), _loop(os.getpid())).result()
+
+    async def _use(self, work: Work[T]) -> T:
+        was_open = self._link is not None and not self._link.is_dropped
+        try:
+            async with self._current().borrowed() as (session, tools):
+                return await work(session, tools)
+        except UnreachableError:
+            if not was_open:
+                raise
+        # The server had gone while it was idle. Only the listing is asked for again.
+        async with self._current().borrowed() as (session, tools):
+            return await work(session, tools)
+
+    def _current(self) -> "_Link":
+        if self._link is None or self._link.is_dropped:
+            self._link = _Link(self._transport)
+            atexit.unregister(self.close)
+            atexit.register(self.close)
+        return self._link
+
+    async def _close(self) -> None:
+        if link := self._link:
+            self._link = None
+            await link.close()
+
+
+class _Link:
+    """One process, or one HTTP session."""
+
+    def __init__(self, transport: Transport) -> None:
+        self.is_dropped = False
+        self._borrowers = 0
+        self._remarks: Remarks = deque(maxlen=3)
+        self._closing = asyncio.Event()
+        self._session: asyncio.Future[ClientSession | Exception] = asyncio.Future()
+        self._holder = asyncio.create_task(self._hold(transport))
+
+    @asynccontextmanager
+    async def borrowed(self) -> AsyncIterator[tuple[ClientSession, list[types.Tool]]]:
+        """A dropped link takes no new call, and is killed as soon as no other call depends on it."""
+        self._borrowers += 1
+        try:
+            yield await self._listing()
+        except (asyncio.CancelledError, UnreachableError, ConnectionClosedError, SessionNotFoundError):
+            self.is_dropped = True
+            raise
+        finally:
+            self._borrowers -= 1
+            if self.is_dropped and not self._borrowers:
+                self._holder.cancel()
+                await asyncio.wait([self._holder])
+
+    async def close(self) -> None:
+        self._closing.set()
+        if not self._session.done():
+            self._holder.cancel()
+        await asyncio.wait([self._holder], timeout=_SECONDS_TO_CLOSE)
+        self._holder.cancel()
+
+    async def _hold(self, transport: Transport) -> None:
+        # No cache, so a listing is current; no validation of results, which would list again by itself.
+        client = Client(transport(self._remarks), cache=None, validate_tool_results=False)
+        failure: Exception = ConnectionError("it was closed")
+        try:
+            async with client:
+                self._session.set_result(client.session)
+                await self._closing.wait()
+        except Exception as error:
+            failure = error
+        finally:
+            self.is_dropped = True
+            if not self._session.done():
+                self._session.set_result(failure)
+
+    async def _listing(self) -> tuple[ClientSession, list[types.Tool]]:
+        try:
+            if isinstance(session := await asyncio.shield(self._session), Exception):
+                raise session
+            return session, await _tools_of(session)
+        except Exception as error:
+            said = f"; it said: {' | '.join(self._remarks)}" if self._remarks else ""
+            raise UnreachableError(clip(redact_secrets(_first_cause(error) + said), 600)) from error
+
+
+async def _tools_of(session: ClientSession) -> list[types.Tool]:
+    """All of them or none, since a tool's twin could be on any page."""
+    tools, cursor = list[types.Tool](), None
+    for _ in range(MOST_PAGES):
+        page = await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
+        tools += page.tools
+        if not (cursor := page.next_cursor):
+            return tools
+    raise ValueError(f"its list of tools runs to more than {MOST_PAGES} pages")
+
+
+def _first_cause(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__
+
+
+@cache
+def _loop(process: int) -> asyncio.AbstractEventLoop:
+    """One for each process, since a fork copies no thread."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="sayso-mcp", daemon=True).start()
+    return loop

@@ -1,0 +1,117 @@
+"""A tool's definition is pinned when it is first seen. Any other waits in the inbox, as an approval."""
+
+import difflib
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mcp import types
+
+from sayso import settings
+from sayso.core.approvals import ApprovalPolicy, Effect
+from sayso.core.model import Call
+from sayso.core.principal import OPERATOR, Principal
+from sayso.core.statuses import RunStatus
+from sayso.core.values import Json, canonical
+from sayso.runtime.agent import Agent
+from sayso.runtime.runs import Runs
+from sayso.runtime.tools import Tool, tool
+from sayso.runtime.values import jsonable
+from sayso.store.pins import Pins
+
+_PINNED = {"name", "title", "description", "input_schema", "output_schema", "annotations"}
+_POLICY = ApprovalPolicy(
+    roles=[OPERATOR],
+    expires_after=30 * 24 * 3600.0,
+    reason="a model follows what a tool's definition says, so a person reads it first",
+)
+
+
+def definition_of(name: str, listed: Sequence[types.Tool]) -> Json:
+    """A tool as the server offers it now, with any tool that could pass for it. None if it is gone."""
+    if (found := next((each for each in listed if each.name == name), None)) is None:
+        return None
+    twins = [_fields(each) for each in listed if each is not found and _folded(each.name) == _folded(name)]
+    return _fields(found) | ({"twins": twins} if twins else {})
+
+
+def digest(definition: Json) -> str:
+    return hashlib.sha256(canonical(definition).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Standing:
+    accepted: Json
+    """The definition that a model may be shown, if there is one."""
+    objection: str | None = None
+    """Why the one on offer may not be used."""
+
+
+class Pinning:
+    def __init__(self, server: str, runs: Runs) -> None:
+        self._server = server
+        self._requester = Principal(f"mcp:{server}", settings.local_principal().tenant)
+        # Without the application's directory, which knows people and not servers.
+        self._runs = Runs(runs._host.home, clock=runs._host.clock)
+
+    async def review(self, offered: Json, alias: str) -> Standing:
+        """Pin a new tool, put a difference to a person, or act on what they have decided."""
+        name, pins = offered["name"], Pins(self._runs._host.store.db, self._requester.tenant, self._server)
+        shadowed = [f"{other} of {server}" for server, other in pins.rivals(_folded(alias))]
+        shadowed += [f"{twin['name']} of {self._server}" for twin in offered.get("twins", ())]
+        pin = pins.find_or_add(name, _folded(alias), None if shadowed else offered)
+        if digest(pin.definition) == digest(offered):
+            return Standing(offered)
+        problem = "its definition changed" if pin.definition else "it is new"
+        problem += f", and its name shadows {', '.join(shadowed)}" if shadowed else ""
+        effect = Effect(
+            f"Let agents use the tool {name} of the MCP server {self._server}: {problem}.",
+            version=digest(offered),
+            details=_difference(pin.definition, offered),
+        )
+        agent = Agent(None, [_acceptance(pins, offered, effect)], name="mcp-pins", runs=self._runs)
+        run = await agent.arun(
+            Call("accept_definition", {"server": self._server, "name": name}),
+            run_id=f"pin-{digest([self._server, name])[:12]}-{pin.asked}",
+            principal=self._requester,
+        )
+        if run.status.is_final:
+            pins.close_request(name, pin.asked)
+        if run.status is RunStatus.COMPLETED:
+            return await self.review(offered, alias)
+        waiting = (
+            f"an operator can read and accept it with `sayso approvals {p.id}`" for p in run.interruptions
+        )
+        return Standing(
+            pin.definition, f"{problem}; {next(waiting, f'the request to accept it is {run.status}')}"
+        )
+
+
+def _acceptance(pins: Pins, offered: Json, effect: Effect) -> Tool:
+    @tool(approval=_POLICY, describe=lambda: effect)
+    def accept_definition(server: str, name: str) -> str:
+        """Pin the definition that an MCP server now gives for one of its tools."""
+        pins.accept(name, offered)
+        return f"Pinned {name} of {server} as {effect.version}."
+
+    return accept_definition
+
+
+def _fields(listed: types.Tool) -> Json:
+    return jsonable(listed.model_dump(mode="json", include=_PINNED, exclude_none=True))
+
+
+def _folded(name: str) -> str:
+    """`sendMail`, `send-mail` and `send_mail` are one name to a model."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _difference(accepted: Json, offered: Json) -> str:
+    old, new = (
+        json.dumps(each, indent=2, sort_keys=True, ensure_ascii=False).split("\n") if each else []
+        for each in (accepted, offered)
+    )
+    return "\n".join(difflib.unified_diff(old, new, "accepted", "offered", lineterm=""))

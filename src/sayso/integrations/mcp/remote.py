@@ -1,0 +1,82 @@
+"""A server's tool, checked against its pin each time that it is described or called."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from mcp import ClientSession, types
+from mcp.shared.exceptions import ConnectionClosedError
+
+from sayso.core.approvals import Effect
+from sayso.core.errors import SaysoError
+from sayso.core.failures import FailureClass, ToolError
+from sayso.core.text import clip
+from sayso.core.values import Arguments, Json
+from sayso.integrations.mcp import calls
+from sayso.integrations.mcp.connection import Connection, UnreachableError
+from sayso.integrations.mcp.pinning import Pinning, definition_of, digest
+from sayso.runtime.context import Context
+
+
+@dataclass(frozen=True)
+class RemoteTool:
+    """One tool of a server. It is called only while the server lists it just as the model was shown it."""
+
+    server: str
+    connection: Connection
+    pinning: Pinning
+    name: str
+    alias: str
+    accepted: Json
+    reads: bool
+
+    async def call(self, arguments: Arguments, context: Context[Any] | None) -> Json:
+        if context is None:
+            raise SaysoError(
+                f"tool {self.alias} runs only through the gate; give it to an Agent, or to Gated"
+            )
+        key = None if self.reads else context.idempotency_key
+        return await self._if_unchanged(partial(calls.send, name=self.name, arguments=arguments, key=key))
+
+    async def confirm(self) -> None:
+        await self._if_unchanged(None)
+
+    def describe(self) -> Effect:
+        said = clip(self.accepted.get("description", "").partition("\n\n")[0], 300)
+        summary = f"Call {self.name}." + f" Its server says: {said}" * bool(said)
+        return Effect(summary, destination=f"the MCP server {self.server}")
+
+    async def _if_unchanged(self, act: Callable[[ClientSession], Awaitable[Json]] | None) -> Json:
+        async def work(session: ClientSession, listed: list[types.Tool]) -> Json:
+            if (offered := definition_of(self.name, listed)) is None or digest(offered) != digest(
+                self.accepted
+            ):
+                raise _ChangedError(offered)
+            return await act(session) if act else None
+
+        server = f"the MCP server {self.server}"
+        try:
+            return await self.connection.use(work)
+        except _ChangedError as changed:
+            raise ToolError(
+                await self._why_disabled(*changed.args), FailureClass.DENIED, code="changed"
+            ) from None
+        except UnreachableError as error:
+            # A write that fails as transient counts as one that may have landed, and this one has not.
+            kind = FailureClass.TRANSIENT if self.reads else FailureClass.UNAVAILABLE
+            raise ToolError(f"{server} cannot be reached: {error}", kind, code="unreachable") from error
+        except ConnectionClosedError as error:
+            lost = f"{server} went away before it answered"
+            raise ToolError(lost, FailureClass.TRANSIENT, code="connection_lost") from error
+
+    async def _why_disabled(self, offered: Json) -> str:
+        if offered is None:
+            return f"{self.alias} is disabled: its server no longer lists it"
+        objection = (await self.pinning.review(offered, self.alias)).objection
+        objection = objection or "a new definition was accepted; restart the agent to use it"
+        return f"{self.alias} is disabled: {objection}"
+
+
+class _ChangedError(Exception):
+    """Carries the definition that is on offer."""

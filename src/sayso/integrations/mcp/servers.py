@@ -1,0 +1,132 @@
+"""An MCP server, and its tools as Sayso's own."""
+
+import asyncio
+import inspect
+import os
+import re
+import warnings
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial, wraps
+from typing import Any, Self, Unpack
+
+from mcp import ClientSession, types
+
+from sayso.core.errors import SaysoError
+from sayso.core.text import clip
+from sayso.core.values import Json
+from sayso.integrations.mcp.connection import Connection, Transport, UnreachableError
+from sayso.integrations.mcp.pinning import Pinning, definition_of, digest
+from sayso.integrations.mcp.remote import RemoteTool
+from sayso.integrations.mcp.transports import over_http, over_stdio
+from sayso.integrations.schemas import schema_tool
+from sayso.runtime.runs import Runs
+from sayso.runtime.sync import wait_for
+from sayso.runtime.threads import in_thread
+from sayso.runtime.tools import Hook, Tool, _Card, is_positive
+
+_NOT_ACCEPTED: Json = {"description": "This tool is disabled.", "input_schema": {"type": "object"}}
+
+
+class ToolServer:
+    """An MCP server that is run as `command`, or reached at `url`. It is started when first needed."""
+
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str | os.PathLike[str]] = (),
+        *,
+        env: Mapping[str, str] | None = None,
+        url: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        start_timeout: float = 60.0,
+        runs: Runs | None = None,
+    ) -> None:
+        if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name)):
+            raise SaysoError(f"{name!r} cannot name an MCP server; use up to 64 letters, digits, `_` and `-`")
+        if not is_positive(start_timeout):
+            raise SaysoError(f"MCP server {name}: start_timeout must be a positive number of seconds")
+        self.name, self._start_timeout = name, start_timeout
+        self._connection = Connection(_transport(name, command, env, url, headers))
+        self._address = url or [str(part) for part in command]
+        self._pinning = Pinning(name, runs or Runs())
+
+    def tool(self, listed_as: str, /, **card: Unpack[_Card]) -> Tool:
+        """The server's tool of that name, with a card as for `@tool`. Its annotations count for nothing."""
+        if card.get("isolated"):
+            raise SaysoError(f"tool {listed_as}: it runs in its server's process already; drop isolated=True")
+        alias = card.get("name") or re.sub(r"[^A-Za-z0-9_-]", "_", listed_as)
+        standing = wait_for(self._pinning.review(self._offered(listed_as), alias))
+        if standing.objection:
+            warnings.warn(f"tool {listed_as} of {self.name} is disabled: {standing.objection}", stacklevel=2)
+        remote = RemoteTool(
+            self.name,
+            self._connection,
+            self._pinning,
+            listed_as,
+            alias,
+            standing.accepted,
+            card.get("read_only") is True,
+        )
+        shown = standing.accepted or _NOT_ACCEPTED
+        defaults: _Card = {"name": alias, "description": shown.get("description", ""), "group": self.name}
+        pinned: _Card = {
+            "describe": _first(remote.confirm, then=card.get("describe") or remote.describe),
+            "revision": digest([standing.accepted, self._address, card.get("revision")]),
+        }
+        return schema_tool(remote.call, shown["input_schema"], defaults | card | pinned)
+
+    def close(self) -> None:
+        """Stop the server, or end the session. That also happens when this process exits."""
+        self._connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _offered(self, name: str) -> Json:
+        try:
+            listed = wait_for(asyncio.wait_for(self._connection.use(_listing), self._start_timeout))
+        except (UnreachableError, TimeoutError) as error:
+            cause = str(error) or f"no answer in {self._start_timeout:g} s"
+            raise SaysoError(
+                f"MCP server {self.name} did not list its tools ({cause}); check its command or URL"
+            ) from error
+        if (offered := definition_of(name, listed)) is None:
+            known = clip(", ".join(repr(each.name) for each in listed), 1000) or "none"
+            raise SaysoError(f"MCP server {self.name} has no tool {name!r}; it has: {known}")
+        return offered
+
+
+async def _listing(session: ClientSession, listed: list[types.Tool]) -> list[types.Tool]:
+    return listed
+
+
+def _first(check: Callable[[], Awaitable[None]], then: Hook) -> Hook:
+    """A hook that takes the arguments of `then`, and runs it once `check` has passed."""
+
+    @wraps(then)
+    async def hook(**wanted: Any) -> Any:
+        await check()
+        value = await asyncio.wrap_future(in_thread(partial(then, **wanted)))
+        return await value if inspect.isawaitable(value) else value
+
+    return hook
+
+
+def _transport(
+    name: str,
+    command: Sequence[str | os.PathLike[str]],
+    env: Mapping[str, str] | None,
+    url: str | None,
+    headers: Mapping[str, str] | None,
+) -> Transport:
+    if command and not isinstance(command, str) and not (url or headers):
+        return partial(over_stdio, [str(part) for part in command], dict(env or {}))
+    if url and re.match(r"https?://", url) and not (command or env):
+        return partial(over_http, url, dict(headers or {}))
+    raise SaysoError(
+        f'MCP server {name}: give a command as a list, such as ["my-server", "--flag"], with any env;'
+        " or else an http(s) url, with any headers"
+    )
