@@ -1,0 +1,9 @@
+"""Sayso's approvals and effect keys under the runner of the OpenAI Agents SDK."""
+
+from sayso.integrations.extras import needs_extra
+
+with needs_extra("openai-agents"):
+    from sayso.integrations.openai_agents.bridge import Bridge
+    from sayso.integrations.openai_agents.tools import sdk_tool
+
+__all__ = ["Bridge", "sdk_tool"]

@@ -1,0 +1,119 @@
+"""The SDK's runner, with its interruptions sent to Sayso's inbox and its state kept in Sayso's store."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+import agents
+from agents import RunConfig, TResponseInputItem
+
+from sayso.core import access
+from sayso.core.errors import NotFoundError, SaysoError
+from sayso.core.principal import Principal
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.integrations.openai_agents.checkpoints import Checkpoint, Outcome
+from sayso.integrations.openai_agents.holder import Holder
+from sayso.integrations.openai_agents.results import calls_of, result_of
+from sayso.integrations.openai_agents.tools import adopted
+from sayso.runtime.requests import run_id_for
+from sayso.runtime.runs import Runs
+from sayso.runtime.sync import wait_for
+from sayso.runtime.threads import in_thread
+from sayso.runtime.values import jsonable
+from sayso.runtime.views import checked_id
+from sayso.store.checkpoints import Slot
+from sayso.store.records import LeaseLostError
+
+Input = str | list[TResponseInputItem]
+
+_LONGEST_ID = 180  # Leaves room for the suffix that names each call's run.
+_ELSEWHERE = Outcome(RunStatus.RUNNING, "another caller is advancing this run")
+
+
+class Bridge:
+    """Holds no state of any run. The `options` of a run or a resume go to `Runner.run`."""
+
+    def __init__(self, agent: agents.Agent[Any], *, tracing: bool = False, runs: Runs | None = None) -> None:
+        if not isinstance(agent, agents.Agent):
+            raise SaysoError(
+                f"a Bridge cannot take a {type(agent).__name__} of this kind; give it an agents.Agent"
+            )
+        self._agent, self._tracing = adopted(agent, {}), tracing is True
+        self.runs = runs or Runs()
+
+    def run(
+        self, input: Input, *, run_id: str | None = None, principal: Principal | None = None, **options: Any
+    ) -> Run:
+        """Run until the end or a pause. A known `run_id` returns or continues that run."""
+        return wait_for(self.arun(input, run_id=run_id, principal=principal, **options))
+
+    def resume(self, run_id: str, *, principal: Principal | None = None, **options: Any) -> Run:
+        """Go on with a stored run, named by its own id or by that of a preview's run."""
+        return wait_for(self.aresume(run_id, principal=principal, **options))
+
+    async def arun(
+        self, input: Input, *, run_id: str | None = None, principal: Principal | None = None, **options: Any
+    ) -> Run:
+        who, run_id = self.runs._host.who(principal), run_id_for(run_id)
+        if len(run_id) > _LONGEST_ID:
+            raise SaysoError(f"the run's id has {len(run_id)} characters; give at most {_LONGEST_ID}")
+        slot, opening = (
+            Slot(self.runs._host.store, who.tenant, run_id),
+            Checkpoint(self._agent.name, who, jsonable(input)),
+        )
+        slot.create(who.name, opening.encoded())
+        stored = self._load(slot, who)
+        if stored is None or (stored.principal.name, stored.input) != (who.name, opening.input):
+            raise SaysoError(f"run id {run_id} is taken by another request; choose a new id")
+        return await self._resume(slot, stored, who, options)
+
+    async def aresume(self, run_id: str, *, principal: Principal | None = None, **options: Any) -> Run:
+        who = self.runs._host.who(principal)
+        for name in (checked_id(run_id), run_id.rpartition(":")[0]):
+            if stored := self._load(slot := Slot(self.runs._host.store, who.tenant, name), who):
+                return await self._resume(slot, stored, who, options)
+        raise NotFoundError(f"{who.name} has no SDK run {run_id!r} in tenant {who.tenant}; check the id")
+
+    async def _resume(self, slot: Slot, stored: Checkpoint, who: Principal, options: dict[str, Any]) -> Run:
+        if stored.agent != self._agent.name:
+            raise SaysoError(f"run {slot.id} belongs to agent {stored.agent!r}; resume it with that one")
+        outcome = stored.end or _ELSEWHERE
+        if not stored.end and (fence := slot.take()):
+            with _holding(slot, fence), suppress(LeaseLostError):
+                outcome = await Holder(self._agent, self.runs, slot, fence, self._untraced(options)).advance()
+        stored = self._load(slot, who) or stored
+        return result_of(slot.id, stored, stored.end or outcome, calls_of(self.runs, stored, who))
+
+    def _untraced(self, options: dict[str, Any]) -> dict[str, Any]:
+        given = options.get("run_config") or RunConfig()
+        config = RunConfig(**given) if isinstance(given, dict) else given
+        return options | {"run_config": config if self._tracing else replace(config, tracing_disabled=True)}
+
+    def _load(self, slot: Slot, viewer: Principal) -> Checkpoint | None:
+        """It is there for its requester, operators, and whoever it has asked for a decision."""
+        if (content := slot.read()) is None:
+            return None
+        stored = Checkpoint.decoded(slot.id, content)
+        is_open = access.may_control(viewer, stored.principal) or calls_of(self.runs, stored, viewer)
+        return stored if is_open else None
+
+
+@contextmanager
+def _holding(slot: Slot, fence: int) -> Iterator[None]:
+    """The lease is renewed from a thread, so a tool that blocks the event loop does not lose it."""
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(slot.store.leases.seconds / 4):
+            with suppress(SaysoError):  # A store that stays broken fails the next save.
+                slot.renew(fence)
+
+    in_thread(renew)
+    try:
+        yield
+    finally:
+        done.set()
+        slot.release(fence)

@@ -1,0 +1,46 @@
+"""What is stored of an SDK run: its request, the SDK's state before its latest writes, and its end."""
+
+import json
+from dataclasses import dataclass, field
+
+import msgspec
+
+from sayso.core.budgets import Spent
+from sayso.core.errors import SaysoError
+from sayso.core.principal import Principal
+from sayso.core.statuses import RunStatus
+from sayso.core.values import Json, canonical
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: RunStatus
+    reason: str
+    output: Json = None
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    agent: str
+    principal: Principal
+    input: Json
+    state: Json = None
+    """The SDK's own form of it. None before the first write, and after the end."""
+    number: int = 0
+    calls: tuple[str, ...] = ()
+    """The run of each call so far, and of each write that `state` waits on."""
+    spent: Spent = field(default_factory=Spent)
+    end: Outcome | None = None
+    format: int = FORMAT
+
+    def encoded(self) -> str:
+        return canonical(msgspec.to_builtins(self))
+
+    @classmethod
+    def decoded(cls, run_id: str, content: str) -> "Checkpoint":
+        stored = json.loads(content)
+        if stored["format"] != FORMAT:
+            raise SaysoError(f"run {run_id} was stored by a newer Sayso; upgrade to go on with it")
+        return msgspec.convert(stored, cls)

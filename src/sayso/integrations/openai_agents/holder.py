@@ -1,0 +1,133 @@
+"""Advancing an SDK run from its checkpoint to its next pause, or its end.
+
+The SDK stops before each turn's writes. Its state is stored, and it is told to go on. Each write then
+meets the gate, inside the SDK's own call of the tool. If one must wait, that leg is abandoned; a resume
+starts from the same state, and finds each write's run as it was left.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import agents
+from agents import Runner, RunResult, RunState
+
+from sayso.core.budgets import Spent
+from sayso.core.errors import SaysoError
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.integrations.openai_agents.checkpoints import Checkpoint, Outcome
+from sayso.integrations.openai_agents.legs import Leg, Proposal
+from sayso.integrations.openai_agents.results import calls_of
+from sayso.integrations.openai_agents.tools import require_gated
+from sayso.runtime.runs import Runs
+from sayso.runtime.values import jsonable
+from sayso.store.checkpoints import Slot
+
+_TRIPWIRES = (
+    agents.InputGuardrailTripwireTriggered,
+    agents.OutputGuardrailTripwireTriggered,
+    agents.ToolInputGuardrailTripwireTriggered,
+    agents.ToolOutputGuardrailTripwireTriggered,
+)
+
+
+class Holder:
+    """The one caller that may advance a run."""
+
+    def __init__(
+        self, agent: agents.Agent[Any], runs: Runs, slot: Slot, fence: int, options: dict[str, Any]
+    ) -> None:
+        self._agent, self._runs, self._slot, self._fence, self._options = agent, runs, slot, fence, options
+        self._now = Checkpoint.decoded(slot.id, slot.read() or "")
+
+    async def advance(self) -> Outcome:
+        state, outcome = await self._restored(), self._now.end
+        while outcome is None:
+            leg = Leg(self._runs, self._slot.id, self._now.principal, self._released(state), self._calls())
+            ended = await self._run(leg, state)
+            if isinstance(ended, RunResult) and ended.interruptions:
+                state = self._checkpoint(ended)
+            else:
+                outcome = ended if isinstance(ended, Outcome) else self._completed(ended)
+        return self._end(outcome) if outcome.status.is_final and not self._now.end else outcome
+
+    async def _restored(self) -> RunState[Any] | None:
+        if self._now.state is None:
+            return None
+        try:
+            return await RunState.from_json(
+                self._agent, self._now.state, context_override=self._options.get("context")
+            )
+        except agents.UserError as error:
+            remedy = "resume it with the agent, and the version of the SDK, that started it"
+            raise SaysoError(f"the SDK cannot restore run {self._slot.id} ({error}); {remedy}") from error
+
+    def _released(self, state: RunState[Any] | None) -> dict[Proposal, str]:
+        """Hand the writes that the SDK stopped at over to the gate."""
+        writes: dict[Proposal, str] = {}
+        for at, item in enumerate(state.get_interruptions() if state else ()):
+            assert state
+            require_gated(item)
+            state.approve(item)
+            writes[item.call_id, item.name, item.arguments] = self._write_id(self._now.number, at)
+        return writes
+
+    async def _run(self, leg: Leg, state: RunState[Any] | None) -> RunResult | Outcome:
+        try:
+            async with leg.under_way():
+                return await Runner.run(self._agent, state or self._now.input, **self._options)
+        except agents.MaxTurnsExceeded as error:
+            return self._stopped(RunStatus.BUDGET_EXHAUSTED, error)
+        except _TRIPWIRES as error:
+            return self._stopped(RunStatus.BLOCKED, error)
+        finally:
+            self._now = replace(self._now, calls=(*self._now.calls, *leg.reads))
+        assert isinstance(leg.halted_by, Run)
+        return Outcome(leg.halted_by.status, leg.halted_by.stop_reason)
+
+    def _checkpoint(self, result: RunResult) -> RunState[Any]:
+        for item in result.interruptions:
+            require_gated(item)
+        state, number = result.to_state(), self._now.number + 1
+        writes = (self._write_id(number, at) for at in range(len(state.get_interruptions())))
+        stored = state.to_json(context_serializer=lambda context: {})  # It may hold clients and secrets.
+        self._charge(result.context_wrapper.usage)
+        self._save(state=jsonable(stored), number=number, calls=(*self._now.calls, *writes))
+        return state
+
+    def _completed(self, result: RunResult) -> Outcome:
+        """As in Sayso's own loop, an answer does not hide a rejection."""
+        self._charge(result.context_wrapper.usage)
+        decided = [call for call in self._calls() if call.changed or call.status is RunStatus.REJECTED]
+        if decided and decided[-1].status is RunStatus.REJECTED:
+            return Outcome(RunStatus.REJECTED, decided[-1].stop_reason, jsonable(result.final_output))
+        return Outcome(RunStatus.COMPLETED, "answered", jsonable(result.final_output))
+
+    def _stopped(self, status: RunStatus, error: agents.AgentsException) -> Outcome:
+        if error.run_data:
+            self._charge(error.run_data.context_wrapper.usage)
+        return Outcome(status, str(error))
+
+    def _end(self, outcome: Outcome) -> Outcome:
+        """No approval may outlive the run that asked for it, and no run ends with a write in doubt."""
+        for call in self._calls():
+            if not call.status.is_final:
+                call = self._runs.cancel(call.id, f"run {self._slot.id} ended", principal=self._now.principal)
+            if not call.status.is_final:
+                return Outcome(call.status, call.stop_reason)
+        self._save(state=None, end=outcome)
+        return outcome
+
+    def _charge(self, usage: agents.Usage) -> None:
+        self._now = replace(self._now, spent=Spent(steps=usage.requests, tokens=usage.total_tokens))
+
+    def _calls(self) -> list[Run]:
+        return calls_of(self._runs, self._now, self._now.principal)
+
+    def _save(self, **changes: Any) -> None:
+        self._now = replace(self._now, **changes)
+        self._slot.save(self._fence, self._now.encoded(), paused=self._now.end is None)
+
+    def _write_id(self, checkpoint: int, at: int) -> str:
+        """From its place in the stored state, never from the provider's call id."""
+        return f"{self._slot.id}:{checkpoint}.{at + 1}"

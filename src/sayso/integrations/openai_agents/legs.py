@@ -1,0 +1,124 @@
+"""A leg is one call of the SDK's runner. Its tools find it here, and through it reach the gate."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any, NoReturn, TypeAlias
+
+from sayso.core.errors import SaysoError
+from sayso.core.events import Access, RunStarted
+from sayso.core.failures import Response
+from sayso.core.model import Call
+from sayso.core.principal import Principal
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.integrations.gated import Gated
+from sayso.runtime.runs import Runs
+from sayso.runtime.tools import Tool
+
+Proposal: TypeAlias = tuple[str | None, str | None, str | None]
+"""A call as the SDK knows it: its id, tool and arguments."""
+
+# The SDK does not wait for the tasks that it cancels, and a sync caller's event loop is about to stop.
+_TURNS_TO_UNWIND = 50
+_current: ContextVar["Leg"] = ContextVar("leg")
+
+
+def answer_of(call: Run) -> str | None:
+    """What the model is told of a call. None if the call waits, or must stop the run."""
+    if not (call.status.is_final and call.results):
+        return None
+    failure = call.results[0].failure
+    return None if failure and failure.rule.response is Response.STOP else call.results[0].text
+
+
+def _proposed(call: Run) -> Call | None:
+    started = call.events[0]
+    return started.proposal if isinstance(started, RunStarted) else None
+
+
+@dataclass
+class Leg:
+    runs: Runs
+    run_id: str
+    principal: Principal
+    writes: dict[Proposal, str]
+    """The writes whose checkpoint is stored, and the run of each."""
+    earlier: list[Run]
+    """The run's calls as they stood when this leg began."""
+    reads: list[str] = field(default_factory=list)
+    halted_by: Run | Exception | None = None
+    _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _stop: asyncio.Timeout = field(default_factory=lambda: asyncio.timeout(None))
+
+    @staticmethod
+    def current(tool: str) -> "Leg":
+        if (leg := _current.get(None)) is None:
+            raise SaysoError(f"tool {tool} runs only under a Bridge; use Bridge(agent).run(...)")
+        return leg
+
+    @asynccontextmanager
+    async def under_way(self) -> AsyncIterator[None]:
+        """A halt cancels the block. An exception would not do: the SDK may turn one into a tool's result."""
+        token = _current.set(self)
+        try:
+            async with self._stop:
+                yield
+        except TimeoutError:
+            if not self._stop.expired():
+                raise
+            for _ in range(_TURNS_TO_UNWIND):
+                await asyncio.sleep(0)
+        finally:
+            _current.reset(token)
+        if isinstance(self.halted_by, Exception):
+            raise self.halted_by
+
+    async def call(self, tool: Tool, proposal: Proposal, deps: Any) -> str:
+        reads = tool._access is Access.READ
+        if not (reads or tool.repeatable) and (first := self._precedent(tool, proposal)):
+            return first.results[0].text
+        make = self._read if reads else self._write
+        try:
+            call = await make(Gated(tool, runs=self.runs), proposal, deps)
+        except SaysoError as error:
+            await self._halt(error)
+        return answer if (answer := answer_of(call)) is not None else await self._halt(call)
+
+    def _precedent(self, tool: Tool, proposal: Proposal) -> Run | None:
+        """An earlier turn's very same write, if it was made or rejected. Its answer stands."""
+        same = Call(tool.name, proposal[2] or "")
+        for call in self.earlier:
+            decided = call.status in (RunStatus.COMPLETED, RunStatus.REJECTED) and call.results
+            if decided and call.id not in self.writes.values() and _proposed(call) == same:
+                return call
+        return None
+
+    async def _read(self, gated: Gated, proposal: Proposal, deps: Any) -> Run:
+        self.reads.append(run_id := f"{self.run_id}:r{secrets.token_hex(4)}")
+        return await gated.acall(proposal[2] or "", run_id=run_id, principal=self.principal, deps=deps)
+
+    async def _write(self, gated: Gated, proposal: Proposal, deps: Any) -> Run:
+        if (run_id := self.writes.get(proposal)) is None:
+            raise SaysoError(
+                f"{proposal[1]} was approved outside Sayso, so it did not run; leave that to the Bridge"
+            )
+        async with self._one_at_a_time:
+            if self.halted_by:
+                await asyncio.Future()
+            call = await gated.acall(proposal[2] or "", run_id=run_id, principal=self.principal, deps=deps)
+            # The turn's other writes may pass one that waits for a person, but not one in doubt or denied.
+            if call.status is not RunStatus.AWAITING_APPROVAL and answer_of(call) is None:
+                self.halted_by = call
+        return call
+
+    async def _halt(self, cause: Run | Exception) -> NoReturn:
+        async with self._one_at_a_time:  # So no write is cut short, and each in the queue gets its preview.
+            self.halted_by = self.halted_by or cause
+            if self._stop.when() is None:
+                self._stop.reschedule(0)
+        while True:
+            await asyncio.Future()

@@ -1,0 +1,41 @@
+"""An SDK run as a `Run`. Its children are the runs of its calls."""
+
+from dataclasses import replace
+
+from sayso.core.principal import Principal
+from sayso.core.result import Run
+from sayso.core.values import as_text
+from sayso.integrations.openai_agents.checkpoints import Checkpoint, Outcome
+from sayso.runtime.runs import Runs
+from sayso.runtime.views import View
+from sayso.store.records import Kept
+
+
+def calls_of(runs: Runs, checkpoint: Checkpoint, viewer: Principal) -> list[Run]:
+    """Those that have reached the gate, are still stored, and are open to the viewer."""
+    store = runs._host.store
+    records = (store.find(viewer.tenant, run_id) for run_id in checkpoint.calls)
+    views = (View.of(store, record) for record in records if record and record.kept != Kept.PRUNED)
+    return [view.result(viewer) for view in views if view.is_open_to(viewer)]
+
+
+def result_of(run_id: str, checkpoint: Checkpoint, outcome: Outcome, calls: list[Run]) -> Run:
+    asked, answered = as_text(checkpoint.input), outcome.output is not None
+    verb = "Stopped" if outcome.status.is_final else "Not finished"
+    attempts = sum(call.spent.tool_attempts for call in calls)
+    return Run(
+        id=run_id,
+        agent=checkpoint.agent,
+        status=outcome.status,
+        text=as_text(outcome.output) if answered else f"{verb} ({outcome.status}): {outcome.reason}",
+        stop_reason=outcome.reason,
+        spent=replace(checkpoint.spent, tool_calls=len(calls), tool_attempts=attempts),
+        output=outcome.output,
+        input=asked,
+        read=tuple(item for call in calls for item in call.read),
+        changed=tuple(item for call in calls for item in call.changed),
+        unanswered=() if answered else (asked,),
+        interruptions=tuple(item for call in calls for item in call.interruptions),
+        results=tuple(item for call in calls for item in call.results),
+        children=tuple(calls),
+    )

@@ -1,0 +1,99 @@
+"""The signed state of a run whose loop is another framework's, and the right to move it on."""
+
+import hmac
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from sayso.core.errors import IntegrityError, SaysoError
+from sayso.core.values import canonical
+from sayso.store.keys import Key
+from sayso.store.records import LeaseLostError
+
+if TYPE_CHECKING:
+    from sayso.store.database import Database
+    from sayso.store.journals import Store
+
+_ONE = "tenant = ? AND id = ?"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """One run's row. A holder that is overtaken can save nothing, and no write precedes its checkpoint."""
+
+    store: "Store"
+    tenant: str
+    id: str
+
+    def create(self, owner: str, content: str) -> None:
+        """Nothing happens if the id is taken."""
+        db, key = self.store.db, self.store.keys.current
+        db.change(
+            "INSERT INTO checkpoints (tenant, id, owner, content, key_id, signature, updated_at)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING",
+            *(self.tenant, self.id, owner, content, key.id, self._signature(key, content), db.now()),
+        )
+
+    def read(self) -> str | None:
+        if not (rows := self._columns("content, key_id, signature")):
+            return None
+        content, key_id, signature = rows[0]
+        if content is None:
+            raise SaysoError(f"run {self.id} was erased, and its id never runs again; choose another")
+        if not hmac.compare_digest(self._signature(self.store.keys[key_id], content), signature):
+            raise IntegrityError(
+                f"the stored state of run {self.id} was altered, so nothing ran; start a new run"
+            )
+        return str(content)
+
+    def take(self) -> int | None:
+        """The fence to save under, or None if another caller is advancing the run."""
+        db = self.store.db
+        ((holder, until, fence),) = self._columns("holder, held_until, fence")
+        if holder and until > db.now() and db.is_alive(holder):
+            return None
+        sql = f"UPDATE checkpoints SET holder = ?, held_until = ?, fence = ? WHERE {_ONE} AND fence = ?"
+        taken = db.change(sql, db.holder, self._until(), fence + 1, self.tenant, self.id, fence)
+        return fence + 1 if taken else None
+
+    def save(self, fence: int, content: str, *, paused: bool) -> None:
+        db, key = self.store.db, self.store.keys.current
+        with db.transaction(flush=True):
+            if not db.change(
+                "UPDATE checkpoints SET content = ?, key_id = ?, signature = ?, paused = ?, updated_at = ?"
+                f" WHERE {_ONE} AND fence = ? AND content IS NOT NULL",
+                *(content, key.id, self._signature(key, content), int(paused), db.now()),
+                *(self.tenant, self.id, fence),
+            ):
+                raise LeaseLostError(self.id)
+
+    def renew(self, fence: int) -> None:
+        sql = f"UPDATE checkpoints SET held_until = ? WHERE {_ONE} AND fence = ?"
+        self.store.db.change(sql, self._until(), self.tenant, self.id, fence)
+
+    def release(self, fence: int) -> None:
+        sql = f"UPDATE checkpoints SET holder = NULL WHERE {_ONE} AND fence = ?"
+        self.store.db.change(sql, self.tenant, self.id, fence)
+
+    def _until(self) -> float:
+        return self.store.db.now() + self.store.leases.seconds
+
+    def _columns(self, columns: str) -> list[Any]:
+        return self.store.db.rows(f"SELECT {columns} FROM checkpoints WHERE {_ONE}", self.tenant, self.id)
+
+    def _signature(self, key: Key, content: str) -> bytes:
+        return key.sign(b"checkpoint", canonical([self.tenant, self.id, content]).encode())
+
+
+def prune(db: "Database", tenant: str, ended_before: float) -> int:
+    """Those that ended long ago, or were given up before their first write."""
+    idle = "paused = 0 AND updated_at < ? AND (holder IS NULL OR held_until < ?)"
+    return _let_go(db, f"tenant = ? AND {idle}", tenant, ended_before, db.now())
+
+
+def erase(db: "Database", tenant: str, owner: str) -> int:
+    """All of a person's, ended or not."""
+    return _let_go(db, "tenant = ? AND owner = ?", tenant, owner)
+
+
+def _let_go(db: "Database", where: str, *values: object) -> int:
+    return db.change(f"UPDATE checkpoints SET content = NULL WHERE content IS NOT NULL AND {where}", *values)
