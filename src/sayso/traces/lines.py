@@ -1,6 +1,8 @@
 """A run as a person reads it: one short line for each thing that happened."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from sayso.core import events as e
 from sayso.core.budgets import Spent, Usage
@@ -15,20 +17,30 @@ _QUOTED = 100  # Characters of any one text. `records` has all of it.
 _Failed = e.ModelFailed | e.ToolFailed | e.ToolDenied | e.OutcomeUnknown
 
 
+class Entry(NamedTuple):
+    event: e.Event
+    elapsed: str
+    depth: int
+    """How many children down it happened."""
+    text: str
+
+
 def timeline(run: Run) -> list[str]:
     """Lines that start with the time since the run began. A child's are indented."""
+    return [f"{entry.elapsed:>8}  {'  ' * entry.depth}{entry.text}" for entry in entries(run)]
+
+
+def entries(run: Run) -> Iterator[Entry]:
     began: dict[tuple[str, int | None], float] = {}
-    lines = []
     for event in all_events(run):
         attempt = (event.run_id, getattr(event, "call", None))
         if isinstance(event, e.ModelRequested | e.ToolStarted):
             began[attempt] = event.at
         took = f" in {_duration(event.at - began[attempt])}" if attempt in began else ""
         if said := _of_the_run(event) or _of_the_model(event, took) or _of_a_call(event, took):
-            indent = "  " * (event.run_id.count("#") - run.id.count("#"))
-            line = f"{_duration(event.at - run.events[0].at):>8}  {indent}{said}"
-            lines.append(printable(redact_secrets(line)).replace("\n", " "))
-    return lines
+            depth = event.run_id.count("#") - run.id.count("#")
+            text = printable(redact_secrets(said)).replace("\n", " ")
+            yield Entry(event, _duration(event.at - run.events[0].at), depth, text)
 
 
 def _of_the_run(event: e.Event) -> str | None:

@@ -1,0 +1,68 @@
+"""The inbox, and deciding. Each form carries the fingerprint of the call that its page showed."""
+
+from collections.abc import Mapping
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Request
+from starlette.responses import Response
+
+from sayso.core.events import Verdict
+from sayso.server.console import previews
+from sayso.server.console.pages import LATER, Visit, go_to, pace
+
+router = APIRouter()
+
+
+async def _typed(request: Request) -> dict[str, str]:
+    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+
+
+@router.get("/approvals")
+def inbox(visit: Visit) -> Response:
+    waiting = visit.service.approvals(visit.who)
+    yours = [preview for preview in waiting if visit.service.may_decide(visit.who, preview)]
+    others = [preview for preview in waiting if not visit.service.may_decide(visit.who, preview)]
+    return visit.page("approvals.html", "Approvals", yours=yours, others=others, live=LATER)
+
+
+@router.get("/waiting")
+def how_many_wait(visit: Visit) -> int:
+    """Fetched after a page is shown, so that no page waits for it."""
+    return sum(visit.service.may_decide(visit.who, each) for each in visit.service.approvals(visit.who))
+
+
+@router.get("/approvals/{approval_id}")
+def approval(visit: Visit, approval_id: str) -> Response:
+    return _approval(visit, approval_id, {})
+
+
+@router.post("/approvals/{approval_id}/{verdict}")
+def decide(
+    visit: Visit, approval_id: str, verdict: Verdict, form: Annotated[dict[str, str], Depends(_typed)]
+) -> Response:
+    visit.if_refused(lambda: _approval(visit, approval_id, form))
+    service, who = visit.service, visit.who
+    edits = previews.edits(service.preview(who, approval_id), form) if verdict is Verdict.EDITED else None
+    service.decide(who, approval_id, verdict, form.get("fingerprint", ""), form.get("reason", ""), edits)
+    return go_to("/approvals", approval_id)
+
+
+def _approval(visit: Visit, approval_id: str, typed: Mapping[str, str]) -> Response:
+    service, who = visit.service, visit.who
+    preview = service.preview(who, approval_id)
+    run = service.run(who, preview.run_id)
+    fate = previews.fate_of(preview, run, service.store.db.now())
+    return visit.page(
+        "approval.html",
+        "Approvals",
+        preview=preview,
+        arguments=previews.arguments_of(preview),
+        facts=previews.facts(preview),
+        hides=previews.hides_something(preview),
+        may_decide=service.may_decide(who, preview),
+        typed=typed,
+        run=run,
+        fate=fate,
+        following=[each for each in run.interruptions if each.id != preview.id],
+        live=fate and pace(run),
+    )

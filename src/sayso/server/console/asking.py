@@ -1,0 +1,147 @@
+"""Asking, reading a brief and its sources, following up, and saving."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from fastapi import APIRouter
+from starlette.responses import RedirectResponse, Response
+
+from sayso.core.errors import NotFoundError
+from sayso.core.principal import ASKER
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.core.text import counted
+from sayso.research.agent import NAME as RESEARCH
+from sayso.research.evidence import Evidence
+from sayso.research.stages import Stages
+from sayso.server.console.claims import Claim, claims_of
+from sayso.server.console.excerpts import excerpts
+from sayso.server.console.pages import SOON, Field, Visit, go_to, link, opening, pace, run_id_for
+from sayso.server.console.wording import meaning_of
+
+router = APIRouter()
+
+_RECENT = 8
+_WORDS_IN_A_NAME = 8
+
+
+@dataclass(frozen=True)
+class _Turn:
+    """One question of a conversation."""
+
+    run: Run
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        return claims_of(self.run.output)
+
+    @property
+    def stages(self) -> list[tuple[str, str]]:
+        lines: list[str] = []
+        listener = Stages(lines.append)
+        for event in self.run.events:
+            listener(event)
+        return [line.partition(" ")[::2] for line in lines]
+
+    @property
+    def account(self) -> str:
+        passages = Evidence.of(self.run.results).passages
+        documents = counted(len({hit.source for hit in passages}), "document")
+        return f"Read {counted(len(passages), 'passage')} of {documents} in {self.run.spent.seconds:.1f} s"
+
+    @property
+    def news(self) -> str:
+        """For a screen reader."""
+        if self.run.status is RunStatus.COMPLETED and self.run.output:
+            return f"Answered in {counted(len(self.run.output.sentences), 'sentence')}."
+        return meaning_of(self.run.status)
+
+    @property
+    def file_name(self) -> str:
+        return "-".join(re.findall(r"\w+", self.run.input.lower())[:_WORDS_IN_A_NAME])[:80] + ".md"
+
+
+@router.get("/")
+def start(visit: Visit, collection: str = "") -> Response:
+    return _start(visit, "", collection) if visit.holds(ASKER) else RedirectResponse("/approvals", 303)
+
+
+@router.post("/ask")
+def ask(visit: Visit, question: Field = "", collection: Field = "", nonce: Field = "") -> Response:
+    visit.if_refused(lambda: _start(visit, question, collection))
+    run_id = run_id_for(visit.who.name, nonce, collection, question)
+    run = visit.service.ask(visit.who, question, collection or None, conversation=run_id, run_id=run_id)
+    return go_to("/briefs", run.id)
+
+
+@router.get("/briefs/{run_id:path}")
+def brief(visit: Visit, run_id: str) -> Response:
+    return _brief(visit, run_id)
+
+
+@router.post("/briefs/{run_id:path}/follow")
+def follow_up(visit: Visit, run_id: str, question: Field = "", nonce: Field = "") -> Response:
+    visit.if_refused(lambda: _brief(visit, run_id, question=question))
+    service, who = visit.service, visit.who
+    if (collection := service.collection_of(who, run_id)) is None:
+        raise NotFoundError("the documents that this question asked are not served here; ask a new question")
+    conversation = opening(service.outline(who, run_id)).conversation or run_id
+    following = run_id_for(who.name, nonce, run_id, question)
+    run = service.ask(who, question, collection, conversation=conversation, run_id=following)
+    return go_to("/briefs", run.id, "#latest")
+
+
+@router.get("/sources/{run_id:path}")
+def source(visit: Visit, run_id: str, claim: int = 0) -> Response:
+    claims = claims_of(visit.service.answer(visit.who, run_id).output)
+    if not 0 <= claim < len(claims):
+        raise NotFoundError("this brief has no such sentence; go back to it, and choose one")
+    found = excerpts(
+        claims[claim].citations, lambda one: visit.service.passage(visit.who, run_id, one.passage)
+    )
+    return visit.page("source.html", "Ask", claim=claims[claim], excerpts=found, back=link("/briefs", run_id))
+
+
+@router.post("/briefs/{run_id:path}/save")
+def save(visit: Visit, run_id: str, destination: Field = "", name: Field = "", nonce: Field = "") -> Response:
+    visit.if_refused(lambda: _brief(visit, run_id, name=name))
+    saving_id = run_id_for(visit.who.name, nonce, run_id, destination, name)
+    saving = visit.service.save(visit.who, run_id, destination or None, name, run_id=saving_id)
+    return go_to("/saves", saving.publishing.id)
+
+
+@router.get("/saves/{run_id:path}")
+def saved(visit: Visit, run_id: str) -> Response:
+    saving = visit.service.saving(visit.who, run_id)
+    return visit.page(
+        "saving.html", "Ask", saving=saving, live=SOON if saving.redraft else pace(saving.publishing)
+    )
+
+
+def _start(visit: Visit, question: str, collection: str) -> Response:
+    service, who = visit.service, visit.who
+    asked = service.page(who, agent=RESEARCH, limit=_RECENT).runs
+    recent = [run for run in asked if opening(run).principal.name == who.name]
+    # The next question is most often put to the same documents as the last.
+    collection = collection or next((service.collection_of(who, run.id) for run in recent), None) or ""
+    offered = service.offer(who).collections
+    return visit.page(
+        "ask.html", "Ask", collections=offered, collection=collection, question=question, recent=recent
+    )
+
+
+def _brief(visit: Visit, run_id: str, question: str = "", name: str | None = None) -> Response:
+    service, who = visit.service, visit.who
+    collection, runs = service.collection_of(who, run_id), service.conversation(who, run_id)
+    own = visit.holds(ASKER) and opening(runs[-1]).principal.name == who.name
+    return visit.page(
+        "brief.html",
+        "Ask",
+        turns=[_Turn(run) for run in runs if run.agent == RESEARCH],
+        may_follow=own and collection,
+        destinations=service.offer(who).destinations if own else [],
+        question=question,
+        name=name,
+        live=pace(runs[-1]),
+    )

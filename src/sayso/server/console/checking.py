@@ -1,0 +1,64 @@
+"""Checking a pasted draft. It makes no run, so nothing of it is stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+from starlette.responses import Response
+
+from sayso.core.text import counted
+from sayso.research.review import Reviewed
+from sayso.server.auth import Asker
+from sayso.server.console.claims import Claim, unpacked
+from sayso.server.console.excerpts import excerpts
+from sayso.server.console.pages import Field, Visit
+
+router = APIRouter()
+
+
+@dataclass(frozen=True)
+class _Checked:
+    claim: Claim
+    problem: str
+    dispute: Claim | None
+
+
+@router.get("/check")
+def blank(visit: Visit, who: Asker) -> Response:
+    return _page(visit, "", "", [])
+
+
+@router.post("/check")
+def check(visit: Visit, who: Asker, draft: Field = "", collection: Field = "") -> Response:
+    visit.if_refused(lambda: _page(visit, draft, collection, []))
+    return _page(visit, draft, collection, visit.service.check(who, draft, collection or None))
+
+
+@router.post("/check/source")
+def source(visit: Visit, who: Asker, claim: Field = "", collection: Field = "") -> Response:
+    """A POST, as the sentence must not stand in an address, where logs and histories would keep it."""
+    opened = unpacked(claim)
+    found = excerpts(
+        opened.citations,
+        lambda one: visit.service.passage_in(who, collection or None, one.source, one.passage),
+    )
+    return visit.page("source.html", "Check", claim=opened, excerpts=found, back=None)
+
+
+def _page(visit: Visit, draft: str, collection: str, reviewed: Sequence[Reviewed]) -> Response:
+    passed = sum(sentence.finding.passed for sentence in reviewed)
+    return visit.page(
+        "check.html",
+        "Check",
+        collections=visit.service.offer(visit.who).collections,
+        collection=collection,
+        draft=draft,
+        checked=[_checked(sentence) for sentence in reviewed],
+        tally=f"{passed} of {counted(len(reviewed), 'sentence')} passed",
+    )
+
+
+def _checked(sentence: Reviewed) -> _Checked:
+    dispute = Claim(sentence.text, "conflict", sentence.disputed_by) if sentence.disputed_by else None
+    claim = Claim(sentence.text, sentence.finding.verdict.value, sentence.citations)
+    return _Checked(claim, sentence.finding.problem, dispute)

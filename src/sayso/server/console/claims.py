@@ -1,0 +1,50 @@
+"""Whatever on a page can be opened to show its sources: a sentence, a conflict or a mention."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import msgspec
+
+from sayso.core.errors import SaysoError
+from sayso.research.brief import Brief, Citation
+from sayso.server.console.wording import VERDICTS, sentence
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    verdict: str
+    """A key of `VERDICTS`."""
+    citations: tuple[Citation, ...]
+    bullet: str = ""
+    number: int = 0
+    """Its place among its brief's claims, by which its address names it."""
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(citation.source for citation in self.citations))
+
+    @property
+    def packed(self) -> str:
+        """A checked draft is not stored, so its page holds each claim and sends it back to open it."""
+        return msgspec.json.encode(self).hex()
+
+
+def unpacked(packed: str) -> Claim:
+    """Only a pointer: what it shows is read again, within the viewer's rights."""
+    try:
+        if (claim := msgspec.json.decode(bytes.fromhex(packed), type=Claim)).verdict in VERDICTS:
+            return claim
+    except (ValueError, msgspec.DecodeError):
+        pass
+    raise SaysoError("that is not a checked sentence; check the draft again")
+
+
+def claims_of(brief: Brief | None) -> list[Claim]:
+    return [replace(claim, number=number) for number, claim in enumerate(_claims(brief or Brief()))]
+
+
+def _claims(brief: Brief) -> Iterable[Claim]:
+    yield from (Claim(each.text, each.verdict, each.citations, each.bullet) for each in brief.sentences)
+    yield from (Claim(f"{sentence(each.reason)}.", "conflict", each.citations) for each in brief.conflicts)
+    yield from (Claim(each.quote, "mention", (each,)) for each in brief.mentions)

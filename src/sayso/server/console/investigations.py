@@ -1,0 +1,54 @@
+"""Starting an investigation, and reading its report."""
+
+from fastapi import APIRouter
+from starlette.responses import Response
+
+from sayso.core.principal import ASKER
+from sayso.investigator import text
+from sayso.investigator.agent import NAME as INVESTIGATOR
+from sayso.investigator.page import _chart
+from sayso.investigator.times import clock
+from sayso.server.console.pages import LATER, Field, Visit, go_to, pace, run_id_for
+from sayso.server.console.runs import PAGE
+
+router = APIRouter()
+
+
+@router.get("/investigations")
+def listed(visit: Visit) -> Response:
+    return _listed(visit, "", "", "")
+
+
+@router.post("/investigations")
+def start(
+    visit: Visit, incident: Field = "", source: Field = "", at: Field = "", nonce: Field = ""
+) -> Response:
+    visit.if_refused(lambda: _listed(visit, incident, source, at))
+    run_id = run_id_for(visit.who.name, nonce, incident, source, at)
+    run = visit.service.investigate(visit.who, incident, source or None, at=at.strip() or None, run_id=run_id)
+    return go_to("/investigations", run.id)
+
+
+@router.get("/investigations/{run_id:path}")
+def one(visit: Visit, run_id: str) -> Response:
+    # The run first: a report that is newer than it is fetched again, and an older one would stay.
+    run = visit.service.outline(visit.who, run_id)
+    report = visit.service.report(visit.who, run_id)
+    writing = {"text": text, "chart": _chart, "clock": clock}
+    return visit.page(
+        "investigation.html", "Investigations", run=run, report=report, live=pace(run), **writing
+    )
+
+
+def _listed(visit: Visit, incident: str, source: str, at: str) -> Response:
+    return visit.page(
+        "investigations.html",
+        "Investigations",
+        runs=visit.service.page(visit.who, agent=INVESTIGATOR, limit=PAGE).runs,
+        sources=visit.service.offer(visit.who).sources,
+        may_start=visit.holds(ASKER),
+        incident=incident,
+        source=source,
+        at=at,
+        live=LATER,
+    )

@@ -1,0 +1,53 @@
+"""Turning outside text into HTML. All the markup that no template holds is made here, around escaped text."""
+
+import re
+from collections.abc import Iterator
+
+from markupsafe import Markup, escape
+
+from sayso.core.text import printable, visible
+
+_CODE = re.compile(r"^```[^\n`]*\n(?P<block>(?s:.*?))\n```$|`(?P<inline>[^`\n]+)`", re.MULTILINE)
+_NOT_ASCII = re.compile(r"([^\n\t -~])")
+_DIFF_START = re.compile(r"^--- .*\n\+\+\+ .*\n@@ ", re.MULTILINE)
+_DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}
+
+
+def inert(value: object) -> object:
+    """Every value that a template prints passes through this, so none can reorder the text around it."""
+    if isinstance(value, Markup):
+        return Markup(printable(value).replace("<U+", "&lt;U+"))
+    return printable(value) if isinstance(value, str) else value
+
+
+def prose(text: str) -> Markup:
+    """With code set as code. No other Markdown is read, so a document can make no link or image."""
+    parts, done = [], 0
+    for found in _CODE.finditer(text):
+        shape = Markup('<code class="block">{}</code>' if found["block"] is not None else "<code>{}</code>")
+        parts += [escape(text[done : found.start()]), shape.format(found["block"] or found["inline"] or "")]
+        done = found.end()
+    return Markup().join([*parts, text[done:]])
+
+
+def revealed(text: str) -> Markup:
+    """Each character that a reviewer could not see is spelled out, in a way that no text can imitate."""
+    unseen = Markup('<span class="unseen" title="A hidden character">{}</span>')
+    pieces = _NOT_ASCII.split(text)
+    return Markup().join(
+        piece if visible(piece) == piece else unseen.format(visible(piece)) for piece in pieces
+    )
+
+
+def diff_lines(details: str) -> Iterator[tuple[str, str]]:
+    """Each line, and its kind if it is part of a unified diff. A list's dashes are no removals."""
+    found = _DIFF_START.search(details)
+    first = details.count("\n", 0, found.start()) if found else None
+    for number, line in enumerate(details.split("\n")):
+        if first is None or number < first:
+            yield "", line
+        else:
+            yield "hunk" if number < first + 2 else _DIFF_LINES.get(line[:1], ""), line
+
+
+FILTERS = (prose, revealed, diff_lines)

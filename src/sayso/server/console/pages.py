@@ -1,0 +1,137 @@
+"""What every page has in common: the templates, the person it is for, and addresses."""
+
+import hashlib
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import jinja2
+from fastapi import Depends, Form, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from sayso.core import access
+from sayso.core import events as e
+from sayso.core.errors import ForbiddenError
+from sayso.core.principal import ASKER, OPERATOR, Principal
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.core.text import clip, counted
+from sayso.server import roles
+from sayso.server.auth import Served, Viewer, csrf_token
+from sayso.server.console import markup, wording
+from sayso.server.service import Service
+
+Field = Annotated[str, Form()]
+
+SOON, LATER = "soon", "later"
+"""How often a page fetches itself again: while a worker has its run, and while it waits for a person."""
+
+# Each section's name and address, and the role without which it is of no use.
+_SECTIONS = (
+    ("Ask", "/", ASKER),
+    ("Check", "/check", ASKER),
+    ("Approvals", "/approvals", None),
+    ("Runs", "/runs", None),
+    ("Investigations", "/investigations", None),
+    ("Operations", "/operations", OPERATOR),
+)
+
+
+@dataclass(frozen=True)
+class _Visit:
+    request: Request
+    who: Viewer
+    service: Served
+
+    def page(self, template: str, section: str, **values: Any) -> Response:
+        return render(self.request, template, section=section, may_control=self._may_control, **values)
+
+    def holds(self, role: str) -> bool:
+        return _holds(self.who, role)
+
+    def if_refused(self, again: Callable[[], Response]) -> None:
+        """Should what follows be refused, `again` shows its form once more, so nothing typed is lost."""
+        self.request.state.again = again
+
+    def _may_control(self, run: Run) -> bool:
+        return access.may_control(self.who, opening(run).principal)
+
+
+Visit = Annotated[_Visit, Depends()]
+
+
+def render(request: Request, template: str, **values: Any) -> Response:
+    who: Principal | None = getattr(request.state, "principal", None)
+    service: Service = request.app.state.service
+    common = {
+        "who": who,
+        "sections": [(name, at) for name, at, role in _SECTIONS if who and (not role or _holds(who, role))],
+        "section": None,
+        "csrf": csrf_token(request),
+        "nonce": secrets.token_hex(8),
+        "now": service.store.db.now(),
+        "live": None,
+        "problem": getattr(request.state, "problem", None),
+        "reviewed": request.query_params.get("reviewed"),
+    }
+    return HTMLResponse(_TEMPLATES.get_template(template).render(common | values))
+
+
+def link(base: str, name: str) -> str:
+    """A run's id may hold any character, so the routes take it as the rest of the path."""
+    return f"{base}/{quote(name, safe='')}"
+
+
+def go_to(base: str, name: str, ending: str = "") -> Response:
+    return RedirectResponse(link(base, name) + ending, 303)
+
+
+def run_id_for(*form: str) -> str:
+    """A form has a nonce, so sending it twice starts one run, and changing it first starts another."""
+    return f"run-{hashlib.sha256(repr(form).encode()).hexdigest()[:12]}"
+
+
+def pace(run: Run) -> str | None:
+    if run.status.is_final:
+        return None
+    # One that was just decided on still awaits approval, with nothing left to decide.
+    decided = run.status is RunStatus.AWAITING_APPROVAL and not run.interruptions
+    return SOON if decided or run.status in (RunStatus.QUEUED, RunStatus.RUNNING) else LATER
+
+
+def opening(run: Run) -> e.RunStarted:
+    started = run.events[0]
+    assert isinstance(started, e.RunStarted), "every journal opens with it"
+    return started
+
+
+def _holds(who: Principal, role: str) -> bool:
+    try:
+        return bool(roles.require(who, role))
+    except ForbiddenError:
+        return False
+
+
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        finalize=markup.inert,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.filters |= {each.__name__: each for each in (clip, counted, *markup.FILTERS, *wording.FILTERS)}
+    templates.globals |= {
+        "link": link,
+        "outcome_of": wording.outcome_of,
+        "meaning_of": wording.meaning_of,
+        "verdicts": wording.VERDICTS,
+    }
+    return templates
+
+
+_TEMPLATES = _templates()

@@ -1,0 +1,89 @@
+"""The process that draws one page of a PDF and finds quotes on it: a request on stdin, a reply on stdout.
+
+It is run as a file and imports nothing of Sayso's, so that it starts quickly.
+"""
+
+import base64
+import ctypes
+import faulthandler
+import io
+import json
+import sys
+import unicodedata
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Any
+
+import pypdfium2
+from pypdfium2 import raw
+
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, in the image's pixels."""
+
+# Along the longer side: sharp on a dense screen, at about 300 KB a page.
+_PIXELS = 1800
+# About four words. Anything shorter turns up all over a page.
+_TELLING_LETTERS = 20
+
+
+def paint(path: str, number: int, passage: str, quotes: list[str]) -> dict[str, Any]:
+    page = pypdfium2.PdfDocument(path)[number - 1]
+    image = page.render(scale=_PIXELS / max(page.get_size())).to_pil().convert("RGB")
+    image.save(encoded := io.BytesIO(), "JPEG", quality=80)
+    text = page.get_textpage()
+    written = (chr(min(raw.FPDFText_GetUnicode(text.raw, i), 0x10FFFF)) for i in range(text.count_chars()))
+    indexed = [(index, letter) for index, character in enumerate(written) for letter in _letters(character)]
+    letters = "".join(letter for _, letter in indexed)
+    marks: list[Box] = []
+    for quote in quotes:
+        for start, end in _stretches(_letters(quote), letters, _letters(passage)):
+            boxes = (text.get_charbox(index, loose=True) for index, _ in indexed[start:end])
+            marks += _lines([_on_image(page, image.size, box) for box in boxes])
+    jpeg = base64.b64encode(encoded.getvalue()).decode()
+    return {"jpeg": jpeg, "width": image.width, "height": image.height, "marks": marks}
+
+
+def _letters(text: str) -> str:
+    """What survives of a text however it was hyphenated, spaced or set in ligatures."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
+
+
+def _stretches(quote: str, page: str, passage: str) -> list[tuple[int, int]]:
+    """The quote whole, in its own passage if it is there twice; failing that, its longer pieces."""
+    opening = max(page.find(passage[: 2 * _TELLING_LETTERS]), 0)
+    for start in (page.find(quote, opening), page.find(quote)):
+        if start >= 0:
+            return [(start, start + len(quote))]
+    pieces = SequenceMatcher(None, page, quote, autojunk=False).get_matching_blocks()
+    return [(start, start + size) for start, _, size in pieces if size >= _TELLING_LETTERS]
+
+
+def _on_image(page: Any, size: tuple[int, int], box: tuple[float, float, float, float]) -> Box:
+    """PDFium allows for the page's rotation and its crop box."""
+    corners = []
+    for across, up in (box[:2], box[2:]):
+        x, y = ctypes.c_int(), ctypes.c_int()
+        raw.FPDF_PageToDevice(page.raw, 0, 0, *size, 0, across, up, x, y)
+        corners.append((x.value, y.value))
+    (left, right), (top, bottom) = map(sorted, zip(*corners, strict=True))
+    return left, top, right, bottom
+
+
+def _lines(boxes: list[Box]) -> Iterator[Box]:
+    """One box for each run of letters on a line."""
+    line: Box | None = None
+    for left, top, right, bottom in boxes:
+        if line and line[1] <= (top + bottom) / 2 <= line[3] and line[0] <= left:
+            line = (line[0], min(line[1], top), max(line[2], right), max(line[3], bottom))
+            continue
+        if line:
+            yield line
+        line = (left, top, right, bottom)
+    if line:
+        yield line
+
+
+if __name__ == "__main__":
+    # This timer fires even inside PDFium, and even if the server is gone.
+    faulthandler.dump_traceback_later(float(sys.argv[1]), exit=True)
+    json.dump(paint(**json.load(sys.stdin)), sys.stdout)

@@ -1,0 +1,155 @@
+"""The list of runs, one run's timeline, and what a person may do to a run."""
+
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple
+
+from fastapi import APIRouter, Form
+from pydantic import BeforeValidator
+from starlette.responses import Response
+
+from sayso.core import counts
+from sayso.core import events as e
+from sayso.core.budgets import Budget
+from sayso.core.model import Call
+from sayso.core.principal import ASKER
+from sayso.core.redaction import redact
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.core.values import as_text
+from sayso.investigator.agent import NAME as INVESTIGATOR
+from sayso.publishing.agent import NAME as PUBLISHING
+from sayso.research.agent import NAME as RESEARCH
+from sayso.research.evidence import found_in
+from sayso.server.console.pages import LATER, Field, Visit, go_to, opening, pace, run_id_for
+from sayso.server.console.wording import outcome_of
+from sayso.traces import summary
+from sayso.traces.lines import entries
+
+router = APIRouter()
+
+PAGE = 30
+_SHOWN_CHARACTERS = 4000
+_Back = Annotated[Literal["/runs", "/briefs", "/saves", "/investigations"], Form()]
+_Status = Annotated[RunStatus | None, BeforeValidator(lambda given: given or None)]
+
+
+class _Result(NamedTuple):
+    address: str
+    invitation: str
+
+
+class _Spending(NamedTuple):
+    name: Budget
+    spent: float
+    limit: float | None
+    stopped: bool
+
+
+_RESULTS = {
+    RESEARCH: _Result("/briefs", "Read the brief"),
+    PUBLISHING: _Result("/saves", "See the save"),
+    INVESTIGATOR: _Result("/investigations", "Read the report"),
+}
+
+
+@router.get("/runs")
+def listed(visit: Visit, status: _Status = None, agent: str = "", before: str = "") -> Response:
+    return _listed(visit, status, agent, before, "")
+
+
+@router.post("/runs")
+def start(visit: Visit, agent: Field = "", input: Field = "", nonce: Field = "") -> Response:
+    visit.if_refused(lambda: _listed(visit, None, "", "", input))
+    run_id = run_id_for(visit.who.name, nonce, agent, input)
+    return go_to(
+        "/runs", visit.service.start(visit.who, agent, input.replace("\r\n", "\n"), run_id=run_id).id
+    )
+
+
+@router.get("/runs/{run_id:path}")
+def one(visit: Visit, run_id: str) -> Response:
+    run = visit.service.run(visit.who, run_id)
+    result = _RESULTS.get(run.agent)
+    return visit.page(
+        "run.html",
+        "Runs",
+        run=run,
+        result=result,
+        answer=run.text if run.status is RunStatus.COMPLETED and not result else "",
+        timeline=[(_tone(entry.event), entry) for entry in entries(run)],
+        evidence=list(_evidence(run)),
+        budgets=[_spending(run, budget) for budget in Budget],
+        counts=summary(run),
+        changed=redact(list(run.changed)),
+        live=pace(run),
+    )
+
+
+@router.post("/runs/{run_id:path}/resume")
+def resume(visit: Visit, run_id: str, back: _Back = "/runs") -> Response:
+    visit.service.resume(visit.who, run_id)
+    return go_to(back, run_id)
+
+
+@router.post("/runs/{run_id:path}/cancel")
+def cancel(visit: Visit, run_id: str, back: _Back = "/runs") -> Response:
+    visit.service.cancel(visit.who, run_id)
+    return go_to(back, run_id)
+
+
+@router.post("/runs/{run_id:path}/review")
+def review(visit: Visit, run_id: str, useful: Annotated[bool, Form()], back: _Back = "/runs") -> Response:
+    visit.service.review(visit.who, run_id, useful)
+    return go_to(back, run_id, f"?reviewed={str(useful).lower()}#reviewed")
+
+
+def _listed(visit: Visit, status: RunStatus | None, agent: str, before: str, typed: str) -> Response:
+    page = visit.service.page(visit.who, status, agent or None, before or None, PAGE)
+    own = visit.service.offer(visit.who).agents
+    return visit.page(
+        "runs.html",
+        "Runs",
+        runs=page.runs,
+        statuses=list(RunStatus),
+        agents=sorted({*_RESULTS, *own, *(run.agent for run in page.runs), *filter(None, [agent])}),
+        status=status,
+        agent=agent,
+        before=before,
+        older=page.next and {"status": status or "", "agent": agent, "before": page.next},
+        startable=own if visit.holds(ASKER) else [],
+        input=typed,
+        live=None if all(run.status.is_final for run in page.runs) else LATER,
+    )
+
+
+def _tone(event: e.Event) -> str:
+    """Denials, faults and retries each stand out, and from one another."""
+    if failure := counts.class_of(event):
+        return "refused" if failure in counts.DENIALS else "failed"
+    match event:
+        case e.RunCompleted():
+            return outcome_of(event.status).tone
+        case e.PolicyNoted() | e.ApprovalExpired() | e.ApprovalDecided(verdict=e.Verdict.REJECTED):
+            return "refused"
+        case e.ApprovalRequested() | e.ApprovalDecided():
+            return "unfinished"
+    return "warn" if getattr(event, "attempt", 1) > 1 else "plain"
+
+
+def _evidence(run: Run) -> Iterator[tuple[str, str]]:
+    """Each call with what it returned, redacted as a trace is."""
+    for result in run.results:
+        if found := found_in(result):
+            text = "\n\n".join(f"[{hit.source}] {hit.passage.text}" for hit in found.passages) or "nothing"
+        else:
+            text = result.text if result.failure else as_text(redact(result.value))
+        text = redact(text)
+        more = f"\n… and {len(text) - _SHOWN_CHARACTERS:,} more characters" * (len(text) > _SHOWN_CHARACTERS)
+        yield str(Call(result.call.tool, redact(result.call.arguments))), text[:_SHOWN_CHARACTERS] + more
+    for child in run.children:
+        yield from _evidence(child)
+
+
+def _spending(run: Run, budget: Budget) -> _Spending:
+    limit = getattr(opening(run).limits, f"max_{budget}")
+    return _Spending(budget, getattr(run.spent, budget), limit, run.budget is budget)

@@ -1,0 +1,108 @@
+"""The console's words for statuses, verdicts, times and amounts."""
+
+from datetime import UTC, datetime
+from enum import StrEnum
+
+from sayso.core import events as e
+from sayso.core.redaction import redact_secrets
+from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
+from sayso.core.text import clip, counted
+
+
+class Outcome(StrEnum):
+    """Statuses that share a colour. Only `completed` has the colour of success."""
+
+    COMPLETED = "completed"
+    NO_EVIDENCE = "no evidence"
+    EXHAUSTED = "exhausted"
+    REFUSED = "refused"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    UNFINISHED = "unfinished"
+
+    @property
+    def tone(self) -> str:
+        return self.name.lower()
+
+
+STATUSES = {
+    RunStatus.QUEUED: (Outcome.UNFINISHED, "It is waiting for a worker."),
+    RunStatus.RUNNING: (Outcome.UNFINISHED, "It is under way."),
+    RunStatus.AWAITING_APPROVAL: (Outcome.UNFINISHED, "It is waiting for a person's decision."),
+    RunStatus.OUTCOME_UNKNOWN: (Outcome.UNFINISHED, "A write was sent, and nobody knows yet if it landed."),
+    RunStatus.INTERRUPTED: (Outcome.UNFINISHED, "It stopped partway, and can be resumed."),
+    RunStatus.COMPLETED: (Outcome.COMPLETED, "It finished."),
+    RunStatus.NO_EVIDENCE: (Outcome.NO_EVIDENCE, "What it read holds no answer."),
+    RunStatus.UNVERIFIED: (Outcome.FAILED, "Its answer did not pass the check, so it is withheld."),
+    RunStatus.BUDGET_EXHAUSTED: (Outcome.EXHAUSTED, "It spent a budget before it finished."),
+    RunStatus.DENIED: (Outcome.REFUSED, "It tried something that it may not do."),
+    RunStatus.REJECTED: (Outcome.REFUSED, "A person said no."),
+    RunStatus.APPROVAL_EXPIRED: (Outcome.REFUSED, "Nobody decided in time, so the call did not run."),
+    RunStatus.REPEATED: (Outcome.EXHAUSTED, "It was going in circles, and was stopped."),
+    RunStatus.MALFORMED: (Outcome.FAILED, "The model's calls could not be understood."),
+    RunStatus.BLOCKED: (Outcome.REFUSED, "A guardrail stopped it."),
+    RunStatus.ADAPTER_FAILED: (Outcome.FAILED, "A model or a source that it needs failed."),
+    RunStatus.CANCELLED: (Outcome.CANCELLED, "It was cancelled."),
+}
+VERDICTS = {
+    "quoted": "These are the source's own words.",
+    "supported": "The verifier found support for this in the source. That does not make it true.",
+    "contradicted": "The source says otherwise.",
+    "unsupported": "The verifier found no support for this.",
+    "conflict": "These sources disagree.",
+    "mention": "This document holds the phrase.",
+}
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60))
+
+
+def outcome_of(status: str) -> Outcome:
+    return STATUSES[RunStatus(status)][0]
+
+
+def meaning_of(status: str) -> str:
+    return STATUSES[RunStatus(status)][1]
+
+
+def label(name: str) -> str:
+    return sentence(name.replace("_", " "))
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def span(seconds: float) -> str:
+    """Rounded down, so that nobody is promised time that they do not have."""
+    units = (counted(int(seconds // length), unit) for unit, length in _UNITS if seconds >= length)
+    return next(units, "under a minute")
+
+
+def ago(seconds: float) -> str:
+    return "just now" if seconds < 60 else f"{span(seconds)} ago"
+
+
+def moment(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def iso(at: float) -> str:
+    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
+
+
+def amount(value: float | None) -> str:
+    """A cost or a count, with as many decimals as its size needs."""
+    if value is None:
+        return "–"
+    return f"{value:,.0f}" if value == int(value) else f"{value:,.2f}" if value >= 0.1 else f"{value:.2g}"
+
+
+def headline(run: Run) -> str:
+    """What it was asked: the first line of its input, or its one call."""
+    started = run.events[0]
+    if isinstance(started, e.RunStarted) and started.proposal:
+        return clip(redact_secrets(str(started.proposal)), 120)
+    return clip(run.input.strip().partition("\n")[0], 120) or run.id
+
+
+FILTERS = (label, sentence, span, ago, moment, iso, amount, headline)
