@@ -7,6 +7,7 @@ from itertools import product
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
 from sayso.core.budgets import Budget
+from sayso.core.events import Verdict
 from sayso.core.failures import FailureClass
 
 # Each objective's threshold in deploy/rules.yaml is one of these bounds.
@@ -44,6 +45,8 @@ class Instruments:
         self.approval_seconds = time(
             "approval", "From a request to its decision or its expiry.", ["outcome"], APPROVAL_SECONDS
         )
+        for outcome in (*Verdict, "expired"):
+            self.approval_seconds.labels(outcome)
         self.refusals = count("requests_refused", "HTTP 403 and 429.", ["reason"], ("forbidden", "busy"))
 
     def bounded(self, label: str, name: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from sayso.core.errors import NotFoundError
 from sayso.core.principal import Principal
 from sayso.core.values import Json
-from sayso.ops import credentials, erasure, paused
+from sayso.ops import credentials, erasure, paused, people
 from sayso.runtime.runs import Runs
 from sayso.store import actions, attention, epochs, involvement, switches
 from sayso.store.actions import Action
@@ -108,6 +108,11 @@ def _revoke(runs: Runs, operator: Principal, action: Action) -> None:
         end(operator.tenant, action.subject)
 
 
+def _admit(runs: Runs, operator: Principal, action: Action) -> None:
+    rights = (action.details["groups"], action.details["roles"])
+    Identities(runs._host.store.db).admit(operator.tenant, action.subject, *rights)
+
+
 def _cancel(runs: Runs, operator: Principal, action: Action) -> None:
     for run in _named_in(action, runs._host.store, operator.tenant):
         paused.stop(runs, operator, run)
@@ -132,6 +137,7 @@ _AGAIN: dict[str, Callable[[Runs, Principal, Action], list[str] | None]] = {
     "switch": _switch,
     credentials.REVOKE: _revoke,
     credentials.REMOVE: _revoke,
+    people.ADMIT: _admit,
     paused.CANCEL: _cancel,
     "forget": _forget,
     actions.ERASE: _erase,

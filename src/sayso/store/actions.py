@@ -95,7 +95,7 @@ def adopt(store: Store, later: Sequence[Row]) -> list[Row]:
 
 
 def erase_reasons(store: Store, tenant: str, actor: str) -> None:
-    theirs = [(tenant, row.seq) for row in rows(store, tenant) if json.loads(row.meta)["actor"] == actor]
+    theirs = [(tenant, action.seq) for action in verified(store, tenant)[0] if action.actor == actor]
     with store.db.transaction(flush=True):
         store.db.change_many("UPDATE actions SET reason = NULL WHERE tenant = ? AND seq = ?", theirs)
 
@@ -112,12 +112,15 @@ def _claim(store: Store, tenant: str) -> tuple[int, str]:
         " DO UPDATE SET length = action_heads.length + 1 RETURNING length, seal",
         tenant,
     )
-    return seq, before
+    # A head that was tampered with is for the audit to find. It must not keep a switch from working.
+    ((last,),) = store.db.rows("SELECT coalesce(max(seq), 0) FROM actions WHERE tenant = ?", tenant)
+    return max(seq, last + 1), before
 
 
 def _insert(store: Store, row: Row) -> None:
     store.db.change("INSERT INTO actions VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
-    store.db.change("UPDATE action_heads SET seal = ? WHERE tenant = ?", _seal(store.keys, row), row.tenant)
+    sql = "UPDATE action_heads SET length = ?, seal = ? WHERE tenant = ?"
+    store.db.change(sql, row.seq, _seal(store.keys, row), row.tenant)
 
 
 def _link(key: Key, before: str, row: Row) -> str:

@@ -21,10 +21,11 @@ if TYPE_CHECKING:
 
 _BLIND = """
 WARNING: the store that followed this backup was not read, so what operators did since is not all known.
-A revoked token may work again, a switch may be as it was, and an erased user's text may be back.
+A revoked token may work again, a role or a switch may be as it was,
+and an erased user's text may be back.
 Check the lists above, and do those actions again before you start the server."""
 _LOST = """
-Lost with the restore: later runs, decisions, reviews, tokens and changes of role.
+Lost with the restore: later runs, decisions, reviews and tokens.
 A later run that is submitted again under its id runs again{}."""
 
 
