@@ -1,0 +1,27 @@
+"""`sayso mcp`: your documents, as tools for an editor or a chat client."""
+
+import sys
+
+import click
+
+from sayso.cli.terminal import Bars, tell
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option(
+    "--model", metavar="PROVIDER:NAME", help="Have this LLM write the briefs of `ask`; `local` for none."
+)
+def mcp(paths: tuple[str, ...], model: str | None) -> None:
+    """Serve documents to an MCP client, on stdin and stdout.
+
+    The client gets search_documents, read_document, ask and check, which only read. Each PATH is a file,
+    a folder or a collection's name.
+    """
+    from sayso.server.mcp import serve_stdio
+
+    if sys.stdin.isatty():
+        tell(
+            "Waiting for an MCP client on stdin. Name this command in the client's settings; Ctrl-C ends it."
+        )
+    serve_stdio(paths, model, Bars())
