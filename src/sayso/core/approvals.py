@@ -97,7 +97,7 @@ class Preview:
             ("Effect", effect.summary),
             ("Resource", effect.resource),
             ("Version", effect.version),
-            ("Undo", self._undo),
+            ("Undo", undo_of(self)),
             ("Cost", effect.cost),
             ("Recipient", effect.recipient),
             ("Destination", effect.destination),
@@ -114,18 +114,18 @@ class Preview:
         ]
         return "\n".join([f"Approval {self.id}", *(_row(label, text) for label, text in rows if text)])
 
-    @property
-    def _undo(self) -> str:
-        if self.compensation:
-            return f"by {self.compensation}, which needs its own approval"
-        known = {True: "can be undone", False: "cannot be undone", None: "not stated; assume that it cannot"}
-        return known[self.effect.reversible]
-
     def _argument(self, name: str) -> str:
         value, origin = self.arguments[name], f"(origin: {self.origins.get(name, 'nowhere')})"
         if isinstance(value, str) and "\n" in value:
             return f"{name} {origin} =\n{value}"
         return f"{name} {origin} = {as_text([value])[1:-1]}"
+
+
+def undo_of(preview: Preview) -> str:
+    if preview.compensation:
+        return f"by {preview.compensation}, which needs its own approval"
+    known = {True: "can be undone", False: "cannot be undone", None: "not stated; assume that it cannot"}
+    return known[preview.effect.reversible]
 
 
 def _row(label: str, text: str) -> str:

@@ -15,7 +15,7 @@ _WIDTH, _HEIGHT, _MARGIN = 260, 56, 3
 
 
 @dataclass(frozen=True)
-class _Chart:
+class Chart:
     line: str
     alert: float
     """Where the alert falls along it."""
@@ -25,11 +25,11 @@ class _Chart:
 def page(report: Report, run_id: str) -> str:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     template = environment.from_string(files(__package__).joinpath("page.html.jinja").read_text("utf-8"))
-    shown = template.render(report=report, run_id=run_id, text=text, clock=clock, chart=_chart)
+    shown = template.render(report=report, run_id=run_id, text=text, clock=clock, chart=chart)
     return printable(shown)
 
 
-def _chart(seen: Observation, alert: float) -> _Chart:
+def chart(seen: Observation, alert: float) -> Chart:
     moments, values = [moment for moment, _ in seen.points], [value for _, value in seen.points]
     start, end, low, high = min(*moments, alert), max(*moments, alert), min(values), max(values)
 
@@ -40,4 +40,4 @@ def _chart(seen: Observation, alert: float) -> _Chart:
         return round(_MARGIN + (high - value) / ((high - low) or 1) * (_HEIGHT - 2 * _MARGIN), 1)
 
     line = " ".join(f"{across(moment)},{down(value)}" for moment, value in seen.points)
-    return _Chart(line, across(alert), f"{low:.4g} to {high:.4g}, {clock(start)[:5]} to {clock(end)[:5]}")
+    return Chart(line, across(alert), f"{low:.4g} to {high:.4g}, {clock(start)[:5]} to {clock(end)[:5]}")

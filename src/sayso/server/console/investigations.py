@@ -6,7 +6,7 @@ from starlette.responses import Response
 from sayso.core.principal import ASKER
 from sayso.investigator import text
 from sayso.investigator.agent import NAME as INVESTIGATOR
-from sayso.investigator.page import _chart
+from sayso.investigator.page import chart
 from sayso.investigator.times import clock
 from sayso.server.console.pages import LATER, Field, Visit, go_to, pace, run_id_for
 from sayso.server.console.runs import PAGE
@@ -34,7 +34,7 @@ def one(visit: Visit, run_id: str) -> Response:
     # The run first: a report that is newer than it is fetched again, and an older one would stay.
     run = visit.service.outline(visit.who, run_id)
     report = visit.service.report(visit.who, run_id)
-    writing = {"text": text, "chart": _chart, "clock": clock}
+    writing = {"text": text, "chart": chart, "clock": clock}
     return visit.page(
         "investigation.html", "Investigations", run=run, report=report, live=pace(run), **writing
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from sayso.core import events as e
-from sayso.core.approvals import Preview
+from sayso.core.approvals import Preview, undo_of
 from sayso.core.errors import SaysoError
 from sayso.core.origins import is_trusted
 from sayso.core.result import Run
@@ -80,7 +80,7 @@ def facts(preview: Preview) -> list[tuple[str, str]]:
     rows = [
         ("Resource", effect.resource),
         ("Version", effect.version),
-        ("Undo", preview._undo),
+        ("Undo", undo_of(preview)),
         ("Cost", effect.cost),
         ("Recipient", effect.recipient),
         ("Destination", effect.destination),
