@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 from sayso.core.principal import Principal
+from sayso.documents import inventory
+from sayso.documents.catalog import catalogs
 from sayso.documents.collection import Collection
 from sayso.documents.terms import words
 
@@ -83,3 +85,36 @@ def ada():
 def offline(tmp_path):
     """The environment of a machine that has no models and no network."""
     return {"HF_HUB_OFFLINE": "1", "SAYSO_CACHE": str(tmp_path / "no-models")}
+
+
+@pytest.fixture(scope="session")
+def shared_url(postgres):
+    with postgres.database() as url:
+        yield url
+
+
+@pytest.fixture
+def database(shared_url, monkeypatch):
+    """Collections go to PostgreSQL. Gives a function that runs a statement there."""
+    import psycopg
+
+    monkeypatch.setenv("SAYSO_DATABASE_URL", shared_url)
+    with psycopg.connect(shared_url, autocommit=True) as connection:
+        yield connection.execute
+    forget_all()
+
+
+@pytest.fixture(params=["embedded", pytest.param("postgres", marks=pytest.mark.services)])
+def backend(request):
+    """A test that uses this is part of the contract that both backends keep."""
+    if request.param == "postgres":
+        request.getfixturevalue("database")
+    return request.param
+
+
+def forget_all():
+    for catalog in catalogs():
+        for targets in inventory.known_targets(catalog):
+            catalog.forget(targets[0])
+        for index in catalog.indexes():
+            index.storage.remove()

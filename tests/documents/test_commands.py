@@ -12,7 +12,6 @@ import pytest
 
 from sayso.documents import upkeep
 from sayso.documents.catalog import Catalog
-from sayso.documents.index import Index
 
 NOTES = {
     "backup.md": "# Backups\n\nBackups run at midnight.",
@@ -38,7 +37,7 @@ def started(*arguments, env=None, **options):
 
 
 def index_of(folder):
-    return Index(Catalog("default").index_folder([str(folder.path.resolve())]))
+    return Catalog("default").index([str(folder.path.resolve())])
 
 
 @pytest.fixture

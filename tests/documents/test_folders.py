@@ -5,10 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gitmatch
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pathspec import GitIgnoreSpec
 
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.documents.catalog import Catalog
@@ -132,16 +132,19 @@ def test_ignore_files_are_honoured_at_every_level(folder, ada):
     st.lists(st.text("ab./", min_size=1, max_size=6), min_size=20),
 )
 def test_the_quick_way_to_match_patterns_agrees_with_the_library(lines, paths):
-    lines = [line for line in lines if line.strip("!/") and not line.startswith("./")]
-    ours, theirs = Patterns(tuple(lines)), GitIgnoreSpec.from_lines(lines)
-    paths = [path for path in paths if not path.startswith(("/", "./"))]
-    assert [ours.verdict(path) for path in paths] == [theirs.check_file(path).include for path in paths]
+    lines = [line for line in lines if not line.startswith("./")]
+    ours, theirs = Patterns(tuple(lines)), gitmatch.compile(lines)
+    for parts in ([part for part in path.split("/") if part.strip(".")] for path in paths):
+        walked = [*("/".join(parts[:end]) + "/" for end in range(1, len(parts))), "/".join(parts)]
+        assert not parts or any(map(ours.verdict, walked)) == bool(theirs.match(walked[-1]))
 
 
 def test_a_collection_includes_and_excludes_by_pattern(folder, ada):
     folder.write({name: name for name in ("a.md", "b.txt", "drafts/c.md", "sub/d.md")})
     Catalog("default").define("notes", [folder.path], include=["*.md"], exclude=["drafts/"])
     assert indexed(folder, ada, "notes") == ["a.md", "sub/d.md"]
+    Catalog("default").define("notes", [folder.path], include=["sub/", "*.md", "!drafts/", "!a.md"])
+    assert indexed(folder, ada, "notes") == ["sub/d.md"]
 
 
 def test_hidden_things_litter_and_secrets_are_not_read(folder, ada):

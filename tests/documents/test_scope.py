@@ -1,12 +1,10 @@
 """Nothing crosses tenants, and nothing reaches someone outside a document's groups."""
 
-import os
 import tempfile
 from pathlib import Path
-from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from sayso import Collection, NotFoundError, Principal, SaysoError
@@ -24,13 +22,18 @@ records = st.tuples(
 )
 
 
-@settings(max_examples=10)
+@pytest.fixture
+def folder(folder, backend):
+    return folder
+
+
+@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.fixed_dictionaries({tenant: st.lists(records, min_size=1, max_size=8) for tenant in ("acme", "ACME")}),
     st.lists(st.tuples(st.sampled_from(["acme", "ACME"]), some_groups, st.sampled_from(WORDS)), min_size=8),
 )
-def test_scoped_no_hit_count_or_cache_shows_what_the_caller_may_not_read(folder_at, tenants, calls):
-    with tempfile.TemporaryDirectory() as root, patch.dict(os.environ, SAYSO_HOME=f"{root}/home"):
+def test_scoped_no_hit_count_or_cache_shows_what_the_caller_may_not_read(folder_at, backend, tenants, calls):
+    with tempfile.TemporaryDirectory() as root:
         collections = {
             tenant: tenant_collection(folder_at(Path(root, str(number))), tenant, documents)
             for number, (tenant, documents) in enumerate(tenants.items())

@@ -26,6 +26,11 @@ OPERATIONS = {
 GERMAN = "Die Häuser der Stadt wurden nach dem Krieg von den Bürgern wieder aufgebaut."
 
 
+@pytest.fixture
+def folder(folder, backend):
+    return folder
+
+
 @pytest.mark.parametrize(
     ("query", "source"),
     [

@@ -92,7 +92,7 @@ def show(targets: tuple[str, ...], as_json: bool) -> None:
             say(f"  access: {pattern} for {', '.join(groups)}")
     say(f"languages: {', '.join(entry.languages) or 'none'}")
     say(f"embedder: {entry.embedder or 'none'}")
-    say(f"index: {entry.folder}")
+    say(f"index: {entry.place}")
     say_faults(entry.skipped, entry.partly_read)
 
 

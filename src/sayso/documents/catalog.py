@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,10 @@ import msgspec
 from sayso import settings
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.text import storable
+from sayso.documents import whereabouts
 from sayso.documents.access import EVERYONE
+from sayso.documents.index import Index
+from sayso.documents.index.ports import Shelf
 from sayso.documents.layout import Layout, Root
 from sayso.documents.scanning import existing, scan
 
@@ -34,10 +36,10 @@ class Definition:
 
 
 class Catalog:
-    """Definitions are read from disk on every use, so a changed rule holds at once in every process."""
+    """Definitions are read on every use, so a changed rule holds at once in every process."""
 
-    def __init__(self, tenant: str) -> None:
-        self._folder = settings.home() / "indexes" / _file_name(tenant)
+    def __init__(self, tenant: str | Shelf) -> None:
+        self._shelf = _shelf(_key(tenant)) if isinstance(tenant, str) else tenant
 
     def identify(self, target: Target) -> str:
         """A collection's name, or else an absolute path. A name wins, or its rules could be sidestepped."""
@@ -51,24 +53,30 @@ class Catalog:
         """Each target's name or absolute path, and the title under which it is shown."""
         if not targets:
             raise SaysoError("there is nothing to search; name a file, a folder or a collection")
-        titles = {}
-        for target in targets:
-            definition = self.definition(self.identify(target))
-            for root in definition.roots:
-                existing(root.path)
-            titles[definition.name] = definition.title or storable(os.fspath(target))
-        return titles
+        definitions = [self.definition(self.identify(target)) for target in targets]
+        storage = self.index(list({definition.name for definition in definitions})).storage
+        for path in (root.path for definition in definitions for root in definition.roots):
+            if not storage.is_shared or whereabouts.is_here(path):
+                existing(path)
+            elif storable(path) != path or not storage.exists():
+                raise whereabouts.never_indexed(path)
+        return {
+            definition.name: definition.title or storable(os.fspath(target))
+            for target, definition in zip(targets, definitions, strict=True)
+        }
 
     def definition(self, name: str) -> Definition:
-        try:
-            return _decode(self._file(name))
-        except (FileNotFoundError, NotADirectoryError):
-            if Path(name).is_absolute():
-                return Definition(name, None, (Root(name),))
-            raise NotFoundError(f"{name}: no such collection; `sayso collections` lists them") from None
+        if (content := self._shelf.read(_key(name))) is not None:
+            return _decode(content, self._shelf.place(_key(name)))
+        if Path(name).is_absolute():
+            return Definition(name, None, (Root(name),))
+        raise NotFoundError(f"{name}: no such collection; `sayso collections` lists them")
+
+    def layout(self, targets: Sequence[str]) -> Layout:
+        return Layout([root for name in targets for root in self.definition(name).roots])
 
     def named(self) -> list[Definition]:
-        found = (_decode(file) for file in self._folder.glob("*.json"))
+        found = (_decode(content, self._shelf.place(key)) for key, content in self._shelf.read_all().items())
         return sorted((one for one in found if _NAME.fullmatch(one.name)), key=lambda one: one.name)
 
     def define(
@@ -91,29 +99,24 @@ class Catalog:
         if isinstance(include, str) or isinstance(exclude, str):
             raise SaysoError('include and exclude are lists of patterns; write ["*.md"]')
         rules = {pattern: _groups(pattern, groups) for pattern, groups in (access or {}).items()}
-        found = [existing(self.identify(Path(path))) for path in paths]
+        found = [self.identify(Path(path)) for path in paths]
+        for path in set(found) - self._shared_roots(name):
+            existing(path)
         self.save(
             Definition(name, title, tuple(Root(path, (*include,), (*exclude,), rules) for path in found))
         )
 
     def save(self, definition: Definition) -> None:
         Layout(definition.roots)  # Refuses a bad pattern now, not at the first question.
-        self.prepare()
-        draft = self._folder / f"{uuid.uuid4().hex}.draft"
-        try:
-            with draft.open("wb") as stream:
-                stream.write(msgspec.json.encode(definition))
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(self._file(definition.name))
-        finally:
-            draft.unlink(missing_ok=True)
+        self._shelf.write(_key(definition.name), msgspec.json.encode(definition))
 
     def idle_rules(self, name: str) -> list[str]:
         """A warning for each access rule that matches no file: a slip in a pattern would leave files open."""
         roots = self.definition(name).roots
         patterns = dict.fromkeys(pattern for root in roots for pattern in root.access)
-        files = scan(Layout(roots).selections).files if patterns else {}
+        if not patterns or not all(whereabouts.is_here(root.path) for root in roots):
+            return []
+        files = scan(Layout(roots).selections).files
 
         def restricts(pattern: str) -> bool:
             alone = Layout([Root(root.path, access={pattern: ("any",)}) for root in roots])
@@ -127,29 +130,44 @@ class Catalog:
         ]
 
     def is_defined(self, name: str) -> bool:
-        return self._file(name).is_file()
+        return self._shelf.read(_key(name)) is not None
 
     def forget(self, name: str) -> None:
-        self._file(name).unlink(missing_ok=True)
+        self._shelf.forget(_key(name))
 
     def prepare(self) -> None:
-        """Make the tenant's folder. It holds documents' text, so it is for its owner's eyes only."""
-        try:
-            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            raise SaysoError(
-                f"{self._folder}: cannot be made ({error.strerror}); set SAYSO_HOME to a writable folder"
-            ) from error
+        self._shelf.prepare()
 
-    def index_folder(self, names: Sequence[str]) -> Path:
+    def index(self, names: Sequence[str]) -> Index:
         """Each set of paths has an index of its own, so no other folder colours its term statistics."""
-        return self._folder / _file_name("\0".join(sorted(names)))
+        return Index(self._shelf.storage(_key("\0".join(sorted(names)))))
 
-    def index_folders(self) -> list[Path]:
-        return sorted(path for path in self._folder.glob("*") if path.is_dir())
+    def indexes(self) -> list[Index]:
+        return list(map(Index, self._shelf.storages()))
 
-    def _file(self, name: str) -> Path:
-        return self._folder / f"{_file_name(name)}.json"
+    def _shared_roots(self, name: str) -> set[str]:
+        """Those that a shared collection has already, so that any machine can change their rules."""
+        if self.index([name]).storage.is_shared and self.is_defined(name):
+            return {root.path for root in self.definition(name).roots}
+        return set()
+
+
+def catalogs() -> list[Catalog]:
+    """Every tenant's in the shared database."""
+    from sayso.documents.index.postgres.shelf import shelves
+
+    url = settings.setting("database_url")
+    return list(map(Catalog, shelves(url))) if url else []
+
+
+def _shelf(key: str) -> Shelf:
+    if url := settings.setting("database_url"):
+        from sayso.documents.index.postgres.shelf import DatabaseShelf
+
+        return DatabaseShelf(url, key)
+    from sayso.documents.index.embedded.shelf import FolderShelf
+
+    return FolderShelf(key)
 
 
 def _groups(pattern: str, groups: Sequence[str]) -> tuple[str, ...]:
@@ -158,17 +176,17 @@ def _groups(pattern: str, groups: Sequence[str]) -> tuple[str, ...]:
     return tuple(groups)
 
 
-def _file_name(name: str) -> str:
+def _key(name: str) -> str:
     """Recognisable, yet safe and distinct whatever the name holds and whether or not case matters."""
     digest = hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()[:24]
     return "-".join([*re.findall("[A-Za-z0-9]{1,20}", name)[-2:], digest])
 
 
-def _decode(file: Path) -> Definition:
+def _decode(encoded: bytes, place: str) -> Definition:
     try:
-        content = msgspec.json.decode(file.read_bytes(), type=dict)
+        content = msgspec.json.decode(encoded, type=dict)
         if content.get("format", FORMAT) > FORMAT:
-            raise SaysoError(f"{file}: written by a newer release of Sayso; upgrade Sayso")
+            raise SaysoError(f"{place}: written by a newer release of Sayso; upgrade Sayso")
         return msgspec.convert(content, Definition)
     except (msgspec.DecodeError, TypeError) as error:
-        raise SaysoError(f"{file}: damaged ({error}); delete it and define the collection again") from error
+        raise SaysoError(f"{place}: damaged ({error}); delete it and define the collection again") from error

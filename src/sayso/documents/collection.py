@@ -12,7 +12,7 @@ from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.principal import DEFAULT_TENANT, Principal
 from sayso.core.progress import SILENT, Progress
 from sayso.core.text import clip, storable
-from sayso.documents import access, scanning
+from sayso.documents import access
 from sayso.documents.catalog import Catalog, Target
 from sayso.documents.filters import Filters
 from sayso.documents.index import View
@@ -172,8 +172,7 @@ class Collection:
         for last_try in (False, True):
             with self._reading(principal, filters) as view:
                 found = find(view)
-            stamps = {path: scanning.current_stamp(path) for path in {stored.hit.path for stored in found}}
-            fresh = [stored for stored in found if stamps[stored.hit.path] == stored.stamp]
+            fresh = self._upkeep.unchanged(found)
             if last_try or len(fresh) == len(found):
                 break
             self.refresh("if_quick")

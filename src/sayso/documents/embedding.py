@@ -1,10 +1,11 @@
 """Giving passages their vectors, in small saved steps, and only those that lack one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
+from sayso.core.errors import SaysoError
 from sayso.core.progress import SILENT, Progress
-from sayso.documents.index import Index, IndexBusyError
+from sayso.documents.index import Index, IndexBusyError, VectorWriter
 from sayso.documents.index.types import Summary
 from sayso.documents.models import Models, is_multilingual
 from sayso.encoders import Embedder
@@ -15,8 +16,9 @@ _QUICK_PASSAGES = 2000
 _QUICK_SECONDS = 30
 # A passage without a vector can only be found by its words, which is tolerable for a few.
 _USABLE_SHARE = 0.9
-_BATCH = 256
 _WORTH_A_BAR = 64
+# Of processes that start together, the others wait this long for the first to prepare the work.
+_FIRST_COMER_SECONDS = 1.0
 
 
 def has_vectors(summary: Summary) -> bool:
@@ -32,7 +34,16 @@ class Embedding:
 
     def complete(self) -> None:
         if embedder := self._embedder():
-            self._run(embedder, None, lambda: True)
+            self._take_part(embedder, None)
+
+    def assist(self) -> bool:
+        """Waiting for nobody, and replacing no other model's vectors. False if there is nothing to do."""
+        embedder = self._embedder() if self._missing() else None
+        if not embedder or self._index.summary().embedder not in (None, embedder.name):
+            return False
+        with suppress(IndexBusyError):
+            self._take_part(embedder, 0)
+        return True
 
     def complete_if_quick(self) -> bool:
         """False if the vectors are another model's, and too many to replace while a question waits."""
@@ -52,30 +63,40 @@ class Embedding:
         summary = self._index.summary()
         return self._models.embedder(is_multilingual(summary)) if summary.passages else None
 
-    def _run(self, embedder: Embedder, patience: float | None, is_affordable: Callable[[], bool]) -> None:
-        with self._index.exclusively("vectors", patience):
-            self._index.use_embedder(embedder.name)
-            for lender in self._lenders() if self._missing() else ():
-                self._index.borrow_vectors(lender)
-            if self._missing() and is_affordable():
-                self._embed(embedder)
-            self._index.settle_vectors()
+    def _take_part(self, embedder: Embedder, patience: float | None) -> None:
+        """Embed the shares that are free; then, alone, whatever a process that died has left."""
+        if self._index.storage.is_shared and self._missing():
+            with suppress(IndexBusyError):  # Whoever comes first sets the model, and borrows what it can.
+                self._run(embedder, _FIRST_COMER_SECONDS, lambda: False)
+            with self._index.sharing_vectors() as shares:
+                self._embed(embedder, (share for share in shares if share.embedder == embedder.name))
+        self._run(embedder, patience, lambda: True)
 
-    def _embed(self, embedder: Embedder) -> None:
-        missing, after = self._missing(), 0
+    def _run(self, embedder: Embedder, patience: float | None, is_affordable: Callable[[], bool]) -> None:
+        with self._index.embedding(patience) as writer:
+            writer.use_embedder(embedder.name)
+            for lender in self._lenders() if self._missing() else ():
+                with suppress(SaysoError):  # Another index's trouble is not this one's.
+                    for texts in writer.wanted():
+                        writer.add(lender.lend_vectors(embedder.name, texts))
+            if self._missing() and is_affordable():
+                self._embed(embedder, [writer])
+            writer.organise()
+
+    def _embed(self, embedder: Embedder, writers: Iterable[VectorWriter]) -> None:
+        missing = self._missing()
         progress = self._progress if missing >= _WORTH_A_BAR else SILENT
         with progress.task("Embedding passages", missing) as advance:
-            while batch := self._index.unembedded(after, _BATCH):
-                after = max(batch)
-                texts = dict(batch.values())
-                vectors = embedder.embed(list(texts.values()))
-                advance(self._index.add_vectors(dict(zip(texts, vectors, strict=True))))
+            for writer in writers:
+                for texts in writer.wanted():
+                    vectors = embedder.embed(list(texts.values()))
+                    advance(writer.add(dict(zip(texts, vectors, strict=True))))
 
     def _is_quick(self) -> bool:
         missing = self._missing()
         if missing > _QUICK_PASSAGES:
             return False
-        return sum(len(text) for _, text in self._index.unembedded(0, missing).values()) <= _QUICK_CHARACTERS
+        return sum(map(len, self._index.unembedded(missing))) <= _QUICK_CHARACTERS
 
     def _missing(self) -> int:
         summary = self._index.summary()

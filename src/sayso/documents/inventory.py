@@ -1,21 +1,22 @@
 """What a tenant has defined and indexed, as of each index's last refresh, and removing it."""
 
-import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from sayso.core.errors import NotFoundError, SaysoError
+from sayso.documents import planning, refreshing
 from sayso.documents.catalog import Catalog
 from sayso.documents.index import Index
-from sayso.documents.layout import Root
+from sayso.documents.layout import Root, under
 from sayso.documents.results import Skip
 
 
 @dataclass(frozen=True)
 class Entry:
     targets: tuple[str, ...]
-    folder: str
+    place: str
+    """The index's folder, or its schema."""
     title: str | None = None
     roots: tuple[Root, ...] = ()
     documents: int = 0
@@ -32,51 +33,79 @@ class Entry:
 
 
 def entries(catalog: Catalog) -> list[Entry]:
-    found = {catalog.index_folder([one.name]): _entry(catalog, [one.name]) for one in catalog.named()}
-    for folder in set(catalog.index_folders()) - found.keys():
+    found = []
+    for targets in known_targets(catalog):
         try:
-            if targets := Index(folder).targets():
-                found[folder] = _entry(catalog, targets)
+            found.append(_entry(catalog, targets))
+        except NotFoundError as error:  # An index has outlived its definition.
+            found.append(Entry(targets, catalog.index(targets).storage.place, problem=str(error)))
+    listed = {entry.place for entry in found}
+    for index in catalog.indexes():
+        try:
+            index.targets()
         except SaysoError as error:
-            found[folder] = Entry((folder.name,), str(folder), problem=str(error))
-    return sorted(found.values(), key=lambda one: one.targets)
+            if index.storage.place not in listed:
+                found.append(Entry((index.storage.key,), index.storage.place, problem=str(error)))
+    return sorted(found, key=lambda one: one.targets)
+
+
+def known_targets(catalog: Catalog) -> list[tuple[str, ...]]:
+    """Each named collection, and the names and paths of each other index that can be opened."""
+    found = {(definition.name,) for definition in catalog.named()}
+    return sorted(found | {tuple(targets) for _, targets in _opened(catalog) if targets})
 
 
 def inspect(catalog: Catalog, targets: Sequence[str]) -> Entry:
-    if not catalog.index_folder(targets).is_dir() and not all(map(catalog.is_defined, targets)):
+    if not catalog.index(targets).storage.exists() and not all(map(catalog.is_defined, targets)):
         raise _unknown(", ".join(targets))
     return _entry(catalog, targets)
 
 
-def _entry(catalog: Catalog, targets: Sequence[str]) -> Entry:
-    folder, definitions = catalog.index_folder(targets), [catalog.definition(name) for name in targets]
-    title = ", ".join(one.title for one in definitions if one.title) or None
-    defined = Entry(
-        tuple(targets), str(folder), title, tuple(root for one in definitions for root in one.roots)
-    )
-    if not folder.is_dir():
-        return replace(defined, problem="not indexed yet")
-    try:
-        return _measured(defined, Index(folder))
-    except SaysoError as error:
-        return replace(defined, problem=str(error))
+def current_version(catalog: Catalog, path: str) -> str | None:
+    """What `Hit.version` would be now. For a file on another machine, the shared index is asked."""
+    if version := refreshing.version_of(path):
+        return version
+    for index, targets in _opened(catalog):
+        if index.storage.is_shared and (version := index.version(path)):
+            with suppress(NotFoundError):
+                if under(planning.elsewhere(catalog.layout(targets), index), path):
+                    return version
+    return None
 
 
 def remove(catalog: Catalog, targets: Sequence[str]) -> None:
     """With every index that was made for one of the targets among others, since it holds their text too."""
-    doomed = {name: {catalog.index_folder([name])} for name in targets}
-    for folder in catalog.index_folders():
-        with suppress(SaysoError):
-            for name in doomed.keys() & Index(folder).targets():
-                doomed[name].add(folder)
-    for name, folders in doomed.items():
-        if not catalog.is_defined(name) and not any(folder.is_dir() for folder in folders):
+    doomed = {name: [catalog.index([name]).storage] for name in targets}
+    for index, made_for in _opened(catalog):
+        for name in doomed.keys() & made_for:
+            doomed[name].append(index.storage)
+    for name, storages in doomed.items():
+        if not catalog.is_defined(name) and not any(storage.exists() for storage in storages):
             raise _unknown(name)
-    for name, folders in doomed.items():
-        for folder in folders:
-            if folder.is_dir():
-                shutil.rmtree(folder)
-        catalog.forget(name)
+    for name, storages in doomed.items():
+        catalog.forget(name)  # First, or a worker would index it again.
+        for storage in storages:
+            if storage.exists():
+                storage.remove()
+
+
+def _opened(catalog: Catalog) -> Iterator[tuple[Index, list[str]]]:
+    for index in catalog.indexes():
+        with suppress(SaysoError):
+            yield index, index.targets()
+
+
+def _entry(catalog: Catalog, targets: Sequence[str]) -> Entry:
+    index, definitions = catalog.index(targets), [catalog.definition(name) for name in targets]
+    title = ", ".join(one.title for one in definitions if one.title) or None
+    roots = tuple(root for one in definitions for root in one.roots)
+    defined = Entry(tuple(targets), index.storage.place, title, roots)
+    if not index.storage.exists():
+        return replace(defined, problem="not indexed yet")
+    try:
+        return _measured(defined, index)
+    except SaysoError as error:
+        return replace(defined, problem=str(error))
 
 
 def _unknown(name: str) -> NotFoundError:
@@ -90,7 +119,7 @@ def _measured(defined: Entry, index: Index) -> Entry:
         documents=summary.documents,
         passages=summary.passages,
         embedded=summary.vectors,
-        size=index.size(),
+        size=index.storage.size(),
         languages=tuple(summary.languages),
         embedder=summary.embedder,
         skipped=faults.skipped,

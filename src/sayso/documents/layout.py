@@ -33,7 +33,7 @@ class Selection:
 
     def __init__(self, root: Root) -> None:
         self.path = root.path
-        self.base = _as_folder(root.path if Path(root.path).is_dir() else str(Path(root.path).parent))
+        self.base = _as_folder(str(Path(root.path).parent) if Path(root.path).is_file() else root.path)
         self.include = compiled(root.include) if root.include else None
         self.exclude = compiled(root.exclude) if root.exclude else None
         self.rules = [(_rule(pattern), groups) for pattern, groups in root.access.items()]
@@ -42,23 +42,20 @@ class Selection:
         return path == self.path or path.startswith(_as_folder(self.path))
 
     def relative(self, path: str) -> str:
-        return path[len(self.base) :].replace(os.sep, "/")
+        """A root that is itself a file goes by its name, even on a machine that lacks it."""
+        return path[len(self.base) :].replace(os.sep, "/") or Path(path).name
 
     def wants(self, path: str) -> bool:
         """A folder's path ends with a slash. Includes cannot rule one out, since any file in it may match."""
-        if self.exclude and self.exclude.verdict(self.relative(path)):
+        if self.exclude and self.exclude.covers(self.relative(path)):
             return False
-        return not self.include or path.endswith("/") or bool(self.include.verdict(self.relative(path)))
+        return not self.include or path.endswith("/") or self.include.covers(self.relative(path))
 
     def conditions(self, path: str) -> Iterable[tuple[str, ...]]:
         if self.rules and self.holds(path):
             relative = _folded(self.relative(path))
             # With a slash too, since the path may be that of a folder which could not be listed.
-            yield from (
-                groups
-                for rule, groups in self.rules
-                if rule.verdict(relative) or rule.verdict(f"{relative}/")
-            )
+            yield from (groups for rule, groups in self.rules if rule.covers(f"{relative}/"))
 
 
 class Layout:
@@ -78,7 +75,7 @@ class Layout:
         return audience
 
     def relative(self, path: str) -> str:
-        return path[len(self._common) :].lstrip(os.sep).replace(os.sep, "/")
+        return path[len(self._common) :].lstrip(os.sep).replace(os.sep, "/") or Path(path).name
 
     def overlaps(self, other: "Layout") -> bool:
         return any(a.holds(b.path) or b.holds(a.path) for a in self.selections for b in other.selections)
@@ -97,6 +94,10 @@ class Layout:
             return os.path.commonpath([selection.base for selection in self.selections])
         except ValueError:  # They are on different drives.
             return ""
+
+
+def under(selections: Iterable[Selection], path: str) -> bool:
+    return any(selection.holds(path) for selection in selections)
 
 
 def _rule(pattern: str) -> Patterns:

@@ -47,7 +47,7 @@ class Parsed:
 class Parsers:
     """Workers are fresh interpreters, not forks, so the caller's script needs no `__main__` guard."""
 
-    def __init__(self, scratch: Path, files: int) -> None:
+    def __init__(self, scratch: Path | None, files: int) -> None:
         count = min(_MOST_WORKERS, os.cpu_count() or 1, 1 + files // _FILES_PER_WORKER)
         seconds, megabytes = (
             _cap("parse_seconds", DEFAULT_SECONDS),
@@ -97,14 +97,14 @@ class Parsers:
 class _Worker:
     """One process, started when first needed and again after each death."""
 
-    def __init__(self, seconds: float, megabytes: float, scratch: Path) -> None:
+    def __init__(self, seconds: float, megabytes: float, scratch: Path | None) -> None:
         self._seconds, self._megabytes, self._scratch = seconds, megabytes, scratch
         self._process: subprocess.Popen[bytes] | None = None
         self._too_large = self._retired = False
 
     def parse(self, path: str) -> Parsed:
         process = self._process = self._process or self._start()
-        spool = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=str(self._scratch))  # noqa: SIM115
+        spool = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=self._scratch and str(self._scratch))  # noqa: SIM115
         assert process.stdin and process.stdout
         started = time.monotonic()
         try:

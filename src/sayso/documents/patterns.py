@@ -1,31 +1,50 @@
-"""Patterns in `.gitignore` syntax, for ignore files, includes, excludes and access rules alike."""
+"""Patterns in `.gitignore` syntax, for ignore files, includes, excludes and access rules alike.
+
+Paths are relative, with `/` between their parts and after a folder's name.
+"""
 
 import re
 from functools import lru_cache
 
+import gitmatch
+
 from sayso.core.errors import SaysoError
 
-# How pathspec writes "in any folder" and a leading `*`. A search needs neither, and both are slow.
-_ANYWHERE, _ANYTHING = "^(?:.+/)?", "[^/]*"
-_NAMED_GROUP = re.compile(r"\(\?P<\w+>")
+# How gitmatch writes "in any folder" and a leading `*`. A search needs neither, and both are slow.
+_START, _ANYWHERE, _ANYTHING = "(?a:", r"(?:[^/\0]+/)*", r"[^/\0]*"
 
 
 class Patterns:
     def __init__(self, lines: tuple[str, ...]) -> None:
-        from pathspec import GitIgnoreSpec
-
         try:
-            self._spec = GitIgnoreSpec.from_lines(re.sub(r"^\./", "/", line) for line in lines)
+            parsed = [gitmatch.pattern2regex(re.sub(r"^\./", "/", line)) for line in lines]
+            self._last_first = [one.compile() for one in reversed(parsed) if one]
         except (ValueError, re.error) as error:
             raise SaysoError(f"{error}; write patterns as in .gitignore, such as drafts/ or *.log") from error
         # Most paths match nothing, which one looser expression finds out several times sooner.
-        each = (pattern.regex.pattern for pattern in self._spec.patterns if pattern.regex)
-        loosened = (one.removeprefix(_ANYWHERE).removeprefix(_ANYTHING) for one in each)
-        self._any = re.compile(_NAMED_GROUP.sub("(?:", "|".join(loosened)))
+        self._any = re.compile("|".join(_loosened(one.regex.pattern) for one in self._last_first))
 
     def verdict(self, path: str) -> bool | None:
-        """True if the path matches, False if a `!` pattern exempts it, and None if none speaks of it."""
-        return self._spec.check_file(path).include if self._any.search(path) else None
+        """True if the path itself matches, False if a `!` pattern exempts it, None if none speaks of it."""
+        return self._last_word([path]) if self._any.search(path) else None
+
+    def covers(self, path: str) -> bool:
+        """By the last pattern that speaks of the path, or of a folder above it."""
+        if not self._any.search(path):
+            return False
+        return bool(self._last_word([path, *(path[: slash.end()] for slash in re.finditer("/", path))]))
+
+    def _last_word(self, paths: list[str]) -> bool | None:
+        for pattern in self._last_first:
+            if any(pattern.match(path.removesuffix("/"), is_dir=path.endswith("/")) for path in paths):
+                return not pattern.negative
+        return None
+
+
+def _loosened(regex: str) -> str:
+    if not regex.startswith(_START):
+        return regex
+    return regex[len(_START) : -1].removeprefix(_ANYWHERE).removeprefix(_ANYTHING)
 
 
 compiled = lru_cache(maxsize=1024)(Patterns)

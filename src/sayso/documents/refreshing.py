@@ -3,56 +3,56 @@
 import hashlib
 import os
 import time
+import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sayso.core.progress import SILENT, Progress
-from sayso.documents import access, formats, scanning
+from sayso.documents import formats, scanning, whereabouts
 from sayso.documents.contents import Content
-from sayso.documents.index import Index, Writer
+from sayso.documents.index import SHARES, Index, Writer
 from sayso.documents.index.types import File
-from sayso.documents.layout import Layout
-from sayso.documents.results import Skip
+from sayso.documents.layout import Layout, under
+from sayso.documents.planning import REASSIGNED, RETRY, UNSETTLED, Plan, signatures
+
+if TYPE_CHECKING:
+    from sayso.documents.parsing import Parsers
 
 # A kill costs at most the work since the last save; questions see the work up to the last publishing.
 _SAVE_SECONDS = 1.0
 _PUBLISH_SECONDS = 8.0
 # A second write this soon after the first may leave the same times behind: FAT keeps even seconds.
 _CLOCK_TICK_SECONDS = 2.0
-# Signatures that no file has.
-_RETRY, _UNSETTLED = "retry", "unsettled"
+# Fewer files than this are read before another process would have joined in.
+_WORTH_SHARING = 8
 
 
-@dataclass(frozen=True)
-class Plan:
-    known: dict[str, str]
-    stale: list[str]
-    gone: set[str]
-    refused: list[Skip]
+def read_shares(
+    layout: Layout, index: Index, targets: Sequence[str], work: Plan, progress: Progress
+) -> Counter[str]:
+    """Parse whichever shares of the files no other process has taken. `Refresh.run` does all that is left."""
+    stale, counts = [path for path in work.stale if not under(work.elsewhere, path)], Counter[str]()
+    if len(stale) < _WORTH_SHARING or not index.storage.is_shared:
+        return counts
+    with (
+        index.sharing_files(targets) as shares,
+        _parsers(index, len(stale)) as parsers,
+        progress.task("Reading files", len(stale)) as advance,
+    ):
+        for share, writer in shares:
+            if paths := [path for path in stale if zlib.crc32(path.encode()) % SHARES == share]:
+                counts += Refresh(layout, index, writer, work).run_share(paths, parsers, advance)
+    return counts
 
 
-def plan(layout: Layout, index: Index, *, retry: bool) -> Plan:
-    """With `retry`, files that could not be read in full get another try."""
-    found, known = scanning.scan(layout.selections), index.signatures()
-    wanted, refused = _signatures(layout, found.files), [*map(Skip._make, found.refused.items())]
-    if retry:
-        known |= {path: _RETRY for path, _ in chain(*index.faults()) if formats.can_read(path)}
-    if wanted == known:
-        return Plan(known, [], set(), refused)
-    stale = sorted(path for path, signature in wanted.items() if known.get(path) != signature)
-    return Plan(known, stale, known.keys() - wanted.keys(), refused)
+def _parsers(index: Index, files: int) -> "Parsers":
+    from sayso.documents.parsing import Parsers
 
-
-def _signatures(layout: Layout, stamps: dict[str, str]) -> dict[str, str]:
-    """All that decides how each file is indexed, short of its bytes."""
-    if layout.has_rules:
-        return {path: f"{stamp} {formats.VERSION} {layout.audience(path)}" for path, stamp in stamps.items()}
-    ending = f" {formats.VERSION} {access.EVERYONE}"
-    return {path: stamp + ending for path, stamp in stamps.items()}
+    return Parsers(index.storage.scratch, files)
 
 
 class Refresh:
@@ -68,6 +68,8 @@ class Refresh:
     def run(self, progress: Progress) -> Counter[str]:
         stale = self._plan.stale
         self._writer.begin(self._layout.fingerprint)
+        self._writer.save()
+        self._note_origins()
         with (progress if stale else SILENT).task("Reading files", len(stale)) as advance:
             new = {file.path: file for file in self._settle_without_parsing(advance)}
             if new:
@@ -79,15 +81,40 @@ class Refresh:
             self._writer.publish(self._layout.fingerprint)
         return self.counts
 
+    def run_share(self, paths: list[str], parsers: "Parsers", advance: Callable[[int], None]) -> Counter[str]:
+        """Other processes write too, so each file has its own transaction, once it is parsed."""
+        known = self._index.signatures()
+        untouched = [path for path in paths if known.get(path) == self._plan.known.get(path)]
+        files = filter(None, map(self._describe, untouched))
+        new = {file.path: file for file in files if not file.problem and not self._writer.twin(file)}
+        advance(len(paths) - len(new))
+        for parsed in filter(None, parsers.parse(new)):
+            self._writer.begin(self._layout.fingerprint)
+            self._put_parsed(replace(new[parsed.path], problem=parsed.problem), parsed.documents())
+            self._writer.save()
+            advance(1)
+        self._writer.publish()
+        return self.counts
+
+    def _note_origins(self) -> None:
+        if self._index.storage.is_shared:
+            here = [root for root in self._layout.selections if root not in self._plan.elsewhere]
+            paths = [*self._plan.known, *self._plan.stale]
+            if filled := [root.path for root in here if any(map(root.holds, paths))]:
+                self._writer.note_origins(list(map(whereabouts.origin, filled)))
+
     def _settle_without_parsing(self, advance: Callable[[int], None]) -> Iterator[File]:
         """Yields the files that must be parsed after all."""
         for path in self._plan.stale:
             file = self._describe(path)
-            if file is None:
+            if file is None and under(self._plan.elsewhere, path):
+                audience = self._layout.audience(path)
+                self._writer.reassign(path, self._layout.relative(path), f"{REASSIGNED} {audience}", audience)
+            elif file is None:
                 self._gone |= {path} & self._plan.known.keys()
             elif file.problem:
                 self._writer.put(file)
-            elif self._plan.known.get(path) == _RETRY or not self._reuse(file):
+            elif self._plan.known.get(path) == RETRY or not self._reuse(file):
                 yield file
                 continue
             advance(1)
@@ -108,9 +135,7 @@ class Refresh:
         return True
 
     def _parse(self, files: dict[str, File], advance: Callable[[int], None]) -> None:
-        from sayso.documents.parsing import Parsers
-
-        with Parsers(self._index.folder, len(files)) as parsers:
+        with _parsers(self._index, len(files)) as parsers:
             for parsed in parsers.parse(files):
                 if parsed:
                     self._put_parsed(replace(files[parsed.path], problem=parsed.problem), parsed.documents())
@@ -148,7 +173,7 @@ class Refresh:
         return File(
             path=path,
             relative=self._layout.relative(path),
-            signature=_UNSETTLED if _is_unsettled(status) else _signatures(self._layout, {path: stamp})[path],
+            signature=UNSETTLED if _is_unsettled(status) else signatures(self._layout, {path: stamp})[path],
             stamp=stamp,
             digest=digest,
             modified=_iso(status.st_mtime),

@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from sayso.documents.passages import Passage
 
+EMPTY = "it is empty; fill it in or remove it"
+NO_TEXT = "it holds no text; fill it in or remove it"
+
 
 @dataclass(frozen=True)
 class Hit:
@@ -53,6 +56,11 @@ class Skip(NamedTuple):
 
     path: str
     reason: str
+
+    @property
+    def is_empty(self) -> bool:
+        """Such a file hides no evidence."""
+        return self.reason in (EMPTY, NO_TEXT)
 
 
 @dataclass(frozen=True)

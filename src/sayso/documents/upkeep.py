@@ -3,19 +3,19 @@
 import os
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Literal
 
 from sayso.core.errors import SaysoError
 from sayso.core.progress import Progress
-from sayso.documents import refreshing, scanning
+from sayso.documents import planning, refreshing, scanning
 from sayso.documents.catalog import Catalog
 from sayso.documents.embedding import Embedding, has_vectors
 from sayso.documents.filters import Filters
 from sayso.documents.index import Index, IndexBusyError, View
-from sayso.documents.index.types import Scope
-from sayso.documents.layout import Layout
+from sayso.documents.index.types import Scope, Stored
+from sayso.documents.layout import Layout, Selection, under
 from sayso.documents.models import Models
 from sayso.documents.notes import Notes
 from sayso.documents.results import IndexReport, Skip
@@ -31,17 +31,21 @@ class Upkeep:
         self, catalog: Catalog, targets: Sequence[str], models: Models, notes: Notes, progress: Progress
     ) -> None:
         self._catalog, self._targets, self._notes, self._progress = catalog, targets, notes, progress
-        self.index = Index(catalog.index_folder(targets))
+        self.index = catalog.index(targets)
         self.refused: list[Skip] = []
         """What the last scan would not open, such as a link out of the folder."""
+        self._elsewhere: list[Selection] = []
         self._embedding = Embedding(self.index, self._overlapping, models, progress)
         self._has_followed = False
 
     def layout(self) -> Layout:
-        return self._layout_of(self._targets)
+        return self._catalog.layout(self._targets)
 
     def refresh(self, embed: Embed, *, retry: bool = False) -> IndexReport:
-        counts = self._follow_files(None if embed == "all" else _PATIENCE_SECONDS, retry=retry)
+        again = planning.worth_retrying(self.index) if retry else ()
+        patience = None if embed == "all" else _PATIENCE_SECONDS
+        counts = self._follow_files(patience, again, share=embed != "if_quick")
+        self._note_patterns()
         if embed == "all":
             self._embedding.complete()
         if embed != "none":
@@ -58,8 +62,20 @@ class Upkeep:
             restricted=summary.restricted,
             passages=summary.passages,
             embedded=summary.vectors,
-            notes=self._notes.all(),
+            notes=self._notes.all() + (self._tell_of_elsewhere() if embed != "if_quick" else ()),
         )
+
+    def assist(self) -> bool:
+        """Take a part in whatever is left to do, waiting for nobody. False if nothing is."""
+        counts = self._follow_files(0, share=True)
+        embedded = self.index.is_published(self.layout().fingerprint) and self._embedding.assist()
+        return embedded or counts.total() > 0
+
+    def unchanged(self, found: Sequence[Stored]) -> list[Stored]:
+        """The passages whose files are as they were read, or are on another machine."""
+        stamps = {path: scanning.current_stamp(path) for path in {stored.hit.path for stored in found}}
+        away = {path for path, stamp in stamps.items() if not stamp and under(self._elsewhere, path)}
+        return [one for one in found if stamps[one.hit.path] == one.stamp or one.hit.path in away]
 
     @contextmanager
     def reading(self, groups: tuple[str, ...], filters: Filters) -> Iterator[View]:
@@ -73,38 +89,56 @@ class Upkeep:
                     yield view
                     return
             with suppress(IndexBusyError):
-                self._write(patience=1, retry=False)
+                self._write(patience=1)
 
     def purge(self) -> None:
         self._follow_files(None)
         for index in (self.index, *self._overlapping()):
-            with index.writing(index.targets(), None) as writer:
+            with index.writing(targets := index.targets(), None) as writer:
+                elsewhere = planning.elsewhere(self._catalog.layout(targets), index)
                 for path, stamp in index.stamps().items():
-                    if scanning.current_stamp(path) != stamp:
+                    if scanning.current_stamp(path) != stamp and not under(elsewhere, path):
                         writer.remove(path)
                 writer.purge()
 
-    def _follow_files(self, patience: float | None, *, retry: bool = False) -> Counter[str]:
+    def _follow_files(
+        self, patience: float | None, retry: Collection[str] = (), *, share: bool = False
+    ) -> Counter[str]:
         """With nothing to do, it takes no lock and writes nothing."""
         layout = self.layout()
-        work = refreshing.plan(layout, self.index, retry=retry)
-        self.refused, counts = work.refused, Counter[str]()
+        work = planning.plan(layout, self.index, retry)
+        self.refused, self._elsewhere, counts = work.refused, work.elsewhere, Counter[str]()
+        if share:
+            counts = refreshing.read_shares(layout, self.index, self._targets, work, self._progress)
         try:
             if work.stale or work.gone or not self.index.is_published(layout.fingerprint):
                 # Whoever has waited in vain before does not wait again.
-                counts = self._write(0 if patience and "busy" in self._notes else patience, retry)
+                counts += self._write(0 if patience and "busy" in self._notes else patience, retry)
             self._notes.clear("busy")
         except IndexBusyError:
-            self._notes.add("busy", "another process is indexing, so new and changed files may be missing")
-        self._note_patterns()
+            if patience:
+                self._notes.add(
+                    "busy", "another process is indexing, so new and changed files may be missing"
+                )
         self._has_followed = True
         return counts
 
-    def _write(self, patience: float | None, retry: bool) -> Counter[str]:
+    def _write(self, patience: float | None, retry: Collection[str] = ()) -> Counter[str]:
         with self.index.writing(self._targets, patience) as writer:
             layout = self.layout()  # Planned again, since the wait may have been long.
-            work = refreshing.plan(layout, self.index, retry=retry)
+            work = planning.plan(layout, self.index, retry)
             return refreshing.Refresh(layout, self.index, writer, work).run(self._progress)
+
+    def _tell_of_elsewhere(self) -> tuple[str, ...]:
+        """Only whoever indexes is told: to a question, a folder on another machine is nothing amiss."""
+        told = tuple(
+            f"{root.path} is missing or empty on this machine, so its files are kept as they were indexed; "
+            "run `sayso index` where it is, or `sayso collections remove` to drop them"
+            for root in self._elsewhere
+        )
+        for text in told:
+            self._progress.note(text)
+        return told
 
     def _note_patterns(self) -> None:
         """A bare path looks like the whole folder, so patterns that were remembered for it are disclosed."""
@@ -135,11 +169,9 @@ class Upkeep:
     def _overlapping(self) -> list[Index]:
         """The tenant's other indexes that may hold some of the same files."""
         layout, found = self.layout(), []
-        for other in map(Index, set(self._catalog.index_folders()) - {self.index.folder}):
+        for other in self._catalog.indexes():
             with suppress(SaysoError):  # Another collection's trouble is not this one's.
-                if layout.overlaps(self._layout_of(other.targets())):
+                is_own = other.storage.key == self.index.storage.key
+                if not is_own and layout.overlaps(self._catalog.layout(other.targets())):
                     found.append(other)
         return found
-
-    def _layout_of(self, targets: Sequence[str]) -> Layout:
-        return Layout([root for name in targets for root in self._catalog.definition(name).roots])

@@ -14,6 +14,7 @@ from typing import BinaryIO
 from sayso.documents.formats import navigation
 from sayso.documents.formats.errors import UnreadableError
 from sayso.documents.passages import BlockKind, Document
+from sayso.documents.results import EMPTY, NO_TEXT
 
 __all__ = ["FORMATS", "VERSION", "UnreadableError", "can_read", "read"]
 
@@ -95,7 +96,7 @@ def read_file(file: BinaryIO, name: str) -> Iterator[Document]:
         else:
             warnings += document.warnings
     if not has_text:
-        raise UnreadableError(warnings[0] if warnings else "it holds no text; fill it in or remove it")
+        raise UnreadableError(warnings[0] if warnings else NO_TEXT)
 
 
 def _format_of(path: str | os.PathLike[str]) -> Format | None:
@@ -107,7 +108,7 @@ def _check_size(file: BinaryIO, known: Format) -> None:
     size = file.seek(0, os.SEEK_END)
     file.seek(0)
     if not size:
-        raise UnreadableError("it is empty; fill it in or remove it")
+        raise UnreadableError(EMPTY)
     if size > known.largest:
         limit = f"the limit for {known.name} is {known.largest // _MB:,} MB"
         raise UnreadableError(f"it is too large ({size / _MB:,.0f} MB; {limit}); split it into smaller files")

@@ -2,32 +2,40 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from sayso.core.errors import SaysoError
 from sayso.documents import access
 from sayso.documents.contents import Content
 from sayso.documents.filters import day_number
-from sayso.documents.index import vectors, words
-from sayso.documents.index.database import Database
+from sayso.documents.index import vector_writer
+from sayso.documents.index.ports import Record, Storage
 from sayso.documents.index.types import File
 
 # What would end or split a `[source]` mark, or steer a terminal.
 _UNCITABLE = re.compile(r"[\[\],;`\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+")
 _LONGEST_NAME = 120
 _WARNINGS_KEPT = 3
+_DOCUMENTS_AT_ONCE = 200
 
 
 class Writer:
-    def __init__(self, db: Database, folder: Path) -> None:
-        self._db, self._folder = db, folder
+    def __init__(self, db: Record, storage: Storage[Any], targets: Sequence[str]) -> None:
+        self._db, self._storage = db, storage
+        self._remember("targets", targets)
 
     def begin(self, definition: str) -> None:
         """An empty index complies with a new definition at once; any other, only when the work is done."""
+        self._db.begin()
         if self._db.state("definition") != definition:
-            self._db.set_state(definition=None if self._db.value("SELECT 1 FROM files") else definition)
-            self.save()
+            is_empty = not self._db.value("SELECT 1 FROM files LIMIT 1")
+            self._db.set_state(definition=definition if is_empty else None)
+
+    def note_origins(self, origins: Sequence[str]) -> None:
+        self._remember("origins", origins)
 
     def restamp(self, file: File) -> bool:
         """Note a new stamp, if that is all that has changed."""
@@ -45,6 +53,12 @@ class Writer:
         found: str | None = self._db.value(query, file.digest, file.path)
         return found
 
+    def reassign(self, path: str, relative: str, signature: str, audience: access.Audience) -> None:
+        """Put a file under other rules, from its record alone."""
+        query = "SELECT stamp, digest, modified, problem FROM files WHERE path = ?"
+        stamp, digest, modified, problem = self._db.execute(query, (path,)).fetchone()
+        self.copy(path, File(path, relative, signature, stamp, digest, modified, audience, problem))
+
     def copy(self, twin: str, file: File) -> None:
         """Index a file from its twin's record, without parsing or embedding anything."""
         original, warning = self._db.execute(
@@ -57,12 +71,13 @@ class Writer:
         # The old version steps aside and goes last, so that unchanged passages can take over its vectors.
         old = self._db.value("SELECT id FROM files WHERE path = ?", file.path)
         self._db.execute("UPDATE files SET path = '' WHERE id = ?", (old,))
-        self._db.execute("UPDATE documents SET address = char(10) || first WHERE file = ?", (old,))
-        new = self._db.execute(
+        self._db.execute("UPDATE documents SET address = ? || first WHERE file = ?", ("\n", old))
+        [(new,)] = self._db.execute(
             """INSERT INTO files (path, signature, stamp, digest, modified, type, audience, problem)
-            VALUES (:path, :signature, :stamp, :digest, :modified, :type, :audience, :problem)""",
+            VALUES (:path, :signature, :stamp, :digest, :modified, :type, :audience, :problem)
+            RETURNING id""",
             vars(file) | {"type": Path(file.path).suffix[1:].lower()},
-        ).lastrowid
+        )
         warnings = list(dict.fromkeys(self._add_documents(new, file, documents)))
         if warnings:
             more = f" (and {len(warnings) - _WARNINGS_KEPT} more)" if len(warnings) > _WARNINGS_KEPT else ""
@@ -75,61 +90,54 @@ class Writer:
 
     def save(self) -> None:
         """Keep the work so far, whatever happens next."""
-        if self._db.in_transaction:
-            self._db.revise()
-            self._db.commit()
+        self._db.save()
 
     def publish(self, definition: str | None = None) -> None:
         """Make the work so far searchable. With a definition, record that all complies with it."""
         self.save()
-        if words.is_behind(self._db, self._folder):
-            words.catch_up(self._db, self._folder)
-            vectors.update_sketch(self._db, self._folder)
+        if self._storage.words_are_behind(self._db):
+            self._storage.update_words(self._db)
+            self._storage.organise_vectors(self._db)
         if definition:
             self._db.set_state(definition=definition)
             self.save()
 
     def purge(self) -> None:
-        """Rewrite every file of the index, so that none keeps a trace of what was removed."""
         self.save()
-        words.catch_up(self._db, self._folder, afresh=True)
-        vectors.update_sketch(self._db, self._folder, afresh=True)
-        self._db.execute("VACUUM")
-        if self._db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-            raise SaysoError(f"{self._folder}: a long search kept the purge from finishing; run it again")
+        self._storage.scrub(self._db)
 
-    def _add_documents(self, owner: int | None, file: File, documents: Iterable[Content]) -> Iterator[str]:
+    def _remember(self, key: str, values: Sequence[str]) -> None:
+        if self._db.state(key) != (encoded := json.dumps(list(values))):
+            self._db.set_state(**{key: encoded})
+            self.save()
+
+    def _add_documents(self, owner: int, file: File, documents: Iterable[Content]) -> Iterator[str]:
         """Yields the documents' warnings."""
-        for number, content in enumerate(documents):
-            yield from content.warnings
-            if not content.passages:
-                continue
-            first = self._add_document(owner, file, content, number)
-            rows = [(first + offset, first, *passage) for offset, passage in enumerate(content.passages)]
-            self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", rows)
-            if self._db.state("vectors"):
-                vectors.inherit(self._db, first, first + len(rows) - 1)
+        numbered = enumerate(documents)
+        while batch := dict(islice(numbered, _DOCUMENTS_AT_ONCE)):
+            yield from (warning for content in batch.values() for warning in content.warnings)
+            if filled := {number: content for number, content in batch.items() if content.passages}:
+                self._add_batch(owner, file, filled)
 
-    def _add_document(self, owner: int | None, file: File, content: Content, number: int) -> int:
-        first: int = self._db.state("next_passage")
-        audience = access.narrowed(file.audience, content.groups)
-        if audience != access.EVERYONE:
+    def _add_batch(self, owner: int, file: File, batch: dict[int, Content]) -> None:
+        start: int = self._db.state("next_passage")
+        documents: dict[str, tuple[object, ...]] = {}
+        passages: list[tuple[object, ...]] = []
+        for number, content in batch.items():
+            first, (name, address) = start + len(passages), _names(file, content, number)
+            while address in documents or self._is_taken(address):
+                address += f"~{number + 1}"  # The file repeats an id.
+            documents[address] = (first, len(content.passages), owner, name, address, *_facts(file, content))
+            passages += [(first + offset, first, *passage) for offset, passage in enumerate(content.passages)]
+        if file.audience != access.EVERYONE or any(content.groups for content in batch.values()):
             self._db.set_state(ever_restricted=True)
-        name, address = _names(file, content, number)
-        while self._db.value("SELECT 1 FROM documents WHERE address = ?", address):
-            address += f"~{number + 1}"  # The file repeats an id.
-        self._db.execute(
-            """INSERT INTO documents VALUES (:first, :size, :file, :name, :address, :id, :title, :date, :day,
-            :own_groups, :audience, :language)""",
-            vars(content)
-            | {"first": first, "size": len(content.passages), "file": owner, "name": name, "address": address}
-            | {
-                "day": _day(content.date, file),
-                "own_groups": json.dumps(content.groups),
-                "audience": audience,
-            },
-        )
-        return first
+        self._db.insert("documents", list(documents.values()))
+        self._db.insert("passages", passages)
+        if self._db.state("vectors"):
+            vector_writer.inherit(self._db, start, start + len(passages) - 1)
+
+    def _is_taken(self, address: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM documents WHERE address = ?", address))
 
     def _contents(self, file: int) -> Iterator[Content]:
         query = "SELECT first, own_id, title, date, own_groups, language FROM documents WHERE file = ?"
@@ -146,6 +154,12 @@ def _names(file: File, content: Content, number: int) -> tuple[str, str]:
         return own, f"{_citable(file.relative)}#{own}"
     stem = _citable(PurePosixPath(file.relative).stem) or "_"
     return stem, _citable(file.relative) + (f"#{number + 1}" if number else "")
+
+
+def _facts(file: File, content: Content) -> tuple[object, ...]:
+    """The columns of `documents` from `own_id` on."""
+    groups = json.dumps(content.groups), access.narrowed(file.audience, content.groups)
+    return content.id, content.title, content.date, _day(content.date, file), *groups, content.language
 
 
 def _citable(name: str) -> str:

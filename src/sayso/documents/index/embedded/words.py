@@ -11,9 +11,10 @@ import tantivy
 from tantivy import FieldType, Occur, Query
 
 from sayso.core.errors import SaysoError
-from sayso.documents import contents, terms
+from sayso.documents import terms
 from sayso.documents.filters import Filters
-from sayso.documents.index.database import Database, damaged, unusable
+from sayso.documents.index import entries
+from sayso.documents.index.embedded.database import Database, damaged, unusable
 from sayso.documents.index.types import Clauses, Phrase
 
 _SCHEMA = (
@@ -22,7 +23,6 @@ _SCHEMA = (
     .add_unsigned_field("document", fast=True)
     .add_unsigned_field("day", fast=True)
     .add_text_field("terms", tokenizer_name="whitespace")
-    # Unstemmed, and once for each document: the vocabulary against which typos are mended.
     .add_text_field("spellings", tokenizer_name="whitespace", index_option="basic")
     .add_text_field("acronyms", tokenizer_name="raw", index_option="basic")
     .add_text_field("labels", tokenizer_name="raw", index_option="basic")
@@ -151,8 +151,7 @@ def catch_up(db: Database, folder: Path, *, afresh: bool = False) -> None:
     db.execute("DELETE FROM retired")
     db.set_state(words_until=db.state("next_passage"), words_deleted=0 if afresh else deleted)
     db.set_state(terms_version=terms.VERSION)
-    db.revise()
-    db.commit()
+    db.save()
 
 
 def _write(db: Database, index: tantivy.Index, start: int) -> None:
@@ -172,40 +171,18 @@ def _write(db: Database, index: tantivy.Index, start: int) -> None:
 
 
 def _entries(db: Database, start: int) -> Iterator[tantivy.Document]:
-    documents = db.execute(
-        """SELECT first, title, language, day, documents.audience, path, type, own_id, address
-        FROM documents JOIN files ON files.id = file WHERE first >= ? ORDER BY first""",
-        (start,),
-    )
-    for first, title, language, day, audience, path, kind, own_id, address in documents:
-        labels = [f"for {audience}", f"type {kind}", f"in {path}", *(f"in {up}" for up in Path(path).parents)]
-        name = own_id or re.sub(r"\.\w+(#.*)?$", "", address)
-        spelled: set[str] = set()
-        for number, body in db.execute("SELECT id, body FROM passages WHERE document = ?", (first,)):
-            passage = contents.unpack(body)
-            entry = _entry([name, *contents.trail(title, passage)], passage.body, language, spelled)
-            entry.add_unsigned("id", number)
-            entry.add_unsigned("document", first)
-            entry.add_unsigned("day", day)
-            for label in labels:
-                entry.add_text("labels", label)
+    for document in entries.documents(db, start):
+        places = (document.path, *Path(document.path).parents)
+        labels = [f"for {document.audience}", f"type {document.type}", *(f"in {place}" for place in places)]
+        for passage, runs, spellings, acronyms in document.entries:
+            entry = tantivy.Document()
+            for field, number in (("id", passage), ("document", document.first), ("day", document.day)):
+                entry.add_unsigned(field, number)
+            entry.add_text("spellings", " ".join(spellings))
+            for field, values in (("terms", runs), ("acronyms", acronyms), ("labels", labels)):
+                for value in values:
+                    entry.add_text(field, value)
             yield entry
-
-
-def _entry(above: list[str], body: str, language: str, spelled: set[str]) -> tantivy.Document:
-    """Names and headings share the body's field, since one field is what makes top-k search fast."""
-    entry = tantivy.Document()
-    analyses = [terms.analyse(text, language) for text in (*above, body)]
-    # Each text is a value of its own, so that no phrase runs from one into the next.
-    for analysis in analyses:
-        entry.add_text("terms", analysis.parts)
-    entry.add_text("terms", " ".join(whole for analysis in analyses for whole in analysis.wholes))
-    new = set().union(*(analysis.spellings for analysis in analyses)) - spelled
-    entry.add_text("spellings", " ".join(new))
-    spelled |= new
-    for initials, meaning in set(terms.acronyms("\n".join((*above, body)))):
-        entry.add_text("acronyms", f"{initials}={meaning}")
-    return entry
 
 
 def _open(folder: Path) -> tantivy.Index | None:

@@ -1,41 +1,79 @@
 """The SQLite file that is an index's record: opening it, its version, and its faults in plain words."""
 
 import json
+import re
 import sqlite3
-import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from filelock import FileLock
+from numpy.typing import NDArray
 
 from sayso.core.errors import SaysoError
+from sayso.documents.index.ports import Parameters, Record
+from sayso.documents.index.types import Vectors
 
 FORMAT = 1
 _BUSY_SECONDS = 60
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
-class Database(sqlite3.Connection):
-    def value(self, query: str, *parameters: object) -> Any:
-        row = self.execute(query, parameters).fetchone()
-        return row and row[0]
+class Database(Record):
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
 
-    def state(self, key: str) -> Any:
-        return self.value("SELECT value FROM state WHERE key = ?", key)
+    @property
+    def in_transaction(self) -> bool:
+        return self._connection.in_transaction
+
+    def begin(self) -> None:
+        if not self.in_transaction:
+            self.execute("BEGIN IMMEDIATE")
+
+    def commit(self) -> None:
+        self._connection.commit()
+
+    def execute(self, query: str, parameters: Parameters = ()) -> sqlite3.Cursor:
+        if isinstance(parameters, Mapping):
+            parameters = {
+                name: json.dumps(value) if isinstance(value, list) else value
+                for name, value in parameters.items()
+            }
+        return self._connection.execute(_with_lists(query), parameters)
+
+    def execute_many(self, query: str, rows: Iterable[Sequence[object]]) -> int:
+        return max(self._connection.executemany(query, rows).rowcount, 0)
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        self.execute_many(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
     def set_state(self, **values: object) -> None:
-        self.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", values.items())
+        self.execute_many("INSERT OR REPLACE INTO state VALUES (?, ?)", values.items())
 
-    def revise(self) -> None:
-        """Tell readers in every process that what they have cached is out of date."""
-        self.set_state(revision=uuid.uuid4().hex)
+    def stored_form(self, vector: Vectors) -> bytes:
+        return vector.astype("<f2").tobytes()
+
+    def vectors(self, passages: Iterable[int]) -> dict[int, Vectors]:
+        ids, found = self.matrix(passages)
+        return dict(zip(ids.tolist(), found, strict=True))
+
+    def matrix(self, passages: Iterable[int]) -> tuple[NDArray[np.int64], Vectors]:
+        query = "SELECT passage, vector FROM vectors WHERE passage IN :ids"
+        return arrays(self.execute(query, {"ids": list(passages)}).fetchall())
 
 
-def listed(values: Iterable[object]) -> str:
-    """Any number of values as one parameter, for `IN (SELECT value FROM json_each(?))`."""
-    return json.dumps(list(values))
+def arrays(rows: Sequence[tuple[int, bytes]]) -> tuple[NDArray[np.int64], Vectors]:
+    halves = np.frombuffer(b"".join([vector for _, vector in rows]), "<f2")
+    ids = np.array([passage for passage, _ in rows], np.int64)
+    return ids, halves.astype(np.float32).reshape(len(rows), -1 if rows else 0)
+
+
+@lru_cache(maxsize=256)
+def _with_lists(query: str) -> str:
+    return re.sub(r"IN (:\w+)", r"IN (SELECT value FROM json_each(\1))", query)
 
 
 @contextmanager
@@ -45,11 +83,10 @@ def connect(folder: Path) -> Iterator[Database]:
         path = folder / "record.sqlite"
         if not path.exists():
             _create(path)
-        with closing(
-            sqlite3.connect(path, _BUSY_SECONDS, isolation_level="IMMEDIATE", factory=Database)
-        ) as db:
+        with closing(sqlite3.connect(path, _BUSY_SECONDS, isolation_level="IMMEDIATE")) as connection:
+            db = Database(connection)
             _check_format(db, folder)
-            db.executescript(
+            connection.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST"
             )
             yield db

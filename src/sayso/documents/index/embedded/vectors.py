@@ -7,7 +7,7 @@ to build and loses nothing to a filter. Vectors newer than the sketch are search
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,9 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from sayso.documents.index.database import Database, listed
+from sayso.documents.index.embedded.database import Database, arrays
 from sayso.documents.index.types import Vectors
+from sayso.documents.index.vector_writer import MISSING
 
 Mask = NDArray[np.bool_]
 """True at the id of each passage that a call may see."""
@@ -30,29 +31,12 @@ _TRAINING_SAMPLE = 4000
 _OUTGROWN = 10
 _BATCH = 20_000
 
-MISSING = "NOT EXISTS (SELECT 1 FROM vectors WHERE passage = passages.id)"
-
-
-def to_bytes(vector: Vectors) -> bytes:
-    return vector.astype("<f2").tobytes()
-
-
-def fetch(db: Database, passages: Iterable[int]) -> tuple[NDArray[np.int64], Vectors]:
-    query = "SELECT passage, vector FROM vectors WHERE passage IN (SELECT value FROM json_each(?))"
-    return _arrays(db.execute(query, (listed(passages),)).fetchall())
-
-
-def _arrays(rows: Sequence[tuple[int, bytes]]) -> tuple[NDArray[np.int64], Vectors]:
-    halves = np.frombuffer(b"".join([vector for _, vector in rows]), "<f2")
-    ids = np.array([passage for passage, _ in rows], np.int64)
-    return ids, halves.astype(np.float32).reshape(len(rows), -1 if rows else 0)
-
 
 def _batches(db: Database, after: int, before: int) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
     query = "SELECT passage, vector FROM vectors WHERE passage > ? AND passage < ? ORDER BY passage"
     rows = db.execute(query, (after, before))
     while batch := rows.fetchmany(_BATCH):
-        yield _arrays(batch)
+        yield arrays(batch)
 
 
 class Neighbours:
@@ -64,7 +48,7 @@ class Neighbours:
 
     def nearest(self, db: Database, query: Vectors, mask: Mask, limit: int) -> dict[int, Vectors]:
         """The nearest passages that the mask lets through, with their vectors, the nearest first."""
-        pools = [*self._exact, *([fetch(db, self._candidates(query, mask, limit))] if self._sketch else [])]
+        pools = [*self._exact, *([db.matrix(self._candidates(query, mask, limit))] if self._sketch else [])]
         found: list[tuple[float, int, Vectors]] = []
         for ids, vectors in pools:
             if len(rows := np.flatnonzero(mask[ids])):
@@ -81,19 +65,6 @@ class Neighbours:
         return [passage for passage in found[0].tolist() if passage >= 0]
 
 
-def inherit(db: Database, first: int, last: int) -> None:
-    """Give each passage in a range the vector of any passage that reads the same."""
-    db.execute(
-        """INSERT OR IGNORE INTO vectors SELECT * FROM (
-            SELECT new.id, (
-                SELECT vector FROM passages AS old CROSS JOIN vectors
-                WHERE passage = old.id AND old.digest = new.digest
-            ) AS vector FROM passages AS new WHERE new.id BETWEEN ? AND ?
-        ) WHERE vector IS NOT NULL""",
-        (first, last),
-    )
-
-
 def mask_of(db: Database, documents: Iterable[tuple[int, int]]) -> Mask:
     """From each document's first passage and its count of them."""
     mask = np.zeros(db.state("next_passage"), np.bool_)
@@ -106,7 +77,7 @@ def update_sketch(db: Database, folder: Path, *, afresh: bool = False) -> None:
     """Forget removed passages, and take in newer ones up to the first that lacks a vector."""
     count = db.state("vectors")
     if afresh or not EXACT_UP_TO < count <= _OUTGROWN * (db.state("sketch_trained_at") or 0):
-        drop_sketch(folder)
+        _drop_sketch(folder)
     if count <= EXACT_UP_TO:
         return
     with FileLock(folder / "sketch.lock"):
@@ -117,11 +88,10 @@ def update_sketch(db: Database, folder: Path, *, afresh: bool = False) -> None:
         if _forget(sketch, live[: end + 1]) + _take_in(db, sketch, end):
             _write_sketch(folder, sketch)
             db.set_state(sketch_trained_at=trained_at)
-            db.revise()
-            db.commit()
+            db.save()
 
 
-def drop_sketch(folder: Path) -> None:
+def _drop_sketch(folder: Path) -> None:
     for leftover in folder.glob("sketch.faiss*"):
         leftover.unlink(missing_ok=True)
 
@@ -130,7 +100,7 @@ def _new_sketch(db: Database) -> Any:
     import faiss
 
     step = db.state("vectors") // _TRAINING_SAMPLE | 1
-    _, sample = _arrays(
+    _, sample = arrays(
         db.execute("SELECT passage, vector FROM vectors WHERE passage % ? = 0", (step,)).fetchall()
     )
     pieces = sample.shape[1] // math.gcd(sample.shape[1], 4)

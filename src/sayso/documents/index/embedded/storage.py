@@ -1,0 +1,127 @@
+"""One index's folder, and searching what is in it."""
+
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sayso.core.errors import SaysoError
+from sayso.documents.index.embedded import database, vectors, words
+from sayso.documents.index.embedded.database import Database
+from sayso.documents.index.ports import Finder, IndexBusyError, Lexicon, Storage, Work
+from sayso.documents.index.reach import JOINED, Reach
+from sayso.documents.index.types import Clauses, Phrase, Scope, Vectors
+
+_MASKS_KEPT = 16
+
+
+class Folder(Storage[Database]):
+    is_shared = False
+
+    def __init__(self, path: Path) -> None:
+        self._path = self.scratch = path
+        self.key, self.place = path.name, str(path)
+        self._cache: _Cache | None = None
+
+    def exists(self) -> bool:
+        return self._path.is_dir()
+
+    def size(self) -> int:
+        total = 0
+        for path in self._path.rglob("*"):
+            with suppress(FileNotFoundError):  # A writer may be tidying up.
+                total += path.stat().st_size
+        return total
+
+    def remove(self) -> None:
+        shutil.rmtree(self._path)
+
+    def connect(self) -> AbstractContextManager[Database]:
+        return database.connect(self._path)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Database]:
+        with self.connect() as db:
+            db.execute("BEGIN")
+            yield db
+
+    @contextmanager
+    def exclusively(self, work: Work, patience: float | None) -> Iterator[Database]:
+        with self.connect() as db:
+            try:
+                held = FileLock(self._path / f"{work}.lock").acquire(-1 if patience is None else patience)
+            except Timeout:
+                raise IndexBusyError(self._path) from None
+            except OSError as error:
+                raise database.unusable(self._path, error.strerror) from error
+            with held:
+                yield db
+
+    def finder(self, db: Database, reach: Reach) -> Finder:
+        cache = self._cache
+        if not cache or cache.revision != db.state("revision"):
+            cache = self._cache = _Cache(db, self._path)
+        return _Finder(db, cache, reach)
+
+    def words_are_behind(self, db: Database) -> bool:
+        return words.is_behind(db, self._path)
+
+    def update_words(self, db: Database) -> None:
+        words.catch_up(db, self._path)
+
+    def organise_vectors(self, db: Database, *, afresh: bool = False) -> None:
+        vectors.update_sketch(db, self._path, afresh=afresh)
+
+    def scrub(self, db: Database) -> None:
+        words.catch_up(db, self._path, afresh=True)
+        self.organise_vectors(db, afresh=True)
+        db.execute("VACUUM")
+        if db.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise SaysoError(f"{self._path}: a long search kept the purge from finishing; run it again")
+
+
+class _Cache:
+    """What is worth keeping from one call to the next, for as long as the index does not change."""
+
+    def __init__(self, db: Database, folder: Path) -> None:
+        self.folder, self.revision = folder, db.state("revision")
+        self.words = words.Words(folder, expected=bool(db.state("words_until")))
+        self.neighbours: vectors.Neighbours | None = None
+        self.masks: dict[Scope, vectors.Mask] = {}
+
+
+class _Finder:
+    def __init__(self, db: Database, cache: _Cache, reach: Reach) -> None:
+        self._db, self._cache, self._reach = db, cache, reach
+        # Only an index that never held a restricted passage may skip the check: the word index can lag.
+        restricted = reach.audiences if db.state("ever_restricted") else None
+        self._within = words.restriction(restricted, reach.scope.filters)
+
+    def best(self, clauses: Clauses, limit: int) -> dict[int, float]:
+        return self._cache.words.best(clauses, self._within, limit)
+
+    def holders(self, phrases: Collection[Phrase]) -> list[tuple[int, int]]:
+        return self._cache.words.holders(phrases, self._within)
+
+    def count(self, phrases: Iterable[Phrase]) -> int:
+        return self._cache.words.count(phrases, self._within)
+
+    def starting(self, lexicon: Lexicon, prefix: str) -> dict[str, int]:
+        return self._cache.words.starting(lexicon, prefix, self._within)
+
+    def nearest(self, query: Vectors, limit: int) -> dict[int, Vectors]:
+        cache = self._cache
+        cache.neighbours = cache.neighbours or vectors.Neighbours(self._db, cache.folder)
+        return cache.neighbours.nearest(self._db, query, self._mask(), limit)
+
+    def _mask(self) -> vectors.Mask:
+        masks, reach = self._cache.masks, self._reach
+        if (mask := masks.get(reach.scope)) is None:
+            in_scope = reach.rows(f"SELECT first, passages FROM {JOINED} WHERE {reach.in_scope}")
+            mask = vectors.mask_of(self._db, in_scope)
+            if len(masks) >= _MASKS_KEPT:
+                masks.clear()
+            masks[reach.scope] = mask
+        return mask

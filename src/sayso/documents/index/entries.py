@@ -1,0 +1,55 @@
+"""What a word index holds for each passage, worked out from the record."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from sayso.documents import contents, terms
+from sayso.documents.index.ports import Record
+from sayso.documents.index.reach import JOINED
+
+_DOCUMENTS_AT_ONCE = 200
+
+
+class Entry(NamedTuple):
+    passage: int
+    runs: list[str]
+    """Terms with spaces between them. No phrase runs from one of these into the next."""
+    spellings: set[str]
+    """Those that no earlier passage of its document has: the vocabulary against which typos are mended."""
+    acronyms: set[str]
+    """Each as `initials=meaning`."""
+
+
+class Document(NamedTuple):
+    first: int
+    day: int
+    audience: str
+    path: str
+    type: str
+    entries: Iterator[Entry]
+
+
+def documents(db: Record, start: int) -> Iterator[Document]:
+    """From the one whose first passage is `start`, or the next."""
+    query = f"""SELECT first, day, documents.audience, path, type, title, language, own_id, address
+        FROM {JOINED} WHERE first >= ? ORDER BY first LIMIT {_DOCUMENTS_AT_ONCE}"""
+    while rows := db.execute(query, (start,)).fetchall():
+        for first, day, audience, path, kind, title, language, own_id, address in rows:
+            name = own_id or re.sub(r"\.\w+(#.*)?$", "", address)
+            yield Document(first, day, audience, path, kind, _entries(db, first, name, title, language))
+        start = rows[-1][0] + 1
+
+
+def _entries(db: Record, document: int, name: str, title: str | None, language: str) -> Iterator[Entry]:
+    """Names and headings count as the body does, since one field is what makes top-k search fast."""
+    spelled: set[str] = set()
+    for number, body in db.execute("SELECT id, body FROM passages WHERE document = ?", (document,)):
+        passage = contents.unpack(body)
+        texts = [name, *contents.trail(title, passage), passage.body]
+        analyses = [terms.analyse(text, language) for text in texts]
+        wholes = " ".join(whole for analysis in analyses for whole in analysis.wholes)
+        new = set().union(*(analysis.spellings for analysis in analyses)) - spelled
+        spelled |= new
+        acronyms = {f"{initials}={meaning}" for initials, meaning in terms.acronyms("\n".join(texts))}
+        yield Entry(number, [*(analysis.parts for analysis in analyses), wholes], new, acronyms)

@@ -1,0 +1,67 @@
+"""The database that holds every tenant's collections: reaching it, and the tables that list them."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sayso.core.errors import SaysoError
+from sayso.store.postgres import Database
+
+FORMAT = 1
+CATALOG = "sayso_collections"
+_OLDEST_PGVECTOR = (0, 8)  # The first whose index scan goes on until a filter has let enough through.
+# A search keeps its snapshot open while the models think.
+_LONGEST_SEARCH_SECONDS = 600
+_TABLES = (
+    f"CREATE SCHEMA {CATALOG}",
+    f"CREATE TABLE {CATALOG}.format AS SELECT {FORMAT} AS format",
+    f"""CREATE TABLE {CATALOG}.definitions (
+        tenant text, key text, definition bytea NOT NULL, PRIMARY KEY (tenant, key))""",
+    f"CREATE TABLE {CATALOG}.indexes (tenant text, key text, PRIMARY KEY (tenant, key))",
+)
+_PGVECTOR = "SELECT extnamespace::regnamespace::text, extversion FROM pg_extension WHERE extname = 'vector'"
+
+
+@dataclass(frozen=True)
+class Server:
+    """Whoever holds a connection of `long` may need one of `brief`, so one pool for both could deadlock."""
+
+    brief: Database
+    long: Database
+    pgvector: str
+    """The schema that holds the extension."""
+
+
+@lru_cache(maxsize=2)
+def connect(url: str) -> Server:
+    brief = Database(url)
+    with brief.transaction():
+        brief.lock(CATALOG)
+        if not brief.rows("SELECT 1 FROM pg_namespace WHERE nspname = ?", CATALOG):
+            for statement in _TABLES:
+                brief.change(statement)
+        [(found,)] = brief.rows(f"SELECT format FROM {CATALOG}.format")
+        if found > FORMAT:
+            raise SaysoError(
+                f"{brief.name}: its collections are from a newer release (format {found}); upgrade Sayso"
+            )
+        pgvector = _pgvector(brief)
+    return Server(brief, Database(url, _LONGEST_SEARCH_SECONDS), pgvector)
+
+
+def _pgvector(db: Database) -> str:
+    try:
+        if not db.rows(_PGVECTOR):
+            db.change("CREATE EXTENSION vector SCHEMA public")
+    except SaysoError as error:
+        cause = str(error.__cause__).partition("\n")[0]
+        raise SaysoError(
+            f"{db.name}: collections need pgvector ({cause}); install it on the server, "
+            "and have a superuser run `CREATE EXTENSION vector` in this database"
+        ) from error
+    [(schema, version)] = db.rows(_PGVECTOR)
+    if tuple(map(int, version.split(".")[:2])) < _OLDEST_PGVECTOR:
+        raise SaysoError(
+            f"{db.name}: pgvector {version} is too old; install 0.8 or later, "
+            "and run `ALTER EXTENSION vector UPDATE`"
+        )
+    return str(schema)

@@ -1,0 +1,45 @@
+"""A tenant's rows in the tables that list definitions and indexes."""
+
+from sayso.documents.index.postgres.server import CATALOG, connect
+from sayso.documents.index.postgres.storage import Schema
+
+_DEFINITIONS, _INDEXES = f"{CATALOG}.definitions", f"{CATALOG}.indexes"
+
+
+def shelves(url: str) -> list["DatabaseShelf"]:
+    rows = connect(url).brief.rows(f"SELECT tenant FROM {_DEFINITIONS} UNION SELECT tenant FROM {_INDEXES}")
+    return [DatabaseShelf(url, tenant) for (tenant,) in sorted(rows)]
+
+
+class DatabaseShelf:
+    def __init__(self, url: str, key: str) -> None:
+        self.key, self._server = key, connect(url)
+        self._db = self._server.brief
+
+    def prepare(self) -> None:
+        """Connecting has made all that a tenant needs."""
+
+    def place(self, key: str) -> str:
+        return f"{self._db.name}, row {key} of {_DEFINITIONS}"
+
+    def read(self, key: str) -> bytes | None:
+        query = f"SELECT definition FROM {_DEFINITIONS} WHERE tenant = ? AND key = ?"
+        return next((definition for (definition,) in self._db.rows(query, self.key, key)), None)
+
+    def read_all(self) -> dict[str, bytes]:
+        return dict(self._db.rows(f"SELECT key, definition FROM {_DEFINITIONS} WHERE tenant = ?", self.key))
+
+    def write(self, key: str, definition: bytes) -> None:
+        upsert = f"""INSERT INTO {_DEFINITIONS} VALUES (?, ?, ?)
+            ON CONFLICT (tenant, key) DO UPDATE SET definition = excluded.definition"""
+        self._db.change(upsert, self.key, key, definition)
+
+    def forget(self, key: str) -> None:
+        self._db.change(f"DELETE FROM {_DEFINITIONS} WHERE tenant = ? AND key = ?", self.key, key)
+
+    def storage(self, key: str) -> Schema:
+        return Schema(self._server, self.key, key)
+
+    def storages(self) -> list[Schema]:
+        rows = self._db.rows(f"SELECT key FROM {_INDEXES} WHERE tenant = ? ORDER BY key", self.key)
+        return [self.storage(key) for (key,) in rows]

@@ -1,0 +1,152 @@
+"""One index's schema, and the locks by which machines share the work on it.
+
+A lock belongs to the session that writes under it. The server ends a session that is silent for a lease,
+which frees the lock and fences its holder at one stroke.
+"""
+
+import hashlib
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+
+import psycopg
+
+from sayso.documents.index.ports import SHARES, Finder, IndexBusyError, Storage, Work
+from sayso.documents.index.postgres import search, vectors, words
+from sayso.documents.index.postgres.server import CATALOG, Server
+from sayso.documents.index.postgres.session import Session
+from sayso.documents.index.reach import Reach
+from sayso.store.postgres import Database
+
+LEASE_SECONDS = 30.0
+_BEATS_PER_LEASE = 5
+_RETRY_SECONDS = 0.1
+_LISTED = f"FROM {CATALOG}.indexes WHERE tenant = ? AND key = ?"
+_TABLES = "files, documents, passages, vectors, tallies, state, words, lexicon"
+# The best plan depends on the words and the scope at hand, and compiling one costs more than it saves.
+_PLANNING = "set_config('plan_cache_mode', 'force_custom_plan', false), set_config('jit', 'off', false)"
+
+
+class Schema(Storage[Session]):
+    is_shared, scratch = True, None
+
+    def __init__(self, server: Server, tenant: str, key: str) -> None:
+        self._server, self._row, self.key = server, (tenant, key), key
+        self._name = "sayso_index_" + hashlib.sha256(f"{tenant}/{key}".encode()).hexdigest()[:32]
+        self._search_path = f"{self._name}, {server.pgvector}"
+        self.place = f"{server.brief.name}, schema {self._name}"
+
+    def exists(self) -> bool:
+        return bool(self._server.brief.rows(f"SELECT 1 {_LISTED}", *self._row))
+
+    def size(self) -> int:
+        query = """SELECT sum(pg_total_relation_size(oid)) FROM pg_class
+            WHERE relnamespace = to_regnamespace(?) AND relkind = 'r'"""
+        return self._server.brief.rows(query, self._name)[0][0] or 0
+
+    def remove(self) -> None:
+        with self._session(self._server.long) as db:
+            db.execute(f"DELETE {_LISTED}", self._row)
+            db.execute(f"DROP SCHEMA IF EXISTS {self._name} CASCADE")
+            db.commit()
+
+    def connect(self) -> AbstractContextManager[Session]:
+        return self._session(self._server.brief)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Session]:
+        with self._session(self._server.long) as db:
+            db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            yield db
+            db.commit()
+
+    @contextmanager
+    def exclusively(self, work: Work, patience: float | None) -> Iterator[Session]:
+        started = time.monotonic()
+        while True:
+            with self._session(self._server.long) as db:
+                if db.try_lock(work):
+                    with _leased(db):
+                        yield db
+                    return
+            if patience is not None and time.monotonic() - started >= patience:
+                raise IndexBusyError(self.place)
+            time.sleep(_RETRY_SECONDS)
+
+    @contextmanager
+    def sharing(self, work: Work) -> Iterator[Iterable[tuple[int, Session]]]:
+        with self._session(self._server.long) as db, _leased(db):
+            yield _free_shares(db, work) if db.try_lock(work, shared=True) else ()
+
+    def finder(self, db: Session, reach: Reach) -> Finder:
+        return search.Search(db, reach)
+
+    def words_are_behind(self, db: Session) -> bool:
+        return words.is_behind(db)
+
+    def update_words(self, db: Session) -> None:
+        words.catch_up(db)
+
+    def organise_vectors(self, db: Session, *, afresh: bool = False) -> None:
+        vectors.update_graph(db, afresh=afresh)
+
+    def scrub(self, db: Session) -> None:
+        words.catch_up(db)
+        db.execute(f"VACUUM (FULL, ANALYZE) {_TABLES}")
+
+    @contextmanager
+    def _session(self, pool: Database) -> Iterator[Session]:
+        with pool.connection() as connection:
+            db = Session(connection, self._name)
+            try:
+                enter = f"SELECT EXISTS (SELECT {_LISTED}), set_config('search_path', ?, false), {_PLANNING}"
+                if not db.value(enter, *self._row, self._search_path):
+                    self._create(db)
+                yield db
+            finally:
+                with suppress(psycopg.Error):
+                    connection.rollback()
+
+    def _create(self, db: Session) -> None:
+        """Whole or not at all, and once, however many processes arrive together."""
+        if db.execute(
+            f"INSERT INTO {CATALOG}.indexes VALUES (?, ?) ON CONFLICT DO NOTHING", self._row
+        ).rowcount:
+            db.execute(f"CREATE SCHEMA {self._name}")
+            db.execute(Path(__file__).with_name("schema.sql").read_text("utf-8"))
+        db.commit()
+
+
+def _free_shares(db: Session, work: Work) -> Iterator[tuple[int, Session]]:
+    for share in range(SHARES):
+        if db.try_lock(f"{work} {share}"):
+            yield share, db
+            db.unlock(f"{work} {share}")
+
+
+@contextmanager
+def _leased(db: Session) -> Iterator[None]:
+    """Keep the session's locks for as long as this process runs, and give them all back at the end."""
+    done, lease = threading.Event(), round(LEASE_SECONDS * 1000)
+    usual = db.value("SHOW idle_in_transaction_session_timeout")
+
+    def beat() -> None:
+        with suppress(psycopg.Error):  # The work itself will meet the same fault.
+            while not done.wait(LEASE_SECONDS / _BEATS_PER_LEASE):
+                db.keep_alive()
+
+    heart = threading.Thread(target=beat, name="sayso-index-lease", daemon=True)
+    heart.start()
+    try:
+        db.configure(idle_session_timeout=lease, idle_in_transaction_session_timeout=lease)
+        yield
+    finally:
+        done.set()
+        heart.join()
+        with suppress(psycopg.Error):
+            if db.in_transaction:
+                db.execute("ROLLBACK")
+            db.execute("SELECT pg_advisory_unlock_all()")
+            db.configure(idle_session_timeout=0, idle_in_transaction_session_timeout=usual)

@@ -1,0 +1,45 @@
+"""Nearest neighbours by pgvector: exactly among few, and through an HNSW graph among many."""
+
+from sayso.documents.index.postgres.session import Session
+from sayso.documents.index.reach import JOINED, Reach
+from sayso.documents.index.types import Vectors
+
+# Up to here a scan takes some tens of milliseconds, and a graph is built within the server's default memory.
+EXACT_UP_TO = 30_000
+# Candidates that the graph keeps for each result that is wanted, up to pgvector's limit.
+_OVERSAMPLING, _WIDEST = 3, 1000
+
+
+def nearest(db: Session, reach: Reach, query: Vectors, limit: int) -> dict[int, Vectors]:
+    """A narrow scope is scanned even in a large index, since the graph would lead mostly elsewhere."""
+    vector = "vector"
+    if reach.size()[1] > EXACT_UP_TO:
+        vector = _graphed(len(query))
+        width = min(_OVERSAMPLING * limit, _WIDEST)
+        db.configure(local=True, **{"hnsw.ef_search": width, "hnsw.iterative_scan": "relaxed_order"})
+    rows = reach.rows(
+        f"""SELECT passage FROM vectors JOIN passages ON passages.id = passage
+        JOIN ({JOINED}) ON first = document
+        WHERE {reach.in_scope} ORDER BY {vector} <#> CAST(:probe AS halfvec) LIMIT :limit""",
+        probe=db.stored_form(query),
+        limit=limit,
+    )
+    found = db.vectors(passage for (passage,) in rows)
+    return dict(sorted(found.items(), key=lambda one: (-float(one[1] @ query), one[0])))
+
+
+def update_graph(db: Session, *, afresh: bool) -> None:
+    """Once there is a graph, the server keeps it up."""
+    db.begin()
+    if afresh:
+        db.execute("DROP INDEX IF EXISTS graph")
+    if db.state("vectors") > EXACT_UP_TO and not db.value("SELECT to_regclass('graph')"):
+        dimensions = db.value("SELECT vector_dims(vector) FROM vectors LIMIT 1")
+        db.execute(f"CREATE INDEX graph ON vectors USING hnsw ({_graphed(dimensions)} halfvec_ip_ops)")
+    db.analyse_if_grown("vectors", "vectors")
+    db.commit()
+
+
+def _graphed(dimensions: int) -> str:
+    """The column takes any model's vectors, and the graph only those of one length."""
+    return f"(vector::halfvec({dimensions}))"

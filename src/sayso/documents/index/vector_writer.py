@@ -1,0 +1,91 @@
+"""Changing an index's vectors. Passages that read the same have the same digest, and the same vector."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from sayso.documents import contents
+from sayso.documents.index.ports import SHARES, Record, Storage
+from sayso.documents.index.types import Vectors
+
+MISSING = "NOT EXISTS (SELECT 1 FROM vectors WHERE passage = passages.id)"
+_BATCH = 256
+# Neighbouring passages go to one share, so that a few new ones still make a batch.
+_RUN = 64
+# Organised this often along the way, so that a kill leaves few vectors that must be searched one by one.
+_ORGANISED_EVERY = 30_000
+
+
+class VectorWriter:
+    def __init__(self, db: Record, storage: Storage[Any], share: int | None = None) -> None:
+        self._db, self._storage, self._share = db, storage, share
+
+    @property
+    def embedder(self) -> str | None:
+        name: str | None = self._db.state("embedder")
+        return name
+
+    def use_embedder(self, name: str) -> None:
+        """Two models' vectors cannot be compared, so those of any other model are dropped."""
+        if self.embedder != name:
+            self._db.execute("DELETE FROM vectors")
+            self._db.set_state(embedder=name)
+            self._storage.organise_vectors(self._db, afresh=True)
+            self._db.save()
+
+    def wanted(self) -> Iterator[dict[bytes, str]]:
+        """Batches of digests and texts, for the passages that lack a vector."""
+        after = 0
+        while batch := unembedded(self._db, after, _BATCH, self._share):
+            after = max(batch)
+            yield dict(batch.values())
+
+    def add(self, by_digest: Mapping[bytes, Vectors]) -> int:
+        """Give each vector to every passage that reads so. Returns how many that is."""
+        if not by_digest:
+            return 0
+        added = self._db.execute_many(
+            "INSERT INTO vectors SELECT id, ? FROM passages WHERE digest = ? ON CONFLICT DO NOTHING",
+            [(self._db.stored_form(vector), digest) for digest, vector in by_digest.items()],
+        )
+        count = self._db.state("vectors")
+        self._db.save()
+        if added < count and count % _ORGANISED_EVERY < added:
+            self.organise()
+        return added
+
+    def organise(self) -> None:
+        self._storage.organise_vectors(self._db)
+
+
+def unembedded(db: Record, after: int, limit: int, share: int | None = None) -> dict[int, tuple[bytes, str]]:
+    """Passage -> its digest and the text to embed, for the next passages that lack a vector."""
+    in_share = "TRUE" if share is None else f"id / {_RUN} % {SHARES} = {share}"
+    rows = db.execute(
+        f"""SELECT id, digest, (SELECT title FROM documents WHERE first = document), body FROM passages
+        WHERE id > ? AND {in_share} AND {MISSING} ORDER BY id LIMIT ?""",
+        (after, limit),
+    )
+    return {
+        number: (digest, contents.in_context(title, contents.unpack(body)))
+        for number, digest, title, body in rows
+    }
+
+
+def by_digest(db: Record, digests: Sequence[bytes]) -> dict[bytes, Vectors]:
+    query = f"""SELECT min(id), digest FROM passages
+        WHERE digest IN ({", ".join("?" * len(digests))}) AND NOT {MISSING} GROUP BY digest"""
+    holders = dict(db.execute(query, digests))
+    return {holders[passage]: vector for passage, vector in db.vectors(holders).items()}
+
+
+def inherit(db: Record, first: int, last: int) -> None:
+    """Give each passage in a range the vector of any passage that reads the same."""
+    db.execute(
+        """INSERT INTO vectors SELECT * FROM (
+            SELECT later.id, (
+                SELECT vector FROM passages AS earlier CROSS JOIN vectors
+                WHERE passage = earlier.id AND earlier.digest = later.digest LIMIT 1
+            ) AS vector FROM passages AS later WHERE later.id BETWEEN ? AND ?
+        ) AS found WHERE vector IS NOT NULL""",
+        (first, last),
+    )
