@@ -100,13 +100,10 @@ def floor(script, path, synchronous):
         yield run, read_pragmas(db)
 
 
-@contextmanager
-def langgraph_case(script, path, durable, delta=False):
+def langgraph_builder(script, delta):
     """The usual model node + ToolNode graph. `delta` opts into the beta DeltaChannel."""
     from langchain_core.messages import AIMessage
     from langchain_core.tools import tool
-    from langgraph.checkpoint.memory import InMemorySaver
-    from langgraph.checkpoint.sqlite import SqliteSaver
     from langgraph.graph import START, MessagesState, StateGraph
     from langgraph.prebuilt import ToolNode, tools_condition
 
@@ -139,6 +136,15 @@ def langgraph_case(script, path, durable, delta=False):
     builder.add_edge(START, "model")
     builder.add_conditional_edges("model", tools_condition)
     builder.add_edge("tools", "model")
+    return builder
+
+
+@contextmanager
+def langgraph_case(script, path, durable, delta=False):
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.checkpoint.sqlite import SqliteSaver
+
+    builder = langgraph_builder(script, delta)
     config = {"configurable": {"thread_id": "run"}, "recursion_limit": 2 * script.cycles + 5}
     prompt = {"messages": [("user", "go")]}
 

@@ -27,6 +27,10 @@ class Server:
             self.port = free.getsockname()[1]
         self._create(settings | {"port": self.port, "listen_addresses": "127.0.0.1"})
 
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
     def url(self, database: str = "postgres") -> str:
         return f"postgresql://sayso:{self.password}@127.0.0.1:{self.port}/{database}"
 

@@ -7,6 +7,7 @@ from sayso.core import events as e
 from sayso.core.clock import Clock
 from sayso.core.fold import apply, fold
 from sayso.core.state import Phase, State
+from sayso.store import switches
 from sayso.store.journals import Store
 from sayso.store.records import Lease, Record
 
@@ -25,6 +26,7 @@ class Journal:
         self.before_commit: Callable[[], None] = lambda: None
         self._pending: list[e.Event] = []
         self._mail: list[str] = []
+        self._switched_off: switches.Off = frozenset()
         self._mail_may_have_come = True
 
     @classmethod
@@ -48,6 +50,13 @@ class Journal:
     @property
     def is_new(self) -> bool:
         return len(self.events) == 1 and not self._pending
+
+    @property
+    def switched_off(self) -> switches.Off:
+        """As read with the mail, if nothing has taken time since."""
+        if self._mail_may_have_come:
+            return switches.off(self.store.db, self.lease.record.tenant)
+        return self._switched_off
 
     def record(self, event: e.Event) -> None:
         self._pending.append(self._stamp(event))
@@ -75,7 +84,8 @@ class Journal:
         if not self._mail_may_have_come:
             return
         self._mail_may_have_come = False
-        for subject, message in self.store.inbox.read(self.lease.record).items():
+        mail, self._switched_off = self.store.inbox.news(self.lease.record)
+        for subject, message in mail.items():
             self._mail.append(subject)
             if message and self._awaits(message):
                 self.record(message)

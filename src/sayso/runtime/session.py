@@ -71,7 +71,7 @@ class Session:
 
     @property
     def switched_off(self) -> switches.Off:
-        return switches.off(self.journal.store.db, self.state.started.principal.tenant)
+        return self.journal.switched_off
 
     def take_mail(self) -> None:
         self.journal.take_mail()

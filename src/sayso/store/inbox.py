@@ -5,7 +5,7 @@ import msgspec
 from sayso.core import events as e
 from sayso.core.errors import ConflictError, SaysoError
 from sayso.core.statuses import RunStatus
-from sayso.store import codec
+from sayso.store import codec, switches
 from sayso.store.database import Database
 from sayso.store.keys import Keyring
 from sayso.store.queue import Queue
@@ -44,8 +44,17 @@ class Inbox:
 
     def read(self, run: Record) -> dict[str, e.Event | None]:
         """What waits for a run, by subject. A forged message is None."""
-        rows = self._db.rows("SELECT subject, kind, meta, payload FROM inbox WHERE run = ?", run.no)
-        return {subject: self._open(run, *stored) for subject, *stored in rows}
+        return self.news(run)[0]
+
+    def news(self, run: Record) -> tuple[dict[str, e.Event | None], switches.Off]:
+        """The run's mail and its tenant's switches. Each step needs both, so they share a round trip."""
+        rows = self._db.rows(
+            "SELECT subject, kind, meta, payload FROM inbox WHERE run = ?"
+            " UNION ALL SELECT NULL, kind, name, NULL FROM switches WHERE tenant = ?",
+            *(run.no, run.tenant),
+        )
+        mail = {subject: self._open(run, *stored) for subject, *stored in rows if subject is not None}
+        return mail, frozenset((kind, name) for subject, kind, name, _ in rows if subject is None)
 
     def remove(self, run: Record, subject: str) -> None:
         self._db.change("DELETE FROM inbox WHERE run = ? AND subject = ?", run.no, subject)

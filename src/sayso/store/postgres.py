@@ -4,13 +4,13 @@ import logging
 import os
 import re
 import secrets
-import selectors
+import select
 import threading
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain, count, repeat
 from typing import Any
 
@@ -25,8 +25,6 @@ try:
     from psycopg_pool import ConnectionPool
 except ImportError as error:
     raise SaysoError("PostgreSQL needs its driver; run `pip install 'sayso[postgres]'`") from error
-
-Connection = psycopg.Connection[Any]
 
 SCHEMA = "sayso"
 _CONNECTIONS = 8  # Statements take well under a millisecond, so a few serve any number of runs.
@@ -64,6 +62,22 @@ _REMEDIES = {
 logging.getLogger("psycopg").addHandler(logging.NullHandler())  # What matters of an outage is raised.
 
 
+class Connection(psycopg.Connection[Any]):
+    @cached_property
+    def kept_cursor(self) -> psycopg.Cursor[Any]:
+        """A new cursor looks up its adapters anew, which is much of what a short statement costs."""
+        return self.cursor()
+
+    @property
+    def was_hung_up_on(self) -> bool:
+        """An idle connection has nothing to read unless the server ended it. Looking costs no round trip."""
+        if not hasattr(select, "poll"):
+            return bool(select.select([self], [], [], 0)[0])
+        poll = select.poll()
+        poll.register(self, select.POLLIN)
+        return bool(poll.poll(0))
+
+
 class Database(database.Database):
     """Statements run on any free connection; those of a transaction, on the one that its thread holds.
 
@@ -79,12 +93,13 @@ class Database(database.Database):
         self._thread = threading.local()
         self._clock_offset = time.time() - time.monotonic()
         try:
-            with psycopg.connect(autocommit=True, **options) as first:
+            with Connection.connect(autocommit=True, **options) as first:
                 _make_schema(first)
                 self._set_clock(first)
         except psycopg.Error as error:
             raise self._explain(error) from error
         self._pool = ConnectionPool(
+            connection_class=Connection,
             kwargs=options
             | {"autocommit": True, "cursor_factory": psycopg.RawCursor, "prepare_threshold": 1},
             configure=lambda connection: _configure(connection, idle_seconds),
@@ -108,7 +123,7 @@ class Database(database.Database):
 
     def change(self, sql: str, *values: object) -> int:
         with self.connection() as connection:
-            return connection.execute(_numbered(sql), values).rowcount
+            return connection.kept_cursor.execute(_numbered(sql), values).rowcount
 
     def change_many(self, sql: str, rows: Iterable[Sequence[object]]) -> int:
         """Sent as one message. The server would wait for ever on a pipeline whose sender froze halfway."""
@@ -187,7 +202,7 @@ class Database(database.Database):
 
     def connect(self) -> Connection:
         """A connection outside the pool, for a library that keeps its own."""
-        connection = psycopg.connect(**self._options)
+        connection = Connection.connect(**self._options)
         _limit_idling(connection, self._idle_seconds)
         connection.commit()
         return connection
@@ -198,7 +213,7 @@ class Database(database.Database):
 
     def _fetch(self, sql: str, values: Sequence[object]) -> list[Any]:
         with self.connection() as connection:
-            cursor = connection.execute(_numbered(sql), values)
+            cursor = connection.kept_cursor.execute(_numbered(sql), values)
             return cursor.fetchall() if cursor.rownumber is not None else []
 
     def _borrow(self) -> Connection:
@@ -210,7 +225,7 @@ class Database(database.Database):
                 if self._pool.closed or time.monotonic() > deadline:
                     raise self._explain(psycopg.OperationalError("no connection to it")) from error
                 continue
-            if not _was_hung_up_on(connection):
+            if not connection.was_hung_up_on:
                 return connection
             connection.close()
             self._pool.putconn(connection)
@@ -262,7 +277,7 @@ def _make_schema(connection: Connection) -> None:
 def _close(pool: ConnectionPool[Any], pid: int) -> None:
     if pid == os.getpid():  # A forked child must not hang up its parent's connections.
         with suppress(RuntimeError):  # The garbage collector may call this from the pool's own thread.
-            pool.close(0)
+            pool.close(1)
 
 
 def _configure(connection: Connection, idle_seconds: float) -> None:
@@ -277,13 +292,6 @@ def _configure(connection: Connection, idle_seconds: float) -> None:
 
 def _limit_idling(connection: Connection, seconds: float) -> None:
     connection.execute(f"SET idle_in_transaction_session_timeout = {round(seconds * 1000)}")
-
-
-def _was_hung_up_on(connection: Connection) -> bool:
-    """An idle connection has nothing to read, unless the server has ended it. This costs no round trip."""
-    with getattr(selectors, "PollSelector", selectors.SelectSelector)() as selector:
-        selector.register(connection.fileno(), selectors.EVENT_READ)
-        return bool(selector.select(0))
 
 
 @lru_cache(maxsize=512)
