@@ -10,7 +10,7 @@ import pytest
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.documents.catalog import Catalog
 from sayso.documents.filters import Filters
-from sayso.documents.index.embedded import vectors
+from sayso.documents.index.embedded import storage, vectors
 from sayso.documents.index.types import Scope
 
 NOTES = {
@@ -47,6 +47,25 @@ def test_a_large_index_forgets_removed_files_and_finds_new_ones_through_its_sket
     size = (index_of(folder) / "sketch.faiss").stat().st_size
     collection.refresh()
     assert (index_of(folder) / "sketch.faiss").stat().st_size < 0.6 * size
+
+
+def test_a_large_index_gives_a_restricted_reader_the_same_matches_by_its_quicker_way(folder, monkeypatch):
+    def matches(groups):
+        with Catalog("default").index(collection.targets).reading(Scope(groups, Filters())) as view:
+            best = [view.match({(word,): 1}, limit) for word in words for limit in (1, 10, 500)]
+            return [[round(score, 4) for score in one.values()] for one in best], [
+                view.holds([(word,)]) for word in words
+            ]
+
+    words = ["salari", "open", "hidden", "absent"]
+    hidden = [{"id": n, "groups": ["hr"], "text": "hidden " + "salary " * (2 + n % 9)} for n in range(60)]
+    shown = [{"id": 100 + n, "text": "salary " + "open " * (1 + n % 7)} for n in range(40)]
+    collection = folder.write({"all.jsonl": hidden + shown}).open()
+    collection.refresh("none")
+    usual = [matches(groups) for groups in ((), ("hr",))]
+    monkeypatch.setattr(storage, "_LARGE", 0)
+    assert [matches(groups) for groups in ((), ("hr",))] == usual
+    assert usual[0][1] == [True, True, False, False]
 
 
 def test_a_purge_leaves_no_trace_of_removed_text_in_any_overlapping_index(folder, home):

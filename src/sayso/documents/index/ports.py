@@ -97,6 +97,9 @@ class Finder(Protocol):
 
     def count(self, phrases: Iterable[Phrase]) -> int: ...
 
+    def holds(self, phrases: Collection[Phrase]) -> bool:
+        """Whether `count` is above zero, without counting."""
+
     def starting(self, lexicon: Lexicon, prefix: str) -> dict[str, int]:
         """The entries that start so, and how often each occurs, the commonest first."""
 

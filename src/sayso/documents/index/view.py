@@ -87,6 +87,10 @@ class View:
         """How many passages hold any of the phrases."""
         return self._finder.count(phrases)
 
+    def holds(self, phrases: Collection[Phrase]) -> bool:
+        """Whether any passage does. For a common word this is far quicker than counting."""
+        return self._finder.holds(phrases)
+
     def spellings(self, prefix: str) -> dict[str, int]:
         """The words that start so, and how many documents use each."""
         return self._finder.starting("spellings", prefix)

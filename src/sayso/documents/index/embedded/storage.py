@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from sayso.core.errors import SaysoError
@@ -15,6 +16,10 @@ from sayso.documents.index.reach import JOINED, Reach
 from sayso.documents.index.types import Clauses, Phrase, Scope, Vectors
 
 _MASKS_KEPT = 16
+# Below this many passages a restricted search is quick as it is.
+_LARGE = 30_000
+# How much deeper than the caller's share of the index would suggest to look, and how deep at most.
+_MARGIN, _SPARE, _DEEPEST = 1.4, 10, 2000
 
 
 class Folder(Storage[Database]):
@@ -100,13 +105,16 @@ class _Finder:
         self._within = words.restriction(restricted, reach.scope.filters)
 
     def best(self, clauses: Clauses, limit: int) -> dict[int, float]:
-        return self._cache.words.best(clauses, self._within, limit)
+        return self._leading(clauses, limit) or self._cache.words.best(clauses, self._within, limit)
 
     def holders(self, phrases: Collection[Phrase]) -> list[tuple[int, int]]:
         return self._cache.words.holders(phrases, self._within)
 
     def count(self, phrases: Iterable[Phrase]) -> int:
         return self._cache.words.count(phrases, self._within)
+
+    def holds(self, phrases: Collection[Phrase]) -> bool:
+        return bool(self._leading(dict.fromkeys(filter(None, phrases), 1.0), 1) or self.count(phrases))
 
     def starting(self, lexicon: Lexicon, prefix: str) -> dict[str, int]:
         return self._cache.words.starting(lexicon, prefix, self._within)
@@ -115,6 +123,22 @@ class _Finder:
         cache = self._cache
         cache.neighbours = cache.neighbours or vectors.Neighbours(self._db, cache.folder)
         return cache.neighbours.nearest(self._db, query, self._mask(), limit)
+
+    def _leading(self, clauses: Clauses, limit: int) -> dict[int, float] | None:
+        """The same as a restricted search gives, if that many of the very best matches are in scope.
+
+        Unrestricted, tantivy skips most matches unread; restricted, it scores every one.
+        """
+        total = self._db.state("next_passage")
+        if total < _LARGE:
+            return None
+        if not self._within:
+            return self._cache.words.best(clauses, None, limit)
+        mask = self._mask()
+        depth = round(_MARGIN * limit * total / (np.count_nonzero(mask) + 1)) + _SPARE
+        found = self._cache.words.best(clauses, None, depth) if depth <= _DEEPEST else {}
+        kept = [(number, score) for number, score in found.items() if number < total and mask[number]]
+        return dict(kept[:limit]) if len(kept) >= limit or 0 < len(found) < depth else None
 
     def _mask(self) -> vectors.Mask:
         masks, reach = self._cache.masks, self._reach

@@ -53,6 +53,9 @@ class Search:
     def count(self, phrases: Iterable[Phrase]) -> int:
         return self._count(_any(phrases))
 
+    def holds(self, phrases: Collection[Phrase]) -> bool:
+        return self.count(phrases) > 0  # With a limit, the planner would scan the table for a rare word.
+
     def starting(self, lexicon: Lexicon, prefix: str) -> dict[str, int]:
         rows = self._reach.rows(
             f"""SELECT entry, count(*)
