@@ -5,8 +5,13 @@ from server.serving import own_home, serving
 
 
 @pytest.fixture(scope="module")
-def shared(tmp_path_factory):
-    with own_home(tmp_path_factory.mktemp("home")), serving(tmp_path_factory.mktemp("site")) as served:
+def shared(request, tmp_path_factory):
+    """A test file may set `AGENTS` and `CHANGES`, which are passed to `serving`."""
+    agents, changes = getattr(request.module, "AGENTS", ()), getattr(request.module, "CHANGES", {})
+    with (
+        own_home(tmp_path_factory.mktemp("home")),
+        serving(tmp_path_factory.mktemp("site"), agents, **changes) as served,
+    ):
         yield served
 
 

@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from http.server import ThreadingHTTPServer
 from pathlib import Path
 
 import httpx2
@@ -14,6 +15,7 @@ import pytest
 
 from sayso import Agent, settings, tool
 from sayso.publishing.destinations import Destination
+from sayso.server.auth import derived
 from sayso.server.config import Config, Source
 from sayso.server.listening import Server, address_of, listen
 from sayso.server.service import Service
@@ -117,3 +119,38 @@ def messages(response):
         elif "data" in fields:
             yield int(fields["id"]) if "id" in fields else fields["event"], json.loads(fields["data"])
             fields = {}
+
+
+def ok(response):
+    assert response.is_success, response.text
+    return response.json() if response.content else None
+
+
+def waiting_label(client, label="billing", **more):
+    """Start `desk`, and give the preview that its run then waits on."""
+    run = ok(client.post("/v1/runs?wait=60", json={"agent": "desk", "input": label, **more}))
+    return run["interruptions"][0]
+
+
+def decide(client, preview, verdict="approved", **more):
+    body = {"verdict": verdict, "fingerprint": preview["fingerprint"], **more}
+    return client.post(f"/v1/approvals/{preview['id']}/decision?wait=60", json=body)
+
+
+def sign_in(served, token):
+    """A client with a session's cookie, and the token that its forms must carry."""
+    browser = served.client()
+    assert browser.post("/auth/token", data={"token": token}).headers["location"] == "/"
+    return browser, derived(browser.cookies["sayso-session"], "csrf")
+
+
+@contextmanager
+def on_loopback(handler):
+    """Another system that the server talks to."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as other:
+        other.url = f"http://127.0.0.1:{other.server_port}"
+        threading.Thread(target=other.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield other
+        finally:
+            other.shutdown()

@@ -1,6 +1,7 @@
 """`sayso serve`: the console and the HTTP API."""
 
 import logging
+import signal
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -61,6 +62,7 @@ def serve(
             say(f"Sign in: {address}/auth/link?token={secret}")
         else:
             _say_how_a_team_signs_in(service)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):  # Raised again once the server has stopped in good order.
             server.run([bound])
 

@@ -35,26 +35,27 @@ def create_app(service: Service) -> FastAPI:
         docs_url=None,  # Its page would load scripts from another site.
         redoc_url=None,
         redirect_slashes=False,
+        telemetry={"exclude": lambda scope: True},  # It would export addresses and errors' messages.
         generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys((SaysoError, HTTPException, RequestValidationError), response_to),
     )
     app.state.service, app.state.background = service, Background(service)
-    app.state.error_page, app.state.mcp = getattr(console, "error_page", None), None
+    app.state.error_page, app.state.mcp = console.error_page, None
+    for kind in (SaysoError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, response_to)
     app.add_middleware(Guards, config=service.config)
     for router in (api.router, operating.router):
         app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))], responses=_ERRORS)
     app.include_router(_probes)
     app.include_router(signin.router)
     app.router.add_route("/mcp", _Mcp(), include_in_schema=False)  # type: ignore[arg-type]
-    if hasattr(console, "install"):
-        console.install(app)
+    console.install(app)
     return app
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
-        if find_spec("mcp") and find_spec("sayso.server.mcp"):
+        if find_spec("mcp"):
             from sayso.server.mcp import endpoint
 
             app.state.mcp = await stack.enter_async_context(endpoint(app.state.service))

@@ -57,6 +57,10 @@ class Background:
                     log.warning("the collection %s cannot be used: %s", name, error)
         finally:
             self.warm.set()
+        if settings.setting("database_url"):
+            from sayso.documents.cluster import keep_indexing
+
+            keep_indexing(self.closing, log.info)
 
     def _keep_doing(self, kind: Kind, do: Callable[[Errand], None]) -> None:
         while not self.closing.wait(_LOOK_EVERY):

@@ -22,6 +22,7 @@ from sayso.core.errors import (
 from sayso.core.text import clip, storable
 
 log = logging.getLogger("sayso.server")
+_FRAMES = 12
 _FOR_PROGRAMS = ("/v1/", "/mcp", "/metrics", "/healthz", "/readyz")
 
 
@@ -78,7 +79,7 @@ def response_to(request: Request, error: Exception) -> Response:
 
 def log_fault(doing: str, error: BaseException) -> None:
     """Where it happened, and not its message, which may hold a question or a document's text."""
-    frames = "".join(traceback.format_tb(error.__traceback__))
+    frames = "".join(traceback.format_tb(error.__traceback__, limit=-_FRAMES))
     log.error("%s failed with %s\n%s", doing, type(error).__name__, frames.rstrip())
 
 

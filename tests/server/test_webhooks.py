@@ -1,0 +1,94 @@
+"""Alerts that come in, and announcements that go out."""
+
+import base64
+import hmac
+import json
+from http.server import BaseHTTPRequestHandler
+
+import pytest
+from server.serving import desk, eventually, ok, on_loopback, serving, waiting_label
+
+from sayso import Principal
+from sayso.ops.webhooks import Webhook
+
+CHANGES = {"collections": {}}
+KEY = b"a key of twenty-four bytes or more"
+
+
+class Receiver(BaseHTTPRequestHandler):
+    def do_POST(self):
+        status = self.server.status
+        self.server.heard.append((status, self.headers, self.rfile.read(int(self.headers["content-length"]))))
+        self.send_response(status)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    with on_loopback(Receiver) as receiver:
+        receiver.status, receiver.heard = 200, []
+        monkeypatch.setenv("SAYSO_WEBHOOK_URL", receiver.url)
+        monkeypatch.setenv("SAYSO_WEBHOOK_SECRET", f"whsec_{base64.b64encode(KEY).decode()}")
+        yield receiver
+
+
+def alert(fingerprint, **changes):
+    labels = {"alertname": "HighLatency", "service": "storefront"}
+    firing = {"status": "firing", "labels": labels, "startsAt": "2026-03-14T14:05:00Z"}
+    return firing | {"fingerprint": fingerprint, "endsAt": "0001-01-01T00:00:00Z"} | changes
+
+
+def send(client, *alerts):
+    return client.post("/v1/alerts", json={"version": "4", "groupKey": "{}", "alerts": alerts})
+
+
+def test_an_announcement_is_signed_holds_no_argument_and_survives_a_restart(receiver, tmp_path):
+    receiver.status, options = 503, {"collections": {}, "webhook": Webhook.configured()}
+    with serving(tmp_path, **options) as site:
+        first = waiting_label(site.client("ada"), "a private label")["id"]
+        eventually(lambda: receiver.heard)
+    receiver.status = 200
+    meanwhile = desk([]).run("another", principal=Principal("ada")).interruptions[0].id
+    with serving(tmp_path, **options) as site:
+        eventually(lambda: sum(status == 200 for status, _, _ in receiver.heard) == 2)
+        later = waiting_label(site.client("ada"))["id"]
+        eventually(lambda: receiver.heard[-1][1]["webhook-id"] == later)
+    delivered = [headers["webhook-id"] for status, headers, _ in receiver.heard if status == 200]
+    assert sorted(delivered) == sorted([first, meanwhile, later])
+    for _, headers, body in receiver.heard:
+        signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
+        assert (
+            headers["webhook-signature"]
+            == f"v1,{base64.b64encode(hmac.digest(KEY, signed, 'sha256')).decode()}"
+        )
+        assert b"private" not in body and b"T-100" not in body
+    assert json.loads(body)["data"]["url"] == f"{site.url}/approvals/{later}"
+
+
+def test_each_firing_of_an_alert_starts_one_investigation_in_the_background(site):
+    manager = site.client("alertmanager")
+    first = ok(
+        send(manager, alert("a1"), alert("a1"), alert("a2", status="resolved"), alert("a3", startsAt="?"))
+    )
+    (run_id,) = first["started"]
+    assert first["duplicates"] == [run_id] and len(first["ignored"]) == 2
+    again = ok(send(site.client("its-twin"), alert("a1"), alert("a1", startsAt="2026-03-14T14:06:00Z")))
+    assert again["duplicates"] == [run_id] and len(again["started"]) == 1
+    assert site.service.store.find("default", run_id).lane == "background"
+    report = ok(manager.get(f"/v1/investigations/{run_id}?wait=60"))
+    assert report["suspects"][0]["service"] == "payments"
+    assert str(site.folder) not in manager.get(f"/v1/runs/{run_id}/events").text + json.dumps(report)
+
+
+def test_an_incident_with_a_moving_time_is_the_same_request_when_sent_again(site):
+    ada, body = site.client("ada"), {"incident": "checkout is slow since 5 minutes ago", "run_id": "slow-1"}
+    first, second = (ok(ada.post("/v1/investigations?wait=60", json=body)) for _ in range(2))
+    assert first == second
+
+
+def test_an_incident_is_never_read_as_a_path(site):
+    response = site.client("ada").post("/v1/investigations", json={"incident": str(site.folder / "incident")})
+    assert response.status_code == 400 and "gives no time" in response.text
