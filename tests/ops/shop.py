@@ -18,6 +18,8 @@ DANA, ELI = Principal("dana"), Principal("eli")
 
 
 def command(*words, exit=0, env=None):
+    if "restore" in words:
+        gc.collect()  # A connection that an earlier command left would count as another process.
     done = CliRunner().invoke(main, [*map(str, words)], env=env, catch_exceptions=False)
     assert done.exit_code == exit, done.output
     return done

@@ -11,6 +11,7 @@ import pytest
 from ops.shop import DANA, ELI, command, lose_the_store, ops, ops_json, token_for, work
 
 from sayso import Agent, Principal, Runs, RunStatus, SaysoError
+from sayso.store.identities import Identities, Kind
 from sayso.testing import Crash, ScriptedModel, call, crash_after
 
 UNGATED = {"needs_approval": False}
@@ -164,6 +165,31 @@ def test_an_audit_file_that_was_altered_is_not_acted_on(shop, home):
 
     assert "Switched off: nothing" in ops("restore", "copy", "--audit", "audit.json")
     assert "not an audit" in ops("restore", "copy", "--audit", "copy/backup.json", exit=2)
+
+
+def test_a_session_that_was_signed_out_does_not_come_back(shop):
+    store = Runs()._host.store
+    identities = Identities(store.db)
+    secret = identities.open(Kind.SESSION, token_for("dana")[1](), 3600)
+    assert identities.holder_of(secret, Kind.SESSION)
+    ops("backup", "copy")
+    identities.close(secret)
+
+    ops("restore", "copy")
+
+    assert identities.holder_of(secret, Kind.SESSION) is None
+
+
+def test_erasing_again_spares_what_the_user_wrote_after_coming_back(shop):
+    dana = Principal("dana", roles=["operator"])
+    Runs().switch("mail", on=False, reason="before", principal=dana)
+    ops("backup", "copy")
+    ops("erase", "dana", "--yes")
+    Runs().switch("mail", on=True, reason="after", principal=dana)
+
+    ops("restore", "copy")
+
+    assert [action["reason"] for action in ops_json("audit")["actions"] if action["reason"]] == ["after"]
 
 
 def test_a_restore_can_be_undone(shop):

@@ -22,7 +22,7 @@ class Standing:
 
     tenant: str
     held: list[str]
-    """The live runs. Their unused approvals are void, and none of their writes is sent unchecked."""
+    """The live runs. Their unused decisions are void, and none of their writes is sent unchecked."""
     repeated: list[Action]
     not_repeated: list[Action]
     """Later actions that are in the audit again, and whose effect on the store is not."""

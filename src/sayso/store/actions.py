@@ -1,7 +1,7 @@
 """What operators did: one signed record for each action, chained to the one before."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -95,7 +95,10 @@ def adopt(store: Store, later: Sequence[Row]) -> list[Row]:
 
 
 def erase_reasons(store: Store, tenant: str, actor: str) -> None:
-    theirs = [(tenant, action.seq) for action in verified(store, tenant)[0] if action.actor == actor]
+    """Those that the actor gave up to the last record of their erasure."""
+    done = verified(store, tenant)[0]
+    until = _erased_until(done).get(actor, 0)
+    theirs = [(tenant, action.seq) for action in done if action.actor == actor and action.seq <= until]
     with store.db.transaction(flush=True):
         store.db.change_many("UPDATE actions SET reason = NULL WHERE tenant = ? AND seq = ?", theirs)
 
@@ -147,8 +150,12 @@ def _follows(keys: Keyring, before: str, row: Row) -> bool:
     return said and _link(key, before, row) == row.link
 
 
+def _erased_until(done: Iterable[Action]) -> dict[str, int]:
+    return {action.subject: action.seq for action in done if action.kind == ERASE}
+
+
 def _unexplained_erasures(chain: Sequence[Row]) -> list[str]:
-    erased = {action.subject: action.seq for row in chain if (action := row.action).kind == ERASE}
+    erased = _erased_until(row.action for row in chain)
     return [
         f"the reason of action {row.seq} was removed"
         for row in chain

@@ -23,6 +23,7 @@ from sayso.store.sqlite import FILE_NAME
 FORMAT = 1
 MANIFEST = "backup.json"
 KEY = "signing.key"
+_EXIT_SECONDS = 2.0  # For a process that was told to stop just now.
 _BESIDE = ("sayso.toml", "indexes/*/*.json")
 
 
@@ -93,8 +94,11 @@ def is_sound(database: Path, mode: str = "rw") -> bool:
 
 def is_in_use(home: Path, db: Database) -> bool:
     """Whether another live process has the store open."""
-    holders = (bytes.fromhex(path.name).decode() for path in home.glob("holders/[0-9a-f]*"))
-    return any(holder != db.holder and db.is_alive(holder) for holder in holders)
+    deadline = time.monotonic() + _EXIT_SECONDS
+    holders = {bytes.fromhex(path.name).decode() for path in home.glob("holders/[0-9a-f]*")} - {db.holder}
+    while (holders := set(filter(db.is_alive, holders))) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return bool(holders)
 
 
 def add_keys(source: Path, target: Path) -> None:

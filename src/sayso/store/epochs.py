@@ -10,12 +10,13 @@ _RESTORED = "restored_through"  # The number of the last run that the backup hel
 
 
 def begin(db: Database) -> None:
-    """Void unused decisions, free every lease, and mark the runs whose writes must be held."""
+    """Void unused decisions, free every lease, end sessions, and mark the runs whose writes must be held."""
     epoch = secrets.token_hex(8)
     with db.transaction(flush=True):
         ((last,),) = db.rows("SELECT coalesce(max(no), 0) FROM runs")
         sql = "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
         db.change_many(sql, [("epoch", epoch), (_RESTORED, str(last))])
+        db.change("DELETE FROM credentials WHERE kind != 'token'")  # Their owners may have signed out since.
         db.change(
             "UPDATE runs SET holder = NULL, lease_until = NULL, fence = fence + 1 WHERE holder IS NOT NULL"
         )

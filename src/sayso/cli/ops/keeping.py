@@ -133,7 +133,7 @@ def _say_restored(done: "Restoration | None", found: "Recovery") -> None:
 
 def _say_standing(standing: "Standing") -> None:
     say(f"\nTenant {standing.tenant}")
-    _say_any("  Live runs, whose unused approvals are void and whose writes are held", standing.held)
+    _say_any("  Live runs, whose unused decisions are void and whose writes are held", standing.held)
     _say_any("  Erased later, but not again until their writes are settled", standing.unerased)
     for title, later in (("done again", standing.repeated), ("NOT done again", standing.not_repeated)):
         if later:

@@ -93,9 +93,7 @@ def named_switches(off: list[tuple[str, str]]) -> str:
 
 def _group_row(group: "Group") -> tuple[str, ...]:
     counts = (group.runs, group.completed, group.denials, group.transport_faults)
-    costs = (
-        "" if cost is None else f"{cost:.4f}" for cost in (group.cost_per_run, group.cost_per_useful_run)
-    )
+    costs = (f"{cost:.4f}" if cost else "" for cost in (group.cost_per_run, group.cost_per_useful_run))
     others = _listed(group.statuses | {"completed": 0})
     return (f"{group.agent}@{group.prompt_revision}", group.model or "", *map(str, counts), *costs, others)
 
