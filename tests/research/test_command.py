@@ -64,8 +64,8 @@ def test_the_prompt_loop_answers_until_an_empty_line(sayso, notes, offline):
     assert "No matching evidence" not in done.stdout
 
 
-def test_no_evidence_names_what_could_not_be_read(sayso, folder, offline):
-    docs = folder()
+def test_no_evidence_names_what_could_not_be_read_and_no_file_that_is_merely_empty(sayso, folder, offline):
+    docs = folder(blank="", _index="---\nweight: 1\n---\n")
     (docs / "scan.pdf").write_bytes(b"%PDF-1.4 broken")
     done = sayso("ask", PORT, "docs", env=offline)
 
@@ -73,7 +73,8 @@ def test_no_evidence_names_what_could_not_be_read(sayso, folder, offline):
     assert done.stdout.startswith(
         "No matching evidence in docs\nSearched 0 passages in 0 documents.\nCould not read"
     )
-    assert "scan.pdf" in done.stdout
+    assert f"Could not read docs{os.sep}scan.pdf" in done.stdout
+    assert done.stdout.count("Could not read") == 1
 
 
 def test_a_documents_terminal_escapes_stay_inert(sayso, folder, offline):

@@ -68,8 +68,8 @@ def search(
     collection = Collection(paths, tenant=principal.tenant, progress=Bars())
     collection.refresh("none" if mentions else "if_quick")
     coverage = collection.coverage(principal, filters=filters)
-    if coverage.skipped:
-        tell(f"note: {len(coverage.skipped):,} of the files could not be read; `sayso index` says why")
+    if unread := sum(not skip.is_empty for skip in coverage.skipped):
+        tell(f"note: {unread:,} of the files could not be read; `sayso index` says why")
 
     def find(text: str) -> list["Hit"]:
         if mentions:

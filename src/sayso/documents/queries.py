@@ -95,7 +95,7 @@ class Vocabulary:
 
     def _may_be_typo(self, word: str) -> bool:
         plain = word.isalpha() and len(word) >= _SHORTEST_TYPO and not terms.is_unspaced(word)
-        return plain and not self._view.count(self.phrases(word))
+        return plain and not self._view.holds(self.phrases(word))
 
     def _respelled(self, word: str) -> str | None:
         """The nearest word, and of those the commonest. A slip in the first letter is rare, and left."""

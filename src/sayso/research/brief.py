@@ -108,7 +108,7 @@ def render(brief: Brief) -> str:
 
 def render_nothing(collection: str, coverage: Coverage, nearest: Hit | None, notes: Iterable[str]) -> str:
     """What was searched in vain. It repeats neither the question nor any document's text."""
-    unread = [*coverage.skipped, *coverage.partly_read]
+    unread = [skip for skip in (*coverage.skipped, *coverage.partly_read) if not skip.is_empty]
     lines = [
         f"No matching evidence in {collection}",
         f"Searched {counted(coverage.passages, 'passage')} in {counted(coverage.documents, 'document')}.",
