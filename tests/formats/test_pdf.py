@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from reportlab.lib.styles import getSampleStyleSheet
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Paragraph, Preformatted, SimpleDocTemplate, Table
+from reportlab.platypus import PageBreak, Paragraph, Preformatted, SimpleDocTemplate, Spacer, Table
 
 from sayso.documents.formats import layout
 from sayso.documents.formats.spans import Span
@@ -183,3 +183,23 @@ def test_no_arrangement_of_a_page_loses_or_repeats_a_word(placed):
         for order, (text, x, row, size, bold, monospaced) in enumerate(placed)
     ]
     assert sum(block.text.count("ord") for block in layout.blocks_of([spans])) == len(spans)
+
+
+def test_a_large_bold_line_is_a_heading_even_as_a_command_or_a_sentence(blocks):
+    command = STYLES["Heading1"].clone("command", fontName="Courier-Bold")
+    sentence = "Decide who tests the water before the tanks are filled again."
+    body = [Paragraph(text, STYLES["Normal"]) for text in (FIRST, SECOND)]
+    file = typeset(
+        Paragraph("pump --drain", command), body[0], Paragraph(sentence, STYLES["Heading1"]), body[1]
+    )
+    assert [block.text for block in blocks("a.pdf", file) if block.kind == "heading"] == [
+        "pump --drain",
+        sentence,
+    ]
+
+
+def test_a_sentences_bold_opening_at_the_foot_of_a_page_is_no_heading(blocks):
+    opening, rest = "Test every tank for lead", "before the water goes to the town."
+    flowables = [Paragraph(text, STYLES["Normal"]) for text in (FIRST, f"<b>{opening}</b>", rest)]
+    _, last = blocks("a.pdf", typeset(flowables[0], Spacer(0, 20), flowables[1], PageBreak(), flowables[2]))
+    assert (last.kind, last.text, last.page) == ("paragraph", f"{opening} {rest}", 1)

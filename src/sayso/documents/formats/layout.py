@@ -66,7 +66,9 @@ class _Reader:
         return None if self._is_code(lines[0]) or self._is_large(lines[0]) else grids.grid_at(lines)
 
     def _is_code(self, line: Line) -> bool:
-        return not self._typed and all(span.monospaced for span in line.spans)
+        """A heading that names a command is monospaced too, but large and bold."""
+        is_heading = self._is_large(line) and line.main.bold
+        return not self._typed and not is_heading and all(span.monospaced for span in line.spans)
 
     def _is_large(self, line: Line) -> bool:
         return line.main.size >= self._body_size * _HEADING_SIZE
@@ -106,17 +108,20 @@ class _Reader:
         return blocks.prose(BlockKind.PARAGRAPH, text, depth=len(self._indents))
 
     def _heading_level(self, lines: Sequence[Line], text: str) -> int:
-        if len(text) > _HEADING_CHARACTERS or text[0] in BULLETS or (text[-1] in ".,;" and len(text) > 50):
+        is_bold = all(span.bold for line in lines for span in line.spans)
+        is_sentence = text[-1] in ".,;" and len(text) > 50
+        if len(text) > _HEADING_CHARACTERS or text[0] in BULLETS or (is_sentence and not is_bold):
             return 0
         if self._is_large(lines[0]):
             return self._levels.index(round(lines[0].main.size)) + 1
-        is_bold = all(span.bold for line in lines for span in line.spans)
         is_label = text[-1] not in ".,;:!" and len(text) < 80 and not text[0].islower()
         return len(self._levels) + 1 if is_bold and is_label else 0
 
     def _after_break(self, block: Block, page: int) -> Iterator[Block]:
         """Finish the sentence that a column or page broke. It is cited on the page where it starts."""
         last = self.blocks[-1] if self.blocks else None
+        if last and self._is_bold_label(last) and block.text[0].islower():
+            last = replace(last, kind=BlockKind.PARAGRAPH, depth=0)  # It was a sentence's bold opening.
         is_open = last and last.kind in (BlockKind.PARAGRAPH, BlockKind.ITEM, BlockKind.STEP)
         if not (last and is_open and block.kind is BlockKind.PARAGRAPH and _is_broken(last.text, block.text)):
             yield block
@@ -124,6 +129,9 @@ class _Reader:
         end = blocks.sentence_end(block.text) if last.page != page else len(block.text)
         self.blocks[-1] = replace(last, text=self._joiner.join([last.text, block.text[:end]]))
         yield from blocks.prose(block.kind, block.text[end:], depth=block.depth)
+
+    def _is_bold_label(self, block: Block) -> bool:
+        return block.kind is BlockKind.HEADING and block.depth > len(self._levels)
 
     def _table(self, grid: grids.Grid, continues: bool) -> Iterator[Block]:
         rows = [[self._cell(cell) for cell in row] for row in grid.rows]
