@@ -1,14 +1,20 @@
 """Nothing crosses tenants, and nothing reaches someone outside a document's groups."""
 
+import json
+import re
 import tempfile
 from pathlib import Path
 
 import pytest
+from huggingface_hub import constants
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sayso import Collection, NotFoundError, Principal, SaysoError
+from sayso import Agent, Collection, NotFoundError, Principal, Runs, RunStatus, SaysoError, tool
 from sayso.documents.catalog import Catalog
+from sayso.research.agent import Researcher
+from sayso.research.tools import tools_for
+from sayso.testing import ScriptedModel, call
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*matches no file")
 
@@ -27,32 +33,94 @@ def folder(folder, backend):
     return folder
 
 
-@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@pytest.fixture
+def no_models(offline, monkeypatch):
+    """Briefs are made from words alone, which is quick, and leaks no less."""
+    monkeypatch.setenv("SAYSO_CACHE", offline["SAYSO_CACHE"])
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+
+
+@settings(max_examples=6, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     st.fixed_dictionaries({tenant: st.lists(records, min_size=1, max_size=8) for tenant in ("acme", "ACME")}),
-    st.lists(st.tuples(st.sampled_from(["acme", "ACME"]), some_groups, st.sampled_from(WORDS)), min_size=8),
+    st.lists(
+        st.tuples(st.sampled_from(["acme", "ACME"]), some_groups, st.sampled_from(WORDS)),
+        min_size=6,
+        max_size=8,
+    ),
+    st.sampled_from(["open", *GROUPS]),
 )
-def test_scoped_no_hit_count_or_cache_shows_what_the_caller_may_not_read(folder_at, backend, tenants, calls):
+def test_scoped_no_hit_count_brief_or_paused_run_shows_what_the_caller_may_not_read(
+    folder_at, backend, no_models, tenants, calls, revoked
+):
     with tempfile.TemporaryDirectory() as root:
+        folders = {tenant: folder_at(Path(root, str(number))) for number, tenant in enumerate(tenants)}
         collections = {
-            tenant: tenant_collection(folder_at(Path(root, str(number))), tenant, documents)
-            for number, (tenant, documents) in enumerate(tenants.items())
+            tenant: tenant_collection(folders[tenant], tenant, tenants[tenant]) for tenant in tenants
         }
         for tenant, groups, word in calls:
-            readable = {
-                f"{tenant}{number}": words
-                for number, (place, own, words) in enumerate(tenants[tenant])
-                if place in ("open", *groups) and (not own or set(own) & set(groups))
-            }
-            check_only(readable, collections[tenant], Principal("someone", tenant, groups), word)
+            caller = Principal("someone", tenant, groups)
+            readable = readable_by(caller, tenants[tenant])
+            check_only(readable, collections[tenant], caller, word)
+            check_brief(readable, caller, word)
+
+        agent = pausing_agent(collections[tenant], word, next(iter(readable), "none"))
+        paused = agent.run("Look twice.", principal=caller)
+        assert named_in(paused.results[0].value) == readable.keys()
+        define(folders[tenant], tenant, {f"{revoked}/": ["board"]})
+        Runs().approve(paused.interruptions[0].id, principal=Principal("boss", tenant, GROUPS, ["approver"]))
+        _, _, search, read = agent.resume(paused.id, principal=caller).results
+        still = readable_by(caller, tenants[tenant], revoked).keys()
+        assert named_in(search.value) == still
+        assert named_in(read.value) == still & set(list(readable)[:1])
+
+
+def readable_by(caller, documents, revoked=None):
+    return {
+        f"{caller.tenant}{number}": words
+        for number, (place, own, words) in enumerate(documents)
+        if place in {"open", *caller.groups} - {revoked} and (not own or set(own) & set(caller.groups))
+    }
 
 
 def tenant_collection(folder, tenant, documents):
     for number, (place, groups, words) in enumerate(documents):
-        record = {"id": f"{tenant}{number}", "groups": groups, "text": f"{' '.join(sorted(words))} {number}"}
+        text = f"The {' and the '.join(sorted(words))} is settled in {tenant}{number}."
+        record = {"id": f"{tenant}{number}", "groups": groups, "text": text}
         folder.write({f"{place}/{number}.jsonl": [record], f"{place}/broken.pdf": b""})
-    Collection.define("shared", folder.path, tenant=tenant, access={f"{group}/": [group] for group in GROUPS})
+    define(folder, tenant, {})
     return folder.open("shared", tenant=tenant)
+
+
+def define(folder, tenant, further_rules):
+    rules = {f"{group}/": [group] for group in GROUPS} | further_rules
+    Collection.define("shared", folder.path, tenant=tenant, access=rules)
+
+
+def named_in(value):
+    """Each document names itself in its text, so any trace of one shows."""
+    return set(re.findall(r"(?:acme|ACME)\d", json.dumps(value, default=repr)))
+
+
+def check_brief(readable, caller, word):
+    """All that the run has stored, the brief included."""
+    run = Researcher("shared", tenant=caller.tenant).ask(f"Where is the {word} settled?", principal=caller)
+    assert named_in([run.output, run.results, run.events]) <= readable.keys()
+    if any(word in words for words in readable.values()):
+        assert run.status is RunStatus.COMPLETED and named_in(run.text)
+
+
+def pausing_agent(collection, word, source):
+    @tool(needs_approval=True)
+    def carry_on() -> str:
+        """Wait for a person."""
+        return "Approved."
+
+    searches = (
+        call("search_documents", queries=[query]) for query in (word, "what is settled in each of them")
+    )
+    script = [next(searches), call("carry_on"), next(searches), call("read_document", source=source), "Done."]
+    return Agent(ScriptedModel(script), [*tools_for(collection), carry_on])
 
 
 def check_only(readable, collection, caller, word):
