@@ -16,7 +16,7 @@ from serve_site import Client, desk, served, spread, token
 
 from sayso import Principal, Runs
 
-SMALL, OWNERS, RARE, REPEATS = 1000, 10, 60, 40
+SMALL, OWNERS, RARE, REPEATS = 1000, 10, 60, 25
 
 
 def fill(home, count):
@@ -50,7 +50,9 @@ def pages(count):
         "by a rare status": ("operator", "/v1/runs?status=cancelled"),
         "by a rare agent": ("operator", "/v1/runs?agent=rare"),
         "one's own, by a rare status": ("asker", "/v1/runs?status=cancelled"),
-        "by agent and a rare status": ("operator", "/v1/runs?agent=desk&status=awaiting_approval"),
+        "a newcomer's, by a common status": ("approver", "/v1/runs?status=completed"),
+        "a newcomer's, by a common agent": ("approver", "/v1/runs?agent=desk"),
+        "by a rare agent and a common status": ("operator", "/v1/runs?agent=rare&status=completed"),
         "approvals": ("operator", "/v1/approvals"),
         "summary": ("operator", "/v1/ops/summary"),
         "the console's runs": ("operator", "/runs"),
@@ -65,7 +67,7 @@ def measure(homes):
         clients = {
             (count, role): Client(port, token(homes[count], name, role))
             for count, port in ((small, first), (large, second))
-            for name, role in (("olga", "operator"), ("user-3", "asker"))
+            for name, role in (("olga", "operator"), ("user-3", "asker"), ("newcomer", "approver"))
         }
         for page in pages(small):
             times = {small: [], large: []}

@@ -3,8 +3,10 @@
 import base64
 import hmac
 import json
+import re
 from http.server import BaseHTTPRequestHandler
 
+import psutil
 import pytest
 from server.serving import desk, eventually, ok, on_loopback, serving, waiting_label
 
@@ -92,3 +94,23 @@ def test_an_incident_with_a_moving_time_is_the_same_request_when_sent_again(site
 def test_an_incident_is_never_read_as_a_path(site):
     response = site.client("ada").post("/v1/investigations", json={"incident": str(site.folder / "incident")})
     assert response.status_code == 400 and "gives no time" in response.text
+
+
+def test_alerts_are_still_investigated_and_counted_after_their_process_is_killed(site):
+    operator = site.client("olga", roles=["asker", "operator"])
+
+    def investigated(fingerprint):
+        (run_id,) = ok(send(operator, alert(fingerprint)))["started"]
+        return ok(operator.get(f"/v1/investigations/{run_id}?wait=60"))["status"]
+
+    def counted():
+        lines = re.findall(r'^sayso_runs_total{.*"completed".*} (.*)', operator.get("/metrics").text, re.M)
+        return sum(map(float, lines))
+
+    assert investigated("before") == "completed"
+    before = eventually(counted)
+    (annex,) = [child for child in psutil.Process().children() if "sayso.server.annex" in child.cmdline()]
+    annex.kill()
+    eventually(lambda: not annex.is_running())
+    assert investigated("after") == "completed"
+    eventually(lambda: counted() > before)

@@ -97,23 +97,22 @@ class Investigator:
         on_event: Callable[[Event], None] | None = None,
     ) -> Run:
         return self.agent.run(
-            self._request,
+            _request(self._settings.incident),
             run_id=run_id,
             principal=principal,
             settings=msgspec.to_builtins(replace(self._settings, follows=follows)),
             on_event=on_event,
         )
 
-    def submit(self, *, run_id: str | None = None, principal: Principal, background: bool = False) -> Run:
-        settings = msgspec.to_builtins(self._settings)
+    def submit(
+        self, incident: Incident, *, run_id: str | None = None, principal: Principal, background: bool = False
+    ) -> Run:
+        """Queue this or another incident on the same sources. Its worker builds the agent for it."""
+        incident = replace(incident, runbooks=self._settings.incident.runbooks)
+        settings = msgspec.to_builtins(replace(self._settings, incident=incident))
         return self.agent.submit(
-            self._request, run_id=run_id, principal=principal, settings=settings, background=background
+            _request(incident), run_id=run_id, principal=principal, settings=settings, background=background
         )
-
-    @property
-    def _request(self) -> str:
-        incident = self._settings.incident
-        return f"{incident.alert.title}\nWindow: {window_written(incident.window)}"
 
     def _in_tenant(self, call: Call, context: Context[Any]) -> bool | str:
         return context.tenant == self._settings.incident.tenant or "this incident is another tenant's"
@@ -176,6 +175,10 @@ def limits_of(run: Run) -> BudgetLimits:
     started = run.events[0]
     assert isinstance(started, RunStarted), "every journal opens with it"
     return started.limits
+
+
+def _request(incident: Incident) -> str:
+    return f"{incident.alert.title}\nWindow: {window_written(incident.window)}"
 
 
 def _stored(run: Run) -> _Settings:

@@ -131,9 +131,12 @@ async def get_investigation(run_id: str, reply: Reply) -> Row:
 
 
 @router.post("/alerts", status_code=202)
-def take_alerts(body: bodies.Alerts, service: Served, who: Asker, source: str | None = None) -> Row:
+async def take_alerts(
+    request: Request, body: bodies.Alerts, service: Served, who: Asker, source: str | None = None
+) -> Row:
     """Alertmanager's webhook: one investigation for each firing alert, however often it is sent."""
-    return asdict(service.take_alerts(who, body.alerts, source))
+    async with request.app.state.alerts_turn:  # Or a storm would take every thread that requests run in.
+        return asdict(await run_in_threadpool(service.take_alerts, who, body.alerts, source))
 
 
 @router.post("/runs", status_code=202)

@@ -1,5 +1,6 @@
 """Putting the server together."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
@@ -40,6 +41,7 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service, app.state.background = service, Background(service)
     app.state.error_page, app.state.mcp = console.error_page, None
+    app.state.alerts_turn = asyncio.Lock()
     for kind in (SaysoError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, response_to)
     app.add_middleware(Guards, config=service.config)

@@ -10,7 +10,7 @@ from sayso.core.errors import ConflictError, NotFoundError, SaysoError
 from sayso.ops.metrics import Metrics
 from sayso.ops.webhooks import Webhook
 from sayso.runtime.views import View
-from sayso.runtime.workers import Worker
+from sayso.server.annex import AnnexedWorker
 from sayso.server.errors import log, log_fault
 from sayso.server.service import Service
 from sayso.store import catalog, errands
@@ -28,9 +28,8 @@ class Background:
         self._service, self._db = service, service.store.db
         self.metrics = Metrics(service.runs)
         self.warm, self.closing = threading.Event(), threading.Event()
-        self._pool = pool_for(
-            Worker(service.runs, service.agents, self.metrics.on_event), service.agents.names
-        )
+        self._worker = AnnexedWorker(service.runs, service.agents, self.metrics.on_event)
+        self._pool = pool_for(self._worker, service.agents.names)
         self._errands = [_thread(self._keep_doing, Kind.REDRAFT, self._redraft)]
         if webhook := service.config.webhook:
             self._errands.append(_thread(self._keep_doing, Kind.ANNOUNCE, partial(self._announce, webhook)))
@@ -42,7 +41,9 @@ class Background:
 
     def stop(self) -> None:
         self.closing.set()
+        self._worker.dismiss()
         self._pool.drain()
+        self._worker.end()
         for thread in self._errands:
             thread.join(_FIRST_RETRY)
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -15,6 +16,9 @@ from sayso.investigator.incident import Incident, incident_of
 from sayso.runtime.runs import Runs
 from sayso.server.config import Config, Source
 from sayso.server.library import chosen_from, of_tenant
+
+# Building an agent costs several times what queueing a run does, but its tools follow a folder's files.
+_REUSE_SECONDS = 5.0
 
 
 @dataclass
@@ -31,12 +35,14 @@ class Intake:
 class Incidents:
     def __init__(self, config: Config, runs: Runs) -> None:
         self._config, self._runs = config, runs
+        self._built: dict[tuple[str, str], tuple[float, Investigator]] = {}
 
     def investigate(
-        self, who: Principal, text: str, source: str | None, at: str | None, run_id: str | None
+        self, who: Principal, text: str, name: str | None, at: str | None, run_id: str | None
     ) -> Run:
-        incident = _incident(who, text, self._source(who, source), at)
-        return self._submit(who, as_first_asked(incident, run_id, self._runs, who), run_id, background=False)
+        source = self._source(who, name)
+        incident = as_first_asked(_incident(who, text, source, at), run_id, self._runs, who)
+        return self._submit(who, source, incident, run_id, background=False)
 
     def take(self, who: Principal, alerts: Sequence[dict[str, Any]], name: str | None) -> Intake:
         """If the backlog fills midway, those before are kept, and are duplicates when sent again."""
@@ -62,7 +68,7 @@ class Incidents:
         except SaysoError as error:
             raise _UnusableError(str(error)) from error
         try:
-            self._submit(who, incident, run_id, background=True)
+            self._submit(who, source, incident, run_id, background=True)
         except ConflictError:  # A second Alertmanager sent it at the same moment.
             return False
         return True
@@ -70,9 +76,16 @@ class Incidents:
     def _source(self, who: Principal, name: str | None) -> Source:
         return chosen_from(of_tenant(self._config.sources, who.tenant), name, "source")
 
-    def _submit(self, who: Principal, incident: Incident, run_id: str | None, *, background: bool) -> Run:
-        investigator = Investigator(incident, model=self._config.model, runs=self._runs, prepared=False)
-        return investigator.submit(run_id=run_id, principal=who, background=background)
+    def _submit(
+        self, who: Principal, source: Source, incident: Incident, run_id: str | None, *, background: bool
+    ) -> Run:
+        key, now = (who.tenant, source.name), time.monotonic()
+        if key not in self._built or self._built[key][0] < now - _REUSE_SECONDS:
+            self._built[key] = (
+                now,
+                Investigator(incident, model=self._config.model, runs=self._runs, prepared=False),
+            )
+        return self._built[key][1].submit(incident, run_id=run_id, principal=who, background=background)
 
 
 class _UnusableError(Exception):

@@ -37,6 +37,9 @@ CREATE INDEX runs_by_tenant ON runs (tenant, no) WHERE root IS NULL;
 CREATE INDEX runs_by_owner ON runs (tenant, owner, no) WHERE root IS NULL;
 CREATE INDEX runs_by_agent ON runs (tenant, agent, no) WHERE root IS NULL;
 CREATE INDEX runs_by_status ON runs (tenant, status, no) WHERE root IS NULL;
+CREATE INDEX runs_by_owner_and_status ON runs (tenant, owner, status, no) WHERE root IS NULL;
+CREATE INDEX runs_by_owner_and_agent ON runs (tenant, owner, agent, no) WHERE root IS NULL;
+CREATE INDEX runs_by_agent_and_status ON runs (tenant, agent, status, no) WHERE root IS NULL;
 CREATE INDEX runs_by_conversation ON runs (tenant, owner, conversation, no) WHERE conversation IS NOT NULL;
 
 CREATE TABLE events (
