@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+import psycopg
 import pytest
 
 from sayso.core.principal import Principal
@@ -96,8 +97,6 @@ def shared_url(postgres):
 @pytest.fixture
 def database(shared_url, monkeypatch):
     """Collections go to PostgreSQL. Gives a function that runs a statement there."""
-    import psycopg
-
     monkeypatch.setenv("SAYSO_DATABASE_URL", shared_url)
     with psycopg.connect(shared_url, autocommit=True) as connection:
         yield connection.execute

@@ -10,6 +10,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from sayso import Collection, NotFoundError, Principal, SaysoError
@@ -275,3 +276,15 @@ def test_collections_of_a_newer_release_are_refused(staff, database, shared_url,
         patch.setenv("SAYSO_DATABASE_URL", f"{shared_url}?application_name=another")
         staff.open("staff")
     database("UPDATE sayso_collections.format SET format = format - 1")
+
+
+def test_collections_of_format_1_still_open(postgres_url, folder_at, tmp_path, ada, monkeypatch):
+    with psycopg.connect(postgres_url) as connection:
+        connection.execute((Path(__file__).with_name("format-1") / "postgres.sql").read_text("utf-8"))
+    monkeypatch.setenv("SAYSO_DATABASE_URL", postgres_url)
+    collection = folder_at(tmp_path).open("notes")
+    assert [sorted(sources(collection, "midnight", who)) for who in (ada, HR)] == [
+        ["backup"],
+        ["backup", "pay"],
+    ]
+    assert collection.search("Backups They run at midnight", ada)[0].vector > 0.99

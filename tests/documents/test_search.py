@@ -31,26 +31,24 @@ def folder(folder, backend):
     return folder
 
 
-@pytest.mark.parametrize(
-    ("query", "source"),
-    [
-        ("KubePodCrashLooping", "KubePodCrashLooping"),
-        ("kubepodcrashlooping", "KubePodCrashLooping"),
-        ("pod crash loop", "KubePodCrashLooping"),
-        ("crashlooping", "KubePodCrashLooping"),
-        ("max_connections", "database"),
-        ("maxConnections", "database"),
-        ("max connections", "database"),
-        ("multiagent", "network"),
-        ("1500", "cache"),
-        ("certifcate", "network"),
-        ("evicitons", "budgets"),
-        ("PDB", "budgets"),
-        ('"connection reset by peer"', "errors"),
-    ],
-)
-def test_a_document_is_found_however_its_words_are_typed(folder, query, source):
-    assert folder.write(OPERATIONS).found(query)[0] == source
+def test_a_document_is_found_however_its_words_are_typed(folder):
+    wanted = {
+        "KubePodCrashLooping": "KubePodCrashLooping",
+        "kubepodcrashlooping": "KubePodCrashLooping",
+        "pod crash loop": "KubePodCrashLooping",
+        "crashlooping": "KubePodCrashLooping",
+        "max_connections": "database",
+        "maxConnections": "database",
+        "max connections": "database",
+        "multiagent": "network",
+        "1500": "cache",
+        "certifcate": "network",
+        "evicitons": "budgets",
+        "PDB": "budgets",
+        '"connection reset by peer"': "errors",
+    }
+    folder.write(OPERATIONS)
+    assert {query: folder.found(query)[0] for query in wanted} == wanted
 
 
 def test_an_acronym_is_found_by_what_another_document_says_it_stands_for(folder):
@@ -70,11 +68,18 @@ def test_headings_count_for_every_passage_beneath_them(folder, ada):
     assert (hits[0].passage.headings, hits[0].position) == (("Database", "Expiry"), 1)
 
 
-@pytest.mark.parametrize(
-    "query", ["multi-agent", '"probe', "NEAR(probe", "probe AND NOT", "terms:probe*", "-probe^2"]
-)
-def test_query_syntax_is_just_text(folder, query):
-    assert folder.write(OPERATIONS).found(query) == ["network"]
+def test_query_syntax_is_just_text(folder):
+    queries = [
+        "multi-agent",
+        '"probe',
+        "NEAR(probe",
+        "probe AND NOT",
+        "terms:probe*",
+        "-probe^2",
+        "!probe:* & '",
+    ]
+    folder.write(OPERATIONS)
+    assert [query for query in queries if folder.found(query) != ["network"]] == []
 
 
 def test_any_text_at_all_can_be_a_query(folder, ada):
@@ -201,23 +206,20 @@ def test_mentions_lists_every_document_that_holds_the_phrase(folder, ada):
     ]
 
 
-@pytest.mark.parametrize(
-    ("filters", "sources"),
-    [
+def test_filters_narrow_by_folder_type_and_date(folder, ada):
+    leave = "---\ndate: 2021-03-31\n---\nLeave policy."
+    folder.write({"hr/leave.md": leave, "hr-old/old.md": "Old policy.", "pay.txt": "Pay policy."})
+    os.utime(folder.path / "hr-old/old.md", (1e9, 1e9))
+    for filters, sources in (
         (Filters(folders=["hr"]), {"leave"}),
         (Filters(folders=["hr-old", "pay.txt"]), {"old", "pay"}),
         (Filters(types=[".TXT"]), {"pay"}),
         (Filters(since="2021", until="2021-03"), {"leave"}),
         (Filters(until="2020"), {"old"}),
         (Filters(since="2022", types=["md"]), set()),
-    ],
-)
-def test_filters_narrow_by_folder_type_and_date(folder, ada, filters, sources):
-    leave = "---\ndate: 2021-03-31\n---\nLeave policy."
-    folder.write({"hr/leave.md": leave, "hr-old/old.md": "Old policy.", "pay.txt": "Pay policy."})
-    os.utime(folder.path / "hr-old/old.md", (1e9, 1e9))
-    assert {hit.source for hit in folder.open().search("policy", ada, filters=filters)} == sources
-    assert folder.open().coverage(ada, filters=filters).documents == len(sources)
+    ):
+        assert {hit.source for hit in folder.open().search("policy", ada, filters=filters)} == sources
+        assert folder.open().coverage(ada, filters=filters).documents == len(sources)
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def _noting(notes: Notes, topic: str) -> Iterator[None]:
     try:
         yield
         notes.clear(topic)
-    except SaysoError as error:
+    except (SaysoError, OSError) as error:
         notes.add(topic, f"indexing: {error}")
 
 

@@ -98,13 +98,14 @@ class _Worker:
     """One process, started when first needed and again after each death."""
 
     def __init__(self, seconds: float, megabytes: float, scratch: Path | None) -> None:
-        self._seconds, self._megabytes, self._scratch = seconds, megabytes, scratch
+        self._seconds, self._megabytes = seconds, megabytes
+        self._scratch = str(scratch) if scratch else None
         self._process: subprocess.Popen[bytes] | None = None
         self._too_large = self._retired = False
 
     def parse(self, path: str) -> Parsed:
         process = self._process = self._process or self._start()
-        spool = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=self._scratch and str(self._scratch))  # noqa: SIM115
+        spool = tempfile.SpooledTemporaryFile(_SPOOL_BYTES, dir=self._scratch)  # noqa: SIM115
         assert process.stdin and process.stdout
         started = time.monotonic()
         try:
