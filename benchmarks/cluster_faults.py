@@ -118,17 +118,25 @@ class Trial:
         self.postgres.restart()
 
     def strike(self, how):
-        """The victim is a worker in the middle of a payment, if there is one."""
-        while len(awake := [worker for worker in self.fleet.workers if not is_frozen(worker)]) < 2:
-            time.sleep(0.1)  # Someone must be left to take over.
-        sql = "SELECT holder FROM effects JOIN runs ON no = run WHERE state = 'reserved'"
-        paying = {holder for (holder,) in self.db.rows(sql) if holder}
-        victim = self.random.choice([w for w in awake if self.fleet.holder(w) in paying] or awake)
+        victim = self.choose_victim()
         how(psutil.Process(victim.pid))
         struck_at = self.db.now()
         sql = "SELECT id, length FROM runs WHERE due_at IS NOT NULL AND status = 'running' AND holder = ?"
         self.orphans += [(*run, struck_at) for run in self.db.rows(sql, self.fleet.holder(victim))]
         return victim
+
+    def choose_victim(self):
+        """A worker in the middle of a payment, else a busy one. Another is always left awake to take over."""
+        while len(awake := [worker for worker in self.fleet.workers if not is_frozen(worker)]) < 2:
+            time.sleep(0.1)
+        paying = "SELECT holder FROM effects JOIN runs ON no = run WHERE state = 'reserved'"
+        busy = "SELECT holder FROM runs WHERE due_at IS NOT NULL AND status = 'running'"
+        for sql in [paying] * 5 + [busy] * 100:
+            holders = {holder for (holder,) in self.db.rows(sql) if holder}
+            if found := [worker for worker in awake if self.fleet.holder(worker) in holders]:
+                return self.random.choice(found)
+            time.sleep(0.03)
+        return self.random.choice(awake)
 
     def faults(self, runs):
         calls = Counter((self.fleet.folder / "witness").read_text().splitlines())

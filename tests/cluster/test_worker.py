@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from sayso import Agent, Runs, RunStatus
+from sayso.testing import ScriptedModel
 
 APP = '''
 import pathlib, time
@@ -35,7 +36,7 @@ def test_sigterm_lets_the_call_in_flight_answer_and_leaves_the_run_to_another(
     if store == "postgres":
         monkeypatch.setenv("SAYSO_DATABASE_URL", request.getfixturevalue("postgres_url"))
     (tmp_path / "desk.py").write_text(APP)
-    run = Agent(None, name="desk").submit("Go.")
+    run = Agent(ScriptedModel([]), name="desk").submit("Go.")
     command = [sys.executable, "-m", "sayso", "worker", "--app", "desk:agent"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as worker:
         try:

@@ -32,6 +32,19 @@ def test_there_is_a_fixture_of_the_format_that_is_written_now(home):
     assert f"format-{written}" in [path.name for path in FIXTURES]
 
 
+def test_an_old_store_is_upgraded_to_the_very_tables_of_a_new_one(stored, tmp_path):
+    def layout(home):
+        Runs(home).recent()
+        with closing(sqlite3.connect(home / "runs.sqlite")) as db:
+            names = db.execute("SELECT name FROM sqlite_master").fetchall()
+            pragmas = "SELECT * FROM pragma_table_info(?)", "SELECT * FROM pragma_index_info(?)"
+            return {name: [db.execute(sql, name).fetchall() for sql in pragmas] for name in names}
+
+    assert layout(stored) == layout(tmp_path), (
+        "a change of the schema needs a step of its own: see formats.py"
+    )
+
+
 def test_ended_runs_and_their_audit_are_whole(stored):
     runs = Runs(stored)
     ended, erased = (runs.get(name, principal=ADA) for name in ("ended", "erased"))

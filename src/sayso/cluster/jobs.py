@@ -19,7 +19,7 @@ WORKFLOW = "advance"
 
 _JOBS = f"{SCHEMA}.workflow_status AS jobs"
 _OPEN = f"queue_name = '{QUEUE}' AND jobs.status IN ('ENQUEUED', 'PENDING')"
-_PRIORITY = {Lane.PEOPLE: 1, Lane.BACKGROUND: 2}
+_PRIORITY = {Lane.PEOPLE: 2, Lane.BACKGROUND: 4}  # Lowest first. A run that is taken over gets one less.
 _UNHELD = "(holder IS NULL OR lease_until <= ?)"
 _WANTING_A_JOB = (
     f"FROM runs WHERE lane = ? AND due_at <= ? AND {_UNHELD} AND agent != ALL (?::text[])"
@@ -30,7 +30,7 @@ _WANTING_A_JOB = (
 
 class Job(NamedTuple):
     crew: str
-    priority: int
+    lane: Lane
     waiting: bool
 
 
@@ -48,9 +48,17 @@ def dispatch(db: Database, crew: Crew, capacity: Capacity) -> bool:
     return True
 
 
-def finished(db: Database) -> list[str]:
-    sql = f"SELECT workflow_uuid FROM {_JOBS} WHERE status NOT IN ('ENQUEUED', 'PENDING') LIMIT 5000"
-    return [job for (job,) in db.rows(sql)]
+def replace(db: Database, crew: Crew, dropped: int) -> None:
+    """Make jobs at once for the people's runs that have just lost theirs, however long the queue is."""
+    with db.transaction():
+        db.lock("dispatch")
+        _enqueue(db, crew, Lane.PEOPLE, dropped)
+
+
+def finished(db: Database, others: Sequence[str]) -> list[str]:
+    """Less those of the `others`, who clear away their own."""
+    over = "status NOT IN ('ENQUEUED', 'PENDING') AND coalesce(executor_id, '') != ALL (?::text[])"
+    return [job for (job,) in db.rows(f"SELECT workflow_uuid FROM {_JOBS} WHERE {over}", list(others))]
 
 
 def abandoned(db: Database, workers: Sequence[str], crews: Sequence[str], stuck_before: float) -> list[str]:
@@ -67,12 +75,15 @@ def abandoned(db: Database, workers: Sequence[str], crews: Sequence[str], stuck_
 
 def _open(db: Database) -> list[Job]:
     sql = f"SELECT application_version, priority, status = 'ENQUEUED' FROM {_JOBS} WHERE {_OPEN}"
-    return [Job(*row) for row in db.rows(sql)]
+    return [
+        Job(crew, Lane.PEOPLE if priority <= _PRIORITY[Lane.PEOPLE] else Lane.BACKGROUND, waiting)
+        for crew, priority, waiting in db.rows(sql)
+    ]
 
 
 def _room(jobs: Sequence[Job], crew: Crew, capacity: Capacity, lane: Lane) -> int:
     """People's jobs may queue behind the slots. Background jobs never outnumber the slots open to them."""
-    by_crew = Counter(job.crew for job in jobs if job.priority == _PRIORITY[lane])
+    by_crew = Counter(job.crew for job in jobs if job.lane is lane)
     if lane is Lane.PEOPLE:
         return 2 * crew.size * capacity.slots - by_crew[crew.name]
     room = crew.size * (capacity.slots - capacity.reserved) - by_crew[crew.name]
@@ -90,7 +101,8 @@ def _enqueue(db: Database, crew: Crew, lane: Lane, limit: int) -> None:
     """DBOS gives a job only to workers of its application version, which is their crew's name."""
     db.rows(
         f"SELECT {SCHEMA}.enqueue_workflow('{WORKFLOW}', '{QUEUE}', ARRAY[to_json(tenant), to_json(id)],"
-        " app_version => ?::text, deduplication_id => no::text, priority => ?::int4)"
-        f" FROM (SELECT no, tenant, id {_WANTING_A_JOB}) AS due",
+        " app_version => ?::text, deduplication_id => no::text, "
+        " priority => ?::int4 - (holder IS NOT NULL)::int4)"
+        f" FROM (SELECT no, tenant, id, holder {_WANTING_A_JOB}) AS due",
         *(crew.name, _PRIORITY[lane], lane.value, db.now(), db.now(), crew.others_agents, limit),
     )

@@ -84,8 +84,12 @@ class QueuePool:
             pause = min(3 * pause, LOOK_EVERY, upkeep_every)
 
     def _keep_up(self) -> None:
-        db = self._store.db
-        self._crew.report()
-        if self._crew.can_judge:
+        db, crew = self._store.db, self._crew
+        crew.report()
+        if crew.can_judge:
+            workers, crews = crew.living()
             stuck_before = db.now() - _STUCK_LEASES * self._store.leases.seconds
-            self._delivery.drop(jobs.abandoned(db, *self._crew.living(), stuck_before) + jobs.finished(db))
+            if abandoned := jobs.abandoned(db, workers, crews, stuck_before):
+                self._delivery.drop(abandoned)
+                jobs.replace(db, crew, len(abandoned))
+            self._delivery.drop(jobs.finished(db, [worker for worker in workers if worker != crew.member]))

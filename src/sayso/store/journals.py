@@ -83,7 +83,7 @@ class Store:
             self.queue.require_room(lane, started.at)
             lease = self._create([started, queued], lane=lane.value)
         self.queue.announce()
-        return lease and lease.record
+        return lease.record if lease else None
 
     def take(self, run: Record) -> tuple[Lease, list[e.Event]] | None:
         """Take a run's lease, and read its journal. None if it has ended, or another holds it.

@@ -47,7 +47,7 @@ class Keyring:
         try:
             found = [bytes.fromhex(line) for line in self.path.read_text("utf-8-sig").split()]
         except OSError as error:
-            remedy = "restore it or copy it here, or name it in SAYSO_KEY_FILE; a new key would not open this store"
+            remedy = "restore it, or name a copy in SAYSO_KEY_FILE; a new key would not open this store"
             raise SaysoError(
                 f"{self.path}: the signing key cannot be read ({error.strerror}); {remedy}"
             ) from error

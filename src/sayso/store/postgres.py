@@ -41,7 +41,7 @@ _TYPES = {
     "BLOB": "BYTEA",
     "WITHOUT ROWID": "",
 }
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "connect_timeout": 10,
     "tcp_user_timeout": 30_000,
     "keepalives_idle": 10,
@@ -285,13 +285,15 @@ def _configure(connection: Connection, idle_seconds: float) -> None:
     connection.execute(
         f"SET search_path = {SCHEMA}, public; SET default_transaction_isolation = 'read committed';"
         "SELECT set_config('synchronous_commit', 'on', false)"
-        " WHERE current_setting('synchronous_commit') = 'off'"
+        " WHERE current_setting('synchronous_commit') IN ('off', 'local')"
     )
     _limit_idling(connection, idle_seconds)
 
 
 def _limit_idling(connection: Connection, seconds: float) -> None:
-    connection.execute(f"SET idle_in_transaction_session_timeout = {round(seconds * 1000)}")
+    """A frozen client keeps the server waiting for its next statement, or for room to send a long answer."""
+    limit = round(seconds * 1000)
+    connection.execute(f"SET idle_in_transaction_session_timeout = {limit}; SET tcp_user_timeout = {limit}")
 
 
 @lru_cache(maxsize=512)
