@@ -18,7 +18,8 @@ async def read(run: Session, command: Read) -> None:
         return
     for ticket in tickets:
         call = ticket.state
-        run.record(e.ToolStarted(call=call.number, tool=ticket.tool.name, attempt=call.tries.count + 1))
+        tool, attempt = ticket.tool, call.tries.count + 1
+        run.record(e.ToolStarted(call=call.number, tool=tool.name, attempt=attempt, group=tool.group))
     if len(tickets) == 1:
         await _attempt(tickets[0])
     elif tickets:
