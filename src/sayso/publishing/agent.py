@@ -10,7 +10,8 @@ from sayso.core.budgets import BudgetLimits
 from sayso.core.errors import SaysoError
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.principal import Principal
-from sayso.documents.refreshing import version_of
+from sayso.documents.catalog import Catalog
+from sayso.documents.inventory import current_version
 from sayso.publishing import files
 from sayso.publishing.destinations import Destination
 from sayso.runtime.agent import Agent
@@ -98,7 +99,7 @@ def _current(briefs: Briefs, run_id: str, principal: Principal) -> Manuscript:
     except SaysoError as error:
         raise ToolError(str(error), FailureClass.UNVERIFIED) from error
     for path, version in manuscript.sources.items():
-        if version_of(path) != version:
+        if current_version(Catalog(principal.tenant), path) != version:
             message = f"{Path(path).name} changed after the brief cited it; ask again"
             raise ToolError(message, FailureClass.UNVERIFIED)
     return manuscript
