@@ -29,7 +29,7 @@ class Delivery:
         vars(DBOSDefaultSerializer).update(deserialize=_refuse_pickle)
         self._engine = sqlalchemy.create_engine(
             "postgresql+psycopg://",
-            creator=db.connect,
+            creator=db.connections.unpooled,
             pool_size=_CONNECTIONS,
             max_overflow=0,
             pool_pre_ping=True,
