@@ -106,11 +106,9 @@ class Refresh:
     def _settle_without_parsing(self, advance: Callable[[int], None]) -> Iterator[File]:
         """Yields the files that must be parsed after all."""
         for path in self._plan.stale:
-            file = self._describe(path)
-            if file is None and under(self._plan.elsewhere, path):
-                audience = self._layout.audience(path)
-                self._writer.reassign(path, self._layout.relative(path), f"{REASSIGNED} {audience}", audience)
-            elif file is None:
+            if under(self._plan.elsewhere, path):
+                self._reassign(path)
+            elif (file := self._describe(path)) is None:
                 self._gone |= {path} & self._plan.known.keys()
             elif file.problem:
                 self._writer.put(file)
@@ -119,6 +117,10 @@ class Refresh:
                 continue
             advance(1)
             self._checkpoint()
+
+    def _reassign(self, path: str) -> None:
+        audience = self._layout.audience(path)
+        self._writer.reassign(path, self._layout.relative(path), f"{REASSIGNED} {audience}", audience)
 
     def _reuse(self, file: File) -> bool:
         if self._writer.restamp(file):
