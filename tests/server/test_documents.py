@@ -3,7 +3,9 @@
 import pytest
 from server.serving import decide, ok, serving
 
-from sayso import Collection
+from sayso import Agent, Collection, Principal
+from sayso.research import research_tools
+from sayso.testing import ScriptedModel, call
 
 QUESTION = "how do I back up a SQLite database?"
 
@@ -44,6 +46,13 @@ def test_a_citation_opens_its_passage_and_nothing_shows_a_server_path(site, ada,
     assert ok(checked)["sentences"][0]["verdict"] == "quoted"
     for response in (passage, events, nothing, checked, ada.get("/v1/runs")):
         assert site.folder.name not in response.text
+
+
+def test_an_agent_of_ones_own_shows_no_path_of_the_documents_that_it_reads(site, ada):
+    model = ScriptedModel([call("search_documents", queries=[QUESTION]), "Done."])
+    run = Agent(model, research_tools(site.folder / "notes")).run(QUESTION, principal=Principal("ada"))
+    events = ada.get(f"/v1/runs/{run.id}/events").text
+    assert '"path": "backups.md"' in events and site.folder.name not in events
 
 
 def test_a_collection_is_named_and_never_read_as_a_path(site, ada):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+import jsonschema
 import pytest
 from fastapi.routing import iter_route_contexts
 from server.serving import ok, sign_in, waiting_label
@@ -129,6 +130,19 @@ def test_its_owner_can_read_what_the_others_are_refused(site, scene):
     for path in named:
         response = scene.send(ada, "GET", path)
         assert response.status_code == 200 and any(secret in response.text for secret in scene.secrets), path
+
+
+def test_each_result_is_as_the_openapi_document_says(site, scene):
+    scene, ada = scene
+    document, operator = ok(ada.get("/openapi.json")), site.client("olga", roles=EVERY_ROLE)
+    reads = [("get", path) for path, methods in document["paths"].items() if "get" in methods]
+    for method, path in [*reads, ("post", "/v1/checks"), ("post", "/v1/alerts")]:
+        response = scene.send(operator, method.upper(), path)
+        content = document["paths"][path][method]["responses"][str(response.status_code)]["content"]
+        if name := content.get("application/json", {}).get("schema", {}).get("$ref"):
+            jsonschema.validate(ok(response), {"$ref": name, "components": document["components"]})
+            fields = document["components"]["schemas"][name.rpartition("/")[2]]["properties"]
+            assert response.json().keys() == fields.keys(), path
 
 
 @pytest.mark.parametrize(

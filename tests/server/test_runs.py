@@ -262,6 +262,7 @@ def test_an_operator_stops_new_runs_and_cancels_waiting_ones(site):
         ({"json": {"agent": "greeter", "input": " "}}, 400),
         ({"json": {"agent": "greeter", "input": "hi", "principal": "boss"}}, 400),
         ({"json": {"agent": "greeter", "input": "hi", "run_id": "a/b"}}, 400),
+        ({"json": {"agent": "greeter", "input": "hi", "run_id": "alert-0123456789abcdef0123"}}, 400),
         ({"json": {"agent": "research", "input": "hi"}}, 404),
         ({"content": b" " * 1_000_001}, 413),
         ({"content": iter([b" " * 600_000] * 2)}, 413),

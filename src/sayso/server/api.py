@@ -12,8 +12,10 @@ from starlette.responses import Response, StreamingResponse
 from sayso.core.principal import Principal
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
-from sayso.server import auth, bodies, watching
+from sayso.server import auth, bodies, results, watching
 from sayso.server.auth import Asker, Served, Viewer
+from sayso.server.incidents import Intake
+from sayso.server.results import giving
 from sayso.server.service import Service
 from sayso.workflows import reports
 from sayso.workflows.reports import Row
@@ -73,26 +75,26 @@ async def _replying(
 Reply = Annotated[_Replying, Depends(_replying)]
 
 
-@router.get("/me")
+@router.get("/me", **giving(results.Me))
 def me(service: Served, who: Viewer) -> Row:
     """Who the caller is, and the collections, destinations, sources and agents that they may name."""
     identity = {"name": who.name, "tenant": who.tenant, "groups": who.groups, "roles": who.roles}
     return identity | asdict(service.offer(who))
 
 
-@router.post("/questions", status_code=202)
+@router.post("/questions", **giving(results.Answer, 202))
 async def ask(body: bodies.Question, service: Served, who: Asker, reply: Reply) -> Row:
     """Ask a question of a collection."""
     return await reply.to(partial(service.ask, who, **dict(body)), _answer)
 
 
-@router.get("/questions/{run_id}")
+@router.get("/questions/{run_id}", **giving(results.Answer))
 async def get_answer(run_id: str, reply: Reply) -> Row:
     """What `sayso ask --json` gives."""
     return await reply(_answer, run_id)
 
 
-@router.get("/questions/{run_id}/passages/{passage_id}")
+@router.get("/questions/{run_id}/passages/{passage_id}", **giving(results.Reading))
 def get_passage(run_id: str, passage_id: str, service: Served, who: Viewer) -> Row:
     """The passage that a citation names, between its neighbours."""
     reading, as_json = service.passage(who, run_id, passage_id), reports.passage_as_json
@@ -100,37 +102,37 @@ def get_passage(run_id: str, passage_id: str, service: Served, who: Viewer) -> R
     return as_json(reading.hit) | around | {"current": reading.current}
 
 
-@router.post("/checks")
+@router.post("/checks", **giving(results.Checks))
 def check(body: bodies.Check, service: Served, who: Asker) -> Row:
     """What `sayso check --json` gives. Nothing is stored."""
     return {"sentences": [reports.reviewed_as_json(one) for one in service.check(who, **dict(body))]}
 
 
-@router.post("/saves", status_code=202)
+@router.post("/saves", **giving(results.Saving, 202))
 async def save(body: bodies.Save, service: Served, who: Asker, reply: Reply) -> Row:
     """Ask to save a brief at a destination. Nothing is written until that is approved."""
     return await reply.to(lambda: service.save(who, **dict(body)).publishing, _saving)
 
 
-@router.get("/saves/{run_id}")
+@router.get("/saves/{run_id}", **giving(results.Saving))
 async def get_save(run_id: str, reply: Reply) -> Row:
     """What `sayso ask --save --json` gives, for the latest draft. The id is `publishing.run_id`."""
     return await reply(_saving, run_id)
 
 
-@router.post("/investigations", status_code=202)
+@router.post("/investigations", **giving(results.Report, 202))
 async def investigate(body: bodies.Investigation, service: Served, who: Asker, reply: Reply) -> Row:
     """Investigate an incident in a source's telemetry."""
     return await reply.to(partial(service.investigate, who, **dict(body)), _investigation)
 
 
-@router.get("/investigations/{run_id}")
+@router.get("/investigations/{run_id}", **giving(results.Report))
 async def get_investigation(run_id: str, reply: Reply) -> Row:
     """What `sayso investigate --json` gives."""
     return await reply(_investigation, run_id)
 
 
-@router.post("/alerts", status_code=202)
+@router.post("/alerts", **giving(Intake, 202))
 async def take_alerts(
     request: Request, body: bodies.Alerts, service: Served, who: Asker, source: str | None = None
 ) -> Row:
@@ -139,13 +141,13 @@ async def take_alerts(
         return asdict(await run_in_threadpool(service.take_alerts, who, body.alerts, source))
 
 
-@router.post("/runs", status_code=202)
+@router.post("/runs", **giving(results.Run, 202))
 async def start_run(body: bodies.Start, service: Served, who: Asker, reply: Reply) -> Row:
     """Start one of the agents that were given with `--app`."""
     return await reply.to(partial(service.start, who, **dict(body)), _run)
 
 
-@router.get("/runs")
+@router.get("/runs", **giving(results.Runs))
 def list_runs(
     service: Served,
     who: Viewer,
@@ -159,7 +161,7 @@ def list_runs(
     return {"runs": [reports.run_as_json(run) for run in page.runs], "next": page.next}
 
 
-@router.get("/runs/{run_id}")
+@router.get("/runs/{run_id}", **giving(results.Run))
 async def get_run(run_id: str, reply: Reply) -> Row:
     """Any run, as `sayso resume --json` gives it."""
     return await reply(_run, run_id)
@@ -183,13 +185,13 @@ def stream_events(
     return StreamingResponse(stream, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
-@router.post("/runs/{run_id}/resume")
+@router.post("/runs/{run_id}/resume", **giving(results.Run))
 async def resume_run(run_id: str, service: Served, who: Viewer, reply: Reply) -> Row:
     """Hand an interrupted run to the workers."""
     return await reply.to(partial(service.resume, who, run_id), _run)
 
 
-@router.post("/runs/{run_id}/cancel")
+@router.post("/runs/{run_id}/cancel", **giving(results.Run))
 async def cancel_run(
     run_id: str, service: Served, who: Viewer, reply: Reply, body: bodies.Cancellation | None = None
 ) -> Row:
@@ -203,19 +205,19 @@ def review_run(run_id: str, body: bodies.Review, service: Served, who: Viewer) -
     service.review(who, run_id, body.useful, body.minutes)
 
 
-@router.get("/approvals")
+@router.get("/approvals", **giving(results.Approvals))
 def list_approvals(service: Served, who: Viewer) -> Row:
     """What `sayso approvals --json` gives."""
     return {"approvals": [reports.preview_as_json(preview) for preview in service.approvals(who)]}
 
 
-@router.get("/approvals/{approval_id}")
+@router.get("/approvals/{approval_id}", **giving(results.Preview))
 def get_approval(approval_id: str, service: Served, who: Viewer) -> Row:
     """One preview, whether or not it still waits."""
     return reports.preview_as_json(service.preview(who, approval_id))
 
 
-@router.post("/approvals/{approval_id}/decision")
+@router.post("/approvals/{approval_id}/decision", **giving(results.Run))
 async def decide(approval_id: str, body: bodies.Decision, service: Served, who: Viewer, reply: Reply) -> Row:
     """Approve, reject or edit one call, and give its run."""
     run = await reply.to(partial(service.decide, who, approval_id, **dict(body)), _run)

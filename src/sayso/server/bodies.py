@@ -1,8 +1,9 @@
 """What callers send. An unknown field is refused, so a misspelt one is never silently dropped."""
 
+import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from sayso.core.events import Verdict
 from sayso.core.statuses import RunStatus
@@ -12,7 +13,16 @@ from sayso.ops.affected import Scope
 LONGEST_TEXT = 50_000
 MOST_ALERTS = 1000
 
-Name = Annotated[str, Field(min_length=1, max_length=200)]
+_DERIVED_ID = re.compile(r"(alert|save|redraft)-[0-9a-f]{12,}")
+
+
+def _not_derived(run_id: str | None) -> str | None:
+    if _DERIVED_ID.fullmatch(run_id or ""):
+        raise ValueError("the server makes ids of this form; choose another")
+    return run_id
+
+
+Name = Annotated[str, Field(pattern=r"^[^\x00]+$", max_length=200)]
 Text = Annotated[str, Field(pattern=r"\S", max_length=LONGEST_TEXT)]
 Reason = Annotated[str, Field(max_length=2000)]
 NewId = Annotated[
@@ -21,6 +31,7 @@ NewId = Annotated[
         pattern=r"^[A-Za-z0-9][A-Za-z0-9._:@-]{0,199}$",
         description="Your own name for the run. The same request with it returns that run.",
     ),
+    AfterValidator(_not_derived),
 ]
 
 

@@ -9,6 +9,7 @@ from starlette.responses import PlainTextResponse, Response
 from sayso.ops import affected, credentials, erasure, paused, summary
 from sayso.server import bodies
 from sayso.server.auth import Operator, Served
+from sayso.server.results import giving
 from sayso.server.showing import outline
 from sayso.workflows.reports import Row, moment, run_as_json
 
@@ -22,7 +23,7 @@ def metrics(request: Request, who: Operator) -> Response:
     return Response(meters.exposition(who.tenant), media_type=meters.CONTENT_TYPE)
 
 
-@router.get("/v1/ops/summary")
+@router.get("/v1/ops/summary", **giving(summary.Summary))
 def get_summary(service: Served, who: Operator, days: Annotated[int, Query(ge=1, le=366)] = 7) -> Row:
     """Ended runs by day, agent and revision, and what needs attention now."""
     return asdict(summary.summarise(service.runs, who, days))

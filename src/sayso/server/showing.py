@@ -1,6 +1,7 @@
 """A run as it may leave the server: with no unchecked draft, and no path of this machine."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import fields, replace
 from typing import Any
 
@@ -9,8 +10,8 @@ import msgspec
 from sayso.core import events as e
 from sayso.core.model import Reply, ToolResult
 from sayso.core.result import Run
-from sayso.research.agent import NAME as RESEARCH
 from sayso.research.brief import Brief, render
+from sayso.research.evidence import READ, SEARCH
 from sayso.workflows.agents import BUILT_IN
 from sayso.workflows.aliases import Aliases
 
@@ -34,8 +35,7 @@ def outline(run: Run) -> Run:
     """Without its evidence, and of its events only the first: enough for a list, and far quicker."""
     veil = veil_for(run)
     text, output = veil(run.text), veil(run.output)
-    if run.agent == RESEARCH and run.settings and run.output:
-        brief = run.output if isinstance(run.output, Brief) else msgspec.convert(run.output, Brief)
+    if brief := _brief_in(run.output):
         output = Aliases.of(run).brief(brief)
         text = render(output) if output.sentences else text
     return replace(
@@ -52,15 +52,24 @@ def outline(run: Run) -> Run:
 
 
 def veil_for(run: Run) -> _Veil:
-    """Paths are the built-in agents' alone. What a user's own agent says is left as it is."""
+    """What a user's own agent says is left as it is, unless it reads documents."""
     refused = [" ".join(event.problems) for event in run.events if isinstance(event, e.AnswerRefused)]
-    aliases = Aliases.of(run) if run.agent in BUILT_IN and isinstance(run.settings, dict) else None
+    reads = any(isinstance(event, e.ToolCompleted) and event.tool in (SEARCH, READ) for event in run.events)
+    aliases = Aliases.of(run) if reads or run.agent in BUILT_IN else None
 
     def veil(value: Any) -> Any:
         value = _without(refused, value) if isinstance(value, str) else value
         return aliases.within(value) if aliases else value
 
     return veil
+
+
+def _brief_in(output: object) -> Brief | None:
+    """A run that is read without its agent holds its brief as plain JSON."""
+    if isinstance(output, dict) and {"sentences", "conflicts", "first_pass"} <= output.keys():
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(output, Brief)
+    return output if isinstance(output, Brief) else None
 
 
 def _without(refused: Sequence[str], text: str) -> str:

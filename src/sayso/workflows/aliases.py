@@ -14,6 +14,7 @@ from sayso.core.errors import SaysoError
 from sayso.core.result import Run
 from sayso.documents.catalog import Catalog
 from sayso.research.brief import Brief, Citation
+from sayso.workflows.agents import BUILT_IN
 
 _T = TypeVar("_T")
 
@@ -30,9 +31,10 @@ class Aliases:
 
     @classmethod
     def of(cls, run: Run) -> "Aliases":
-        """For what a research run or an investigation reads."""
-        started, stored = run.events[0], run.settings or {}
+        """For what a research run or an investigation reads. Any other file is known by its name alone."""
+        started = run.events[0]
         assert isinstance(started, e.RunStarted), "every journal opens with it"
+        stored = run.settings if run.agent in BUILT_IN and isinstance(run.settings, dict) else {}
         incident = stored.get("incident", {})
         targets = [*stored.get("paths", ()), *incident.get("runbooks", ())]
         return cls([*roots_of(started.principal.tenant, targets), *filter(None, [incident.get("folder")])])
@@ -67,7 +69,7 @@ class Aliases:
         )
 
     def _field(self, key: str, value: Any) -> Any:
-        is_path = key == "path" and isinstance(value, str) and Path(value).is_absolute()
+        is_path = key in ("path", "collection") and isinstance(value, str) and Path(value).is_absolute()
         return self.path(value) if is_path else self.within(value)
 
     def _alias(self, found: re.Match[str]) -> str:
