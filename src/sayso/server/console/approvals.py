@@ -8,13 +8,13 @@ from starlette.responses import Response
 
 from sayso.core.events import Verdict
 from sayso.server.console import previews
-from sayso.server.console.pages import LATER, Visit, go_to, pace
+from sayso.server.console.pages import LATER, Visit, as_typed, go_to, pace
 
 router = APIRouter()
 
 
 async def _typed(request: Request) -> dict[str, str]:
-    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+    return {name: as_typed(value) for name, value in (await request.form()).items() if isinstance(value, str)}
 
 
 @router.get("/approvals")

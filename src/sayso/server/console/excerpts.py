@@ -55,14 +55,13 @@ def _excerpt(cited: Sequence[Citation], reading: Reading) -> Excerpt:
     hit, around = reading.hit, (*reading.before, reading.hit, *reading.after)
     blocks = tuple(block for each in around for block in _marked(each, cited if each is hit else ()))
     page = facsimile_of(reading.file, hit, [each.quote for each in cited]) if reading.file else None
-    return Excerpt(hit, _place(blocks), blocks, reading.current, page)
+    return Excerpt(hit, _place(cited), blocks, reading.current, page)
 
 
-def _place(blocks: Sequence[Marked]) -> str:
-    quoted = [marked.block for marked in blocks if marked.quoted]
-    if lines := [line for block in quoted for line in block.lines or ()]:
+def _place(cited: Sequence[Citation]) -> str:
+    if lines := sorted(line for citation in cited for line in citation.lines or ()):
         return f"line {lines[0]}" if lines[0] == lines[-1] else f"lines {lines[0]}–{lines[-1]}"
-    return next((block.place or f"page {block.page}" for block in quoted if block.place or block.page), "")
+    return cited[0].place or (f"page {cited[0].page}" if cited[0].page else "")
 
 
 def _marked(hit: Hit, cited: Sequence[Citation]) -> Iterator[Marked]:

@@ -33,7 +33,9 @@ class Facsimile:
     width: int
     height: int
     marks: tuple[tuple[int, int, int, int], ...]
-    """Each marked line's left, top, right and bottom. None on a scan, which has no text to find."""
+    """Each marked line's left, top, right and bottom. A scan has none, as it has no text to find."""
+    view: tuple[int, int, int, int]
+    """The part that is worth showing."""
 
 
 def facsimile_of(file: Path, hit: Hit, quotes: Sequence[str]) -> Facsimile | None:

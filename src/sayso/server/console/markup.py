@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 
 from sayso.core.text import printable, visible
 
-_CODE = re.compile(r"^```[^\n`]*\n(?P<block>(?s:.*?))\n```$|`(?P<inline>[^`\n]+)`", re.MULTILINE)
+_CODE = re.compile(r"^```\n(?P<block>(?s:.*?))\n```$|`(?P<inline>[^`\n]+)`", re.MULTILINE)
 _NOT_ASCII = re.compile(r"([^\n\t -~])")
 _DIFF_START = re.compile(r"^--- .*\n\+\+\+ .*\n@@ ", re.MULTILINE)
 _DIFF_LINES = {"+": "added", "-": "removed", "@": "hunk"}

@@ -9,6 +9,7 @@ from urllib.parse import quote
 
 import jinja2
 from fastapi import Depends, Form, Request
+from pydantic import AfterValidator
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from sayso.core import access
@@ -23,7 +24,13 @@ from sayso.server.auth import Served, Viewer, csrf_token
 from sayso.server.console import markup, wording
 from sayso.server.service import Service
 
-Field = Annotated[str, Form()]
+
+def as_typed(text: str) -> str:
+    """A browser sends each line break as two characters."""
+    return text.replace("\r\n", "\n")
+
+
+Field = Annotated[str, Form(), AfterValidator(as_typed)]
 
 SOON, LATER = "soon", "later"
 """How often a page fetches itself again: while a worker has its run, and while it waits for a person."""
@@ -80,7 +87,7 @@ def render(request: Request, template: str, **values: Any) -> Response:
 
 
 def link(base: str, name: str) -> str:
-    """A run's id may hold any character, so the routes take it as the rest of the path."""
+    """A run's id may hold a slash, so the routes take it as the rest of the path."""
     return f"{base}/{quote(name, safe='')}"
 
 

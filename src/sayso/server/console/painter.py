@@ -15,6 +15,7 @@ from difflib import SequenceMatcher
 from typing import Any
 
 import pypdfium2
+from PIL import Image
 from pypdfium2 import raw
 
 Box = tuple[int, int, int, int]
@@ -22,6 +23,9 @@ Box = tuple[int, int, int, int]
 
 # Along the longer side: sharp on a dense screen, at about 300 KB a page.
 _PIXELS = 1800
+_MARGIN = 40
+# Of 255. Anything lighter is taken for the sheet.
+_PAPER = 235
 # About four words. Anything shorter turns up all over a page.
 _TELLING_LETTERS = 20
 
@@ -40,7 +44,15 @@ def paint(path: str, number: int, passage: str, quotes: list[str]) -> dict[str, 
             boxes = (text.get_charbox(index, loose=True) for index, _ in indexed[start:end])
             marks += _lines([_on_image(page, image.size, box) for box in boxes])
     jpeg = base64.b64encode(encoded.getvalue()).decode()
-    return {"jpeg": jpeg, "width": image.width, "height": image.height, "marks": marks}
+    return {"jpeg": jpeg, "width": image.width, "height": image.height, "marks": marks, "view": _view(image)}
+
+
+def _view(image: Image.Image) -> Box:
+    """The page less its empty margins, so that its type is as large as a panel allows."""
+    ink = image.convert("L").point(lambda shade: 255 * (shade < _PAPER)).getbbox() or (0, 0, *image.size)
+    left, top = max(ink[0] - _MARGIN, 0), max(ink[1] - _MARGIN, 0)
+    right = max(ink[2] + _MARGIN, left + image.width // 2)  # A few words are not blown up.
+    return left, top, min(right, image.width), min(ink[3] + _MARGIN, image.height)
 
 
 def _letters(text: str) -> str:

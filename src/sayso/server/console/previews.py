@@ -62,9 +62,7 @@ def arguments_of(preview: Preview) -> list[Argument]:
 
 def edits(preview: Preview, form: Mapping[str, str]) -> Arguments:
     """Only what was changed, so the other arguments keep their values and their origins."""
-    typed = (
-        (each, form.get(each.field, each.editable).replace("\r\n", "\n")) for each in arguments_of(preview)
-    )
+    typed = ((each, form.get(each.field, each.editable)) for each in arguments_of(preview))
     return {each.name: _parsed(each, text) for each, text in typed if text != each.editable}
 
 

@@ -61,9 +61,7 @@ def listed(visit: Visit, status: _Status = None, agent: str = "", before: str = 
 def start(visit: Visit, agent: Field = "", input: Field = "", nonce: Field = "") -> Response:
     visit.if_refused(lambda: _listed(visit, None, "", "", input))
     run_id = run_id_for(visit.who.name, nonce, agent, input)
-    return go_to(
-        "/runs", visit.service.start(visit.who, agent, input.replace("\r\n", "\n"), run_id=run_id).id
-    )
+    return go_to("/runs", visit.service.start(visit.who, agent, input, run_id=run_id).id)
 
 
 @router.get("/runs/{run_id:path}")

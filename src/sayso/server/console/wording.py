@@ -4,10 +4,12 @@ from datetime import UTC, datetime
 from enum import StrEnum
 
 from sayso.core import events as e
+from sayso.core.model import Call
 from sayso.core.redaction import redact_secrets
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip, counted
+from sayso.publishing.agent import TOOL as SAVE
 
 
 class Outcome(StrEnum):
@@ -101,8 +103,13 @@ def headline(run: Run) -> str:
     """What it was asked: the first line of its input, or its one call."""
     started = run.events[0]
     if isinstance(started, e.RunStarted) and started.proposal:
-        return clip(redact_secrets(str(started.proposal)), 120)
+        return clip(redact_secrets(_proposed(started.proposal)), 120)
     return clip(run.input.strip().partition("\n")[0], 120) or run.id
+
+
+def _proposed(call: Call) -> str:
+    saves = call.tool == SAVE and isinstance(call.arguments, dict) and call.arguments.get("path")
+    return f"Save a brief as {saves}" if saves else str(call)
 
 
 FILTERS = (label, sentence, span, ago, moment, iso, amount, headline)

@@ -17,7 +17,7 @@ const [SOONEST, LATEST] = [350, 5000];
 const rendered = new Map($$("[data-region]").map((region) => [region.id, region.outerHTML]));
 
 async function keepFresh() {
-  let wait = SOONEST;
+  let wait = $("main[data-live=soon]") ? SOONEST : LATEST;
   while ($("main[data-live]")) {
     await new Promise((resolve) => setTimeout(resolve, wait));
     if (document.hidden) continue;
@@ -25,8 +25,8 @@ async function keepFresh() {
     if (fetched?.response.redirected) return location.reload();
     $("#offline").hidden = Boolean(fetched?.response.ok);
     const changed = fetched?.response.ok && takeOver(fetched.page);
-    wait = changed && $("main").dataset.live === "soon" ? SOONEST : Math.min(wait * 1.3, LATEST);
     if ($("main").dataset.live !== "soon") wait = LATEST;
+    else wait = changed ? SOONEST : Math.min(wait * 1.15, LATEST);
   }
 }
 
@@ -37,7 +37,7 @@ function takeOver(page) {
   if (live) main.dataset.live = live;
   else delete main.dataset.live;
   if (says !== main.dataset.says) $("#announcer").textContent = main.dataset.says = says;
-  if (changed.length) countApprovals();
+  if (changed.length && live !== "soon") countApprovals();
   return changed.length > 0;
 }
 
@@ -55,8 +55,7 @@ function replaceRegion(fresh) {
 
 async function countApprovals() {
   const badge = $("#waiting");
-  if (!badge || Date.now() - badge.countedAt < LATEST / 5) return;
-  badge.countedAt = Date.now();
+  if (!badge) return;
   const count = await fetch(badge.dataset.count).then((response) => response.json()).catch(() => 0);
   badge.hidden = !(count > 0);
   badge.firstChild.textContent = count;
