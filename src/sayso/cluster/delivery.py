@@ -35,6 +35,8 @@ class Delivery:
             pool_pre_ping=True,
         )
         DBOS(config=self._configuration(crew))
+        if DBOS.executor_id != crew.member:
+            raise SaysoError("this process already runs DBOS; give the worker a process of its own")
         DBOS.workflow(name=jobs.WORKFLOW)(lambda tenant, run_id: advance(tenant, run_id))
         try:
             DBOS.launch()
