@@ -1,7 +1,10 @@
 """One server and one home for a whole file of tests. Tests keep apart by using their own people."""
 
+import base64
+
 import pytest
-from server.serving import own_home, serving
+from server.hooks import KEY, Receiver
+from server.serving import on_loopback, own_home, serving
 
 
 @pytest.fixture(scope="module")
@@ -19,3 +22,12 @@ def shared(request, tmp_path_factory):
 def site(shared, home, monkeypatch):
     monkeypatch.setenv("SAYSO_HOME", str(shared.home))
     return shared
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    with on_loopback(Receiver) as receiver:
+        receiver.status, receiver.heard = 200, []
+        monkeypatch.setenv("SAYSO_WEBHOOK_URL", receiver.url)
+        monkeypatch.setenv("SAYSO_WEBHOOK_SECRET", f"whsec_{base64.b64encode(KEY).decode()}")
+        yield receiver

@@ -4,47 +4,15 @@ import base64
 import hmac
 import json
 import re
-from http.server import BaseHTTPRequestHandler
 
 import psutil
-import pytest
-from server.serving import desk, eventually, ok, on_loopback, serving, waiting_label
+from server.hooks import KEY, alert, send
+from server.serving import desk, eventually, ok, serving, waiting_label
 
 from sayso import Principal
 from sayso.ops.webhooks import Webhook
 
 CHANGES = {"collections": {}}
-KEY = b"a key of twenty-four bytes or more"
-
-
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        status = self.server.status
-        self.server.heard.append((status, self.headers, self.rfile.read(int(self.headers["content-length"]))))
-        self.send_response(status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def receiver(monkeypatch):
-    with on_loopback(Receiver) as receiver:
-        receiver.status, receiver.heard = 200, []
-        monkeypatch.setenv("SAYSO_WEBHOOK_URL", receiver.url)
-        monkeypatch.setenv("SAYSO_WEBHOOK_SECRET", f"whsec_{base64.b64encode(KEY).decode()}")
-        yield receiver
-
-
-def alert(fingerprint, **changes):
-    labels = {"alertname": "HighLatency", "service": "storefront"}
-    firing = {"status": "firing", "labels": labels, "startsAt": "2026-03-14T14:05:00Z"}
-    return firing | {"fingerprint": fingerprint, "endsAt": "0001-01-01T00:00:00Z"} | changes
-
-
-def send(client, *alerts):
-    return client.post("/v1/alerts", json={"version": "4", "groupKey": "{}", "alerts": alerts})
 
 
 def test_an_announcement_is_signed_holds_no_argument_and_survives_a_restart(receiver, tmp_path):

@@ -91,6 +91,8 @@ class Guards:
         self._rates.spend((who.tenant, who.name) if who else address, time.monotonic())
         if who is None and path not in PUBLIC:
             raise UnauthenticatedError(auth.NO_IDENTITY)
+        if "\0" in path or b"%00" in request.scope["query_string"]:  # PostgreSQL cannot even look for one.
+            raise SaysoError("the address holds a NUL character; remove it")
         _require_small(int(request.headers.get("content-length") or 0))
 
     def _require_our_host(self, header: str) -> None:
