@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 from subprocess import PIPE
 
@@ -115,6 +116,15 @@ def test_a_run_that_a_program_paused_is_finished_by_the_server(site, boss):
     preview = ok(boss.get(f"/v1/approvals/{run.interruptions[0].id}"))
     assert ok(decide(boss, preview))["status"] == "completed"
     assert "adopted" in site.labels
+
+
+def test_resuming_decides_nothing_and_is_for_the_requester_or_an_operator(site):
+    ada = site.client("ada")
+    preview = waiting_label(ada, "resumed")
+    address = f"/v1/runs/{preview['run_id']}/resume?wait=60"
+    assert site.client("bob", roles=["approver"]).post(address).status_code == 403
+    assert ok(ada.post(address))["interruptions"] == [preview]
+    assert site.service.store.find("default", preview["run_id"]).due_at > time.time()
 
 
 def test_revoking_a_token_stops_its_paused_run(site, boss):
@@ -249,7 +259,8 @@ def test_an_operator_stops_new_runs_and_cancels_waiting_ones(site):
     ok(operator.post("/v1/ops/switch", json={"kind": "intake", "on": False}))
     assert start(operator, "greeter").status_code == 429
     assert ok(operator.post("/v1/ops/affected", json={"tool": "apply_label"}))["runs"][0]["run_id"] == run_id
-    assert ok(operator.post("/v1/ops/cancel", json={"owner": "ada"}))["runs"][0]["status"] == "cancelled"
+    assert ok(operator.post("/v1/ops/cancel", json={"owner": "ada"}))["runs"][0]["run_id"] == run_id
+    assert ok(operator.get(f"/v1/runs/{run_id}?wait=60"))["status"] == "cancelled"
     assert ok(operator.get("/v1/ops/summary"))["total"]["statuses"] == {"cancelled": 1}
     assert 'reason="busy",tenant="acme"} 1' in operator.get("/metrics").text
 

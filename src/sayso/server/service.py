@@ -213,10 +213,11 @@ class Service:
         return Page([outline(run) for run in found[:limit]], found[limit - 1].id if found[limit:] else None)
 
     def resume(self, who: Principal, run_id: str) -> Run:
-        run = self.runs.get(run_id, principal=who)
+        root = self.runs._host.root_of(run_id, who)
+        run = root.result(who)
         if not access.may_control(who, _requester(run)):
             raise ForbiddenError(f"{who.name} may not resume run {run.id}; ask its requester or an operator")
-        if not (run.status.is_final or self._advances(run)):
+        if not (run.status.is_final or root.record.lane or self._has_agent_of(run)):
             raise ConflictError(f"this server lacks the agent {run.agent!r}; resume the run where that is")
         return outline(self.runs.enqueue(run_id, principal=who))
 
@@ -258,7 +259,8 @@ class Service:
             raise ConflictError(f"{preview.id} is not the call with that fingerprint; read its preview again")
         if arguments and verdict is not e.Verdict.EDITED:
             raise SaysoError("only an edit takes arguments; edit first, then decide on the new proposal")
-        run = self.runs._host.root_of(preview.run_id, who).result(who)
+        root = self.runs._host.root_of(preview.run_id, who)
+        run = root.result(who)
         match verdict:
             case e.Verdict.APPROVED:
                 self.runs.approve(approval_id, reason=reason, fingerprint=fingerprint, principal=who)
@@ -268,22 +270,17 @@ class Service:
             case e.Verdict.EDITED:
                 _keep_in_place(run, arguments or {})
                 self.runs.edit(approval_id, arguments or {}, principal=who)
-        return (
-            outline(self.runs.enqueue(run.id, principal=who))
-            if self._advances(run)
-            else self.outline(who, run.id)
-        )
+        if not root.record.lane and self._has_agent_of(run):  # A command or a program started it.
+            self.runs.enqueue(run.id, principal=who)
+        return self.outline(who, run.id)
 
     def _expect_a_redraft(self, who: Principal, run: Run) -> None:
         """Noted before the rejection, so that no crash can come between the two."""
         if run.agent == PUBLISHING:
             errands.add(self.store.db, errands.Errand(errands.Kind.REDRAFT.value, who.tenant, run.id), run.id)
 
-    def _advances(self, run: Run) -> bool:
-        """A run in a lane has workers already. Any other is taken over if its agent is here."""
-        record = self.store.find(_requester(run).tenant, run.id)
-        rebuilt = run.agent in BUILT_IN and run.settings is not None
-        return rebuilt or run.agent in self.agents.names or bool(record and record.lane)
+    def _has_agent_of(self, run: Run) -> bool:
+        return run.agent in self.agents.names or (run.agent in BUILT_IN and run.settings is not None)
 
     def _of(self, agent: str, who: Principal, run_id: str) -> Run:
         if (run := self.runs.get(run_id, principal=who)).agent != agent:
