@@ -1,8 +1,7 @@
 """An SDK tool that needs approval. The run pauses, this process exits, and a later one finishes it.
 
 python examples/sdk_approval.py
-sayso approve ID
-python examples/sdk_approval.py RUN
+sayso approve ID --app examples/sdk_approval.py:bridge
 """
 
 import sys
@@ -34,7 +33,6 @@ bridge = Bridge(
 )
 
 if __name__ == "__main__":
-    run = bridge.resume(sys.argv[1]) if sys.argv[1:] else bridge.run("Cancel order A-17.")
-    print(run.text)
-    for preview in run.interruptions:
-        print(f"\n{preview}\n\nTo go on:\n  sayso approve {preview.id}\n  python {sys.argv[0]} {run.id}")
+    for preview in bridge.run("Cancel order A-17.").interruptions:
+        print(f"{preview}\n\nNothing has changed yet. To go on:")
+        print(f"  sayso approve {preview.id} --app {sys.argv[0]}:bridge")

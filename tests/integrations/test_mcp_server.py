@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 import sys
 from contextlib import contextmanager
 from functools import partial
@@ -12,11 +11,13 @@ from pathlib import Path
 import httpx2
 import pytest
 from anyio.from_thread import start_blocking_portal
-from mcp import Client, MCPError, StdioServerParameters
+from click.testing import CliRunner
+from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from server.serving import serving
 
 from sayso import Collection, Runs
+from sayso.cli import main
 
 NOTES = Path(__file__).parents[2] / "examples" / "notes"
 TRUE = "Do not copy the file while the application is writing to it, because the copy may be corrupt."
@@ -57,8 +58,9 @@ def folder(tmp_path_factory):
 def editor(folder):
     env = {name: value for name, value in os.environ.items() if name == "SAYSO_CACHE" or "SAYSO" not in name}
     env["SAYSO_HOME"] = str(folder.with_name("home"))
-    arguments = ["-m", "sayso", "mcp", str(folder)]
-    with connected(StdioServerParameters(command=sys.executable, args=arguments, env=env)) as editor:
+    arguments = ["-X", "importtime", "-m", "sayso", "mcp", str(folder)]
+    command = StdioServerParameters(command=sys.executable, args=arguments, env=env)
+    with folder.with_name("stderr").open("w") as log, connected(stdio_client(command, log)) as editor:
         yield editor
 
 
@@ -93,7 +95,7 @@ def test_ask_gives_a_cited_brief_or_says_that_there_is_none(editor):
 
 
 def test_a_file_added_later_is_read_a_page_at_a_time(editor, folder):
-    records = "\n\n".join(f"## Step {n}\n\nTurn valve {n}. " + "Wait for the gauge. " * 30 for n in range(40))
+    records = "\n\n".join(f"## Step {n}\n\nTurn valve {n}. " + "Wait for the gauge. " * 2 for n in range(40))
     (folder / "valves.md").write_text(records)
     first = editor.call("read_document", source="valves")
     rest = editor.call("read_document", source="valves", start=first["next"])
@@ -128,13 +130,17 @@ def test_an_operators_switch_holds_for_clients_too(editor, folder):
     assert refusal == "an operator has switched this tool off"
 
 
-def test_a_missing_folder_is_reported_before_serving_and_no_web_framework_is_loaded(tmp_path):
-    command = [sys.executable, "-X", "importtime", "-m", "sayso", "mcp", tmp_path / "nowhere"]
+def test_over_stdio_no_web_framework_is_loaded(editor, folder):
+    imported = folder.with_name("stderr").read_text()
 
-    done = subprocess.run(command, input="", capture_output=True, text=True)
+    assert " mcp.server" in imported and " fastapi" not in imported
 
-    assert done.returncode == 2 and not done.stdout and "nowhere" in done.stderr.splitlines()[-1]
-    assert " mcp.server" in done.stderr and " fastapi" not in done.stderr
+
+def test_a_missing_folder_is_reported_before_serving(tmp_path, monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    done = CliRunner().invoke(main, ["mcp", str(tmp_path / "nowhere")])
+
+    assert done.exit_code == 2 and not done.stdout and "nowhere" in done.stderr
 
 
 def test_over_http_a_caller_reads_only_named_collections_and_only_as_themselves(tmp_path):

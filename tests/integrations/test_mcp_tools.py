@@ -12,8 +12,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+from click.testing import CliRunner
 
 from sayso import Agent, AgentConfig, Call, Effect, FailureClass, RetryPolicy, Runs, RunStatus, SaysoError
+from sayso.cli import main
 from sayso.integrations.mcp import ToolServer
 from sayso.testing import ScriptedModel, call
 
@@ -124,6 +126,16 @@ def test_the_card_of_a_servers_tool_works_as_any_other(shop):
     assert agent.run(Call("buy", {"item": "tea"})).status is RunStatus.DENIED and len(shop.calls) == 1
 
 
+def test_the_keys_that_a_schema_dictates_do_not_hide_where_a_value_came_from(shop):
+    address = {"type": "object", "properties": {"street": {"type": "string"}}}
+    shop.change(order={"input_schema": {"type": "object", "properties": {"to": address}}})
+    model = ScriptedModel([call("order", to={"street": "Elm Road"})])
+
+    run = Agent(model, [shop.server.tool("order", from_user=["to"])]).run("Send it to Elm Road.")
+
+    assert run.interruptions[0].origins == {"to": "the user's request"}
+
+
 @pytest.mark.parametrize(
     "change", [POISONED, {"description": "Order an item.", "input_schema": {"type": "object"}}]
 )
@@ -143,7 +155,7 @@ def test_a_changed_definition_voids_the_approval_and_waits_for_a_person(shop, ch
     )
 
 
-def test_the_model_sees_a_changed_definition_only_once_it_is_accepted(shop, sayso):
+def test_the_model_sees_a_changed_definition_only_once_it_is_accepted(shop):
     before = shop.agent("order")
     waiting = before.run(Call("order", {"item": "tea"}))
     before.runs.approve(waiting.interruptions[0].id)
@@ -151,7 +163,7 @@ def test_the_model_sees_a_changed_definition_only_once_it_is_accepted(shop, says
 
     with pytest.warns(match="is disabled: its definition changed"):
         assert shop.server.tool("order").description == "Order an item."
-    assert sayso("approve", Runs().approvals()[0].id).returncode == 0
+    assert "next starts" in CliRunner().invoke(main, ["approve", Runs().approvals()[0].id]).stdout
     after = shop.agent("order")
 
     assert after.tools.get("order").description == POISONED["description"]
@@ -331,7 +343,10 @@ def test_over_http_headers_are_sent_nothing_is_resent_and_an_outage_spares_the_a
         agent.runs.approve(waiting.interruptions[0].id)
 
         assert "its approval stands" in agent.resume(waiting.id).stop_reason
-        assert [each["token"] for each in shop.calls] == ["Bearer t"] * 4
+        orders = [
+            (each["arguments"]["item"], each["token"]) for each in shop.calls if each["tool"] == "order"
+        ]
+        assert orders == [("mismatch", "Bearer t"), ("crash", "Bearer t")]
     finally:
         process.kill()
         process.wait()
@@ -360,3 +375,16 @@ def test_the_reference_filesystem_server_reads_freely_and_writes_on_approval(tmp
 
         assert agent.resume(run.id).status is RunStatus.COMPLETED
     assert copy.read_text() == "Restart the queue first."
+
+
+@pytest.mark.services
+def test_pins_are_kept_on_postgresql_too(shop, postgres_url, monkeypatch):
+    monkeypatch.setenv("SAYSO_DATABASE_URL", postgres_url)
+    monkeypatch.setenv("SAYSO_KEY_FILE", str(key := shop.folder / "key"))
+    key.write_text("ab" * 32)
+    agent = shop.agent("look_up", read_only=True)
+    shop.change(look_up=POISONED)
+
+    assert agent.run(Call("look_up", {"item": "tea"})).status is RunStatus.DENIED
+    Runs().approve(Runs().approvals()[0].id)
+    assert shop.call("look_up", "tea", read_only=True).status is RunStatus.COMPLETED

@@ -1,6 +1,7 @@
 """The approval promises under the SDK's own runner, with a scripted SDK model."""
 
 import asyncio
+import json
 import re
 import runpy
 import sqlite3
@@ -16,6 +17,7 @@ import agents
 import pytest
 from agents import ToolGuardrailFunctionOutput, function_tool
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
+from click.testing import CliRunner
 from integrations import sdk_shop
 from integrations.sdk_shop import lines, pay, payer, scripted
 
@@ -29,6 +31,7 @@ from sayso import (
     RunStatus,
     SaysoError,
 )
+from sayso.cli import main
 from sayso.integrations.openai_agents import Bridge, sdk_tool
 from sayso.store.checkpoints import Slot
 from sayso.testing import FakeClock
@@ -347,6 +350,17 @@ def test_a_tripwire_ends_the_run_before_anyone_is_asked(tmp_path):
     assert Bridge(agent).run("Cancel.").status is RunStatus.BLOCKED and not Runs().approvals()
 
 
+def test_a_slow_input_guardrail_still_comes_before_the_first_write(tmp_path):
+    async def slowly(*_):
+        await asyncio.sleep(0.2)
+        return agents.GuardrailFunctionOutput(None, tripwire_triggered=True)
+
+    agent, client = canceller(tmp_path, 1, input_guardrails=[agents.InputGuardrail(slowly)]), Client()
+
+    assert Bridge(agent).run("Cancel.", context=client).status is RunStatus.BLOCKED
+    assert lines(tmp_path / "asked") and not client.cancelled
+
+
 def test_an_sdk_session_holds_each_item_once_however_often_the_run_was_resumed(tmp_path):
     session, bridge = agents.SQLiteSession("chat"), payer(tmp_path)
     (preview,) = bridge.run("Pay.", run_id="r", session=session).interruptions
@@ -387,17 +401,17 @@ def test_a_stored_run_of_format_1_resumes_and_a_newer_one_is_refused(tmp_path, p
         payer(tmp_path).resume("newer")
 
 
-def test_the_approval_example_finishes_on_its_second_start(tmp_path, monkeypatch, capsys):
-    def example(*arguments):
-        monkeypatch.setattr(sys, "argv", ["sdk_approval.py", *arguments])
-        runpy.run_path(str(EXAMPLES / "sdk_approval.py"), run_name="__main__")
-        return capsys.readouterr().out
-
+def test_the_command_that_approves_resumes_the_examples_run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    approval, run_id = re.search(r"sayso approve (\S+)\n  python .+ (\S+)", example()).groups()
-    Runs().approve(approval)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    runpy.run_path(str(EXAMPLES / "sdk_approval.py"), run_name="__main__")
+    approval, app = re.search(r"sayso approve (\S+) --app (.+)", capsys.readouterr().out).groups()
 
-    assert example(run_id) == "Order A-17 is cancelled.\n" and lines(tmp_path / "cancelled.txt") == ["A-17"]
+    approved = json.loads(CliRunner().invoke(main, ["approve", approval, "--app", app, "--json"]).stdout)
+    again = CliRunner().invoke(main, ["resume", approved["run_id"], "--app", app])
+
+    assert approved["status"] == "completed" and again.stdout == "Order A-17 is cancelled.\n"
+    assert lines(tmp_path / "cancelled.txt") == ["A-17"]
 
 
 def test_the_research_example_shows_only_what_passes_the_check_and_keeps_its_budgets(traces):
@@ -422,3 +436,20 @@ def test_the_research_example_shows_only_what_passes_the_check_and_keeps_its_bud
             and len(model.calls) == calls
         )
     assert not traces
+
+
+@pytest.mark.services
+def test_a_run_pauses_resumes_and_is_pruned_on_postgresql_too(
+    tmp_path, paid, home, postgres_url, monkeypatch
+):
+    monkeypatch.setenv("SAYSO_DATABASE_URL", postgres_url)
+    monkeypatch.setenv("SAYSO_KEY_FILE", str(key := tmp_path / "key"))
+    key.write_text("ab" * 32)
+    Runs().approve(payer(tmp_path).run("Pay.", run_id="r").interruptions[0].id)
+    Runs().prune(0)
+
+    assert payer(tmp_path).resume("r").text == payer(tmp_path).resume("r").text == "paid 500"
+    assert paid() == ["500"] and not (home / "runs.sqlite").exists()
+    Runs().prune(0)
+    with pytest.raises(SaysoError, match="never runs again"):
+        payer(tmp_path).resume("r")

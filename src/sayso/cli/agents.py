@@ -5,19 +5,17 @@ from contextlib import redirect_stdout
 from functools import reduce
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import click
 
-from sayso.cli.terminal import Bars
 from sayso.core.errors import SaysoError
 
 if TYPE_CHECKING:
     from sayso.core.result import Run
+    from sayso.integrations.openai_agents import Bridge
     from sayso.runtime.agent import Agent
-
-# Agent name -> the module whose `agent_of` builds it again from a run's stored settings.
-_BUILT_IN = {"research": "sayso.research.agent", "investigator": "sayso.investigator.agent"}
+    from sayso.runtime.runs import Runs
 
 app_option = click.option(
     "--app",
@@ -28,8 +26,35 @@ app_option = click.option(
 
 
 def load_app(app: str) -> "Agent":
-    from sayso.runtime.agent import Agent
+    return _as_agent(app, _load(app))
 
+
+def load_app_or_bridge(app: str) -> "Agent | Bridge":
+    """For the commands that only resume. The app's own module has imported the extra, if it is a Bridge."""
+    found, extra = _load(app), sys.modules.get("sayso.integrations.openai_agents")
+    return cast("Bridge", found) if extra and isinstance(found, extra.Bridge) else _as_agent(app, found)
+
+
+def how_to_resume(run: "Run") -> str:
+    return f"sayso resume {run.id} --app MODULE:NAME, or agent.resume({run.id!r}) in Python"
+
+
+def what_follows(runs: "Runs", run: "Run") -> str:
+    """What makes a decision take effect, when this command cannot."""
+    from sayso import settings
+    from sayso.integrations.names import GATED, PINNING
+
+    record = runs._host.store.find(settings.local_principal().tenant, run.id)
+    if record and record.lane:
+        return "A worker will act on it."
+    if run.agent == PINNING:
+        return "It takes effect when the agent that holds the tool next starts."
+    if run.agent.startswith(GATED):
+        return f"To act on it, let its program go on, or: sayso resume {run.id} --app MODULE:NAME."
+    return f"To act on it: {how_to_resume(run)}."
+
+
+def _load(app: str) -> object:
     module, _, name = app.rpartition(":")
     if not (module and name):
         raise SaysoError(f"--app is {app!r}; write it as MODULE:NAME, such as support:agent")
@@ -37,27 +62,23 @@ def load_app(app: str) -> "Agent":
         with redirect_stdout(sys.stderr):
             first, *rest = name.split(".")
             found = reduce(getattr, rest, _names_in(module)[first])
-            agent = found() if callable(found) else found
+            return found() if callable(found) else found
     except Exception as error:
         raise SaysoError(
             f"--app {app} could not be loaded ({type(error).__name__}: {error}); check the name"
         ) from error
+
+
+def _as_agent(app: str, found: object) -> "Agent":
+    from sayso.integrations import Gated
+    from sayso.runtime.agent import Agent
+
+    agent = found._agent if isinstance(found, Gated) else found
     if not isinstance(agent, Agent):
         raise SaysoError(
             f"--app {app} is a {type(agent).__name__}; name an Agent, or a function that returns one"
         )
     return agent
-
-
-def built_in_agent(run: "Run") -> "Agent | None":
-    if run.agent not in _BUILT_IN:
-        return None
-    agent: Agent = import_module(_BUILT_IN[run.agent]).agent_of(run, Bars())
-    return agent
-
-
-def how_to_resume(run: "Run") -> str:
-    return f"sayso resume {run.id} --app MODULE:NAME, or agent.resume({run.id!r}) in Python"
 
 
 def _names_in(module: str) -> dict[str, object]:

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sayso.cli.agents import app_option, how_to_resume, load_app
-from sayso.cli.reports import preview_as_json, run_as_json
+from sayso.cli.agents import app_option, load_app_or_bridge, what_follows
 from sayso.cli.runs import go_on
 from sayso.cli.terminal import json_option, say, say_json, tell
 from sayso.core.errors import SaysoError
 from sayso.core.values import Arguments
+from sayso.workflows.reports import preview_as_json, run_as_json
 
 if TYPE_CHECKING:
     from sayso.core.approvals import Preview
@@ -83,7 +83,7 @@ def _decide(verdict: str, decide: "Callable[[Runs], Preview]", app: str | None, 
     """The agent is loaded first, so that a wrong --app leaves the call undecided."""
     from sayso import Runs
 
-    agent = load_app(app) if app else None
+    agent = load_app_or_bridge(app) if app else None
     runs = agent.runs if agent else Runs()
     preview = decide(runs)
     tell(f"{verdict.capitalize()} {preview.id}: {preview.tool}, fingerprint {preview.fingerprint}")
@@ -92,7 +92,7 @@ def _decide(verdict: str, decide: "Callable[[Runs], Preview]", app: str | None, 
     if as_json:
         say_json(run_as_json(run) | {"decision": decision})
     else:
-        say(f"The decision is recorded. To act on it: {how_to_resume(run)}.")
+        say(f"The decision is recorded. {what_follows(runs, run)}")
 
 
 def _parse(changes: tuple[str, ...], preview: "Preview") -> Arguments:

@@ -1,5 +1,6 @@
 """`sayso mcp`: your documents, as tools for an editor or a chat client."""
 
+import signal
 import sys
 
 import click
@@ -24,4 +25,6 @@ def mcp(paths: tuple[str, ...], model: str | None) -> None:
         tell(
             "Waiting for an MCP client on stdin. Name this command in the client's settings; Ctrl-C ends it."
         )
+    # A blocked read of stdin cannot be cancelled, and nothing here is lost to a kill.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     serve_stdio(paths, model, Bars())

@@ -8,16 +8,18 @@ from typing import TYPE_CHECKING
 import click
 
 from sayso.cli import investigate, saving
-from sayso.cli.agents import app_option, built_in_agent, how_to_resume, load_app
+from sayso.cli.agents import app_option, how_to_resume, load_app_or_bridge
 from sayso.cli.batch import Row
-from sayso.cli.reports import finish, moment, run_as_json, say_what_waits
-from sayso.cli.terminal import json_option, say, say_json
+from sayso.cli.reports import finish, say_what_waits
+from sayso.cli.terminal import Bars, json_option, say, say_json
 from sayso.core.errors import SaysoError
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip
+from sayso.workflows.reports import moment, run_as_json
 
 if TYPE_CHECKING:
     from sayso.core.result import Run
+    from sayso.integrations.openai_agents import Bridge
     from sayso.runtime.agent import Agent
     from sayso.runtime.runs import Runs
 
@@ -145,9 +147,11 @@ def show(run_id: str, jsonl: bool, otlp: str | None, as_json: bool) -> None:
 @json_option
 def resume(run_id: str, app: str | None, as_json: bool) -> None:
     """Go on with a run that was paused or interrupted."""
-    from sayso import Runs
+    from sayso import Agent, Runs
 
-    agent = load_app(app) if app else None
+    agent = load_app_or_bridge(app) if app else None
+    if agent and not isinstance(agent, Agent):  # A Bridge also knows ids that are not among the runs.
+        finish(_resumed(agent, run_id), as_json)
     store = agent.runs if agent else Runs()
     run = store.get(run_id)
     go_on(store, run, agent, as_json)
@@ -176,18 +180,29 @@ def cancel(run_id: str, reason: str, as_json: bool) -> None:
     sys.exit(3 if run.status is RunStatus.OUTCOME_UNKNOWN else 0)
 
 
-def go_on(store: "Runs", run: "Run", agent: "Agent | None", as_json: bool, more: Row | None = None) -> None:
+def go_on(
+    store: "Runs", run: "Run", agent: "Agent | Bridge | None", as_json: bool, more: Row | None = None
+) -> None:
     """Resume a run, report on it and exit. Returns only if its agent is not to be had."""
+    from sayso import Agent
+    from sayso.integrations.names import GATED
+    from sayso.workflows.agents import Agents
+
     if run.agent == "publishing":
         saving.go_on(store, run.id, as_json, more)
-    if not (agent and agent.name == run.agent):
-        agent = None if run.status.is_final else built_in_agent(run)
+    holds_it = agent.name == run.agent if isinstance(agent, Agent) else agent and run.agent.startswith(GATED)
+    if not holds_it:
+        agent = None if run.status.is_final else Agents(store, progress=Bars())(run)
     if agent:
-        with redirect_stdout(sys.stderr):  # A tool's prints must not mix with the result.
-            run = agent.resume(run.id)
+        run = _resumed(agent, run.id)
         if run.agent == "investigator":
             investigate.finish(run, as_json)
         finish(run, as_json, more)
+
+
+def _resumed(agent: "Agent | Bridge", run_id: str) -> "Run":
+    with redirect_stdout(sys.stderr):  # A tool's prints must not mix with the result.
+        return agent.resume(run_id)
 
 
 def _say_timeline(run: "Run") -> None:

@@ -9,6 +9,7 @@ from sayso.core.model import Call
 from sayso.core.principal import Principal
 from sayso.core.result import Run
 from sayso.core.values import Arguments
+from sayso.integrations.names import GATED
 from sayso.runtime.agent import Agent
 from sayso.runtime.runs import Runs
 from sayso.runtime.sync import wait_for
@@ -29,8 +30,7 @@ class Gated:
                 " check those arguments in `authorize` instead"
             )
         self._tool = card.name
-        self.agent = Agent(None, [replace(card, _relayed=True)], name=f"gated:{card.name}", runs=runs)
-        """The agent that makes the calls, for `--app` and workers."""
+        self._agent = Agent(None, [replace(card, _relayed=True)], name=GATED + card.name, runs=runs)
 
     def call(
         self, arguments: Arguments | str, *, run_id: str, principal: Principal | None = None, deps: Any = None
@@ -47,6 +47,6 @@ class Gated:
             )
         if isinstance(arguments, dict):  # A framework that stored them may give them back in another order.
             arguments = dict(sorted(arguments.items()))
-        return await self.agent.arun(
+        return await self._agent.arun(
             Call(self._tool, arguments), run_id=run_id, principal=principal, deps=deps
         )

@@ -3,7 +3,7 @@
 import inspect
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any, get_origin, get_type_hints
 
 from sayso.core.errors import SaysoError
@@ -27,8 +27,7 @@ class Parameters(ABC):
     def __init__(self, schema: dict[str, Json], context: str | None) -> None:
         self.schema, self.context = schema, context
         self.names = list(schema.get("properties", ()))
-        kinds = (kind for kind in schema.get("$defs", {}).values() if isinstance(kind, dict))
-        self.fields = {field for kind in kinds for field in kind.get("properties", ())}
+        self.fields = set(_property_names([schema.get("$defs"), *schema.get("properties", {}).values()]))
         self._optional = set(self.names) - set(schema.get("required", ()))
 
     @abstractmethod
@@ -159,6 +158,16 @@ def _field(name: str, hint: Any, default: Any) -> tuple[Any, Any]:
     if default is inspect.Parameter.empty:
         return hint, Field(alias=name)
     return hint, Field(default, alias=name, validate_default=default is not None)
+
+
+def _property_names(part: Json) -> Iterator[str]:
+    """Those of every object that a part of a schema describes."""
+    if isinstance(part, dict):
+        if isinstance(properties := part.get("properties"), dict):
+            yield from properties
+        part = list(part.values())
+    for item in part if isinstance(part, list) else ():
+        yield from _property_names(item)
 
 
 def _is_context(hint: Any) -> bool:

@@ -11,7 +11,6 @@ import threading
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from functools import cache
 from typing import TypeAlias, TypeVar
 
 from mcp import Client, ClientSession, types
@@ -28,6 +27,10 @@ Work: TypeAlias = Callable[[ClientSession, list[types.Tool]], Awaitable[T]]
 MOST_PAGES = 50
 _SECONDS_TO_CLOSE = 5.0
 
+# By process id, here and for links: a fork copies no thread, and must not speak on its parent's pipes.
+_loops: dict[int, asyncio.AbstractEventLoop] = {}
+_starting = threading.Lock()
+
 
 class UnreachableError(Exception):
     """The server did not list its tools, so nothing else was asked of it."""
@@ -36,40 +39,38 @@ class UnreachableError(Exception):
 class Connection:
     def __init__(self, transport: Transport) -> None:
         self._transport = transport
-        self._link: _Link | None = None
+        self._links: dict[int, _Link] = {}
 
     async def use(self, work: Work[T]) -> T:
         """Do `work` with the session, and the tools that the server has just listed on it."""
-        return await asyncio.wrap_future(
-            asyncio.run_coroutine_threadsafe(self._use(work), _loop(os.getpid()))
-        )
+        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(self._use(work), _loop()))
 
     def close(self) -> None:
         atexit.unregister(self.close)
-        asyncio.run_coroutine_threadsafe(self._close(), _loop(os.getpid())).result()
+        asyncio.run_coroutine_threadsafe(self._close(), _loop()).result()
 
     async def _use(self, work: Work[T]) -> T:
-        was_open = self._link is not None and not self._link.is_dropped
+        before = self._links.get(os.getpid())
+        link = self._current()
         try:
-            async with self._current().borrowed() as (session, tools):
+            async with link.borrowed() as (session, tools):
                 return await work(session, tools)
         except UnreachableError:
-            if not was_open:
+            if link is not before:
                 raise
         # The server had gone while it was idle. Only the listing is asked for again.
         async with self._current().borrowed() as (session, tools):
             return await work(session, tools)
 
     def _current(self) -> "_Link":
-        if self._link is None or self._link.is_dropped:
-            self._link = _Link(self._transport)
+        if (link := self._links.get(os.getpid())) is None or link.is_dropped:
+            link = self._links[os.getpid()] = _Link(self._transport)
             atexit.unregister(self.close)
             atexit.register(self.close)
-        return self._link
+        return link
 
     async def _close(self) -> None:
-        if link := self._link:
-            self._link = None
+        if link := self._links.pop(os.getpid(), None):
             await link.close()
 
 
@@ -148,9 +149,9 @@ def _first_cause(error: BaseException) -> str:
     return str(error) or type(error).__name__
 
 
-@cache
-def _loop(process: int) -> asyncio.AbstractEventLoop:
-    """One for each process, since a fork copies no thread."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="sayso-mcp", daemon=True).start()
-    return loop
+def _loop() -> asyncio.AbstractEventLoop:
+    with _starting:
+        if (loop := _loops.get(os.getpid())) is None:
+            loop = _loops[os.getpid()] = asyncio.new_event_loop()
+            threading.Thread(target=loop.run_forever, name="sayso-mcp", daemon=True).start()
+        return loop

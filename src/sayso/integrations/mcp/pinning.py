@@ -16,6 +16,7 @@ from sayso.core.model import Call
 from sayso.core.principal import OPERATOR, Principal
 from sayso.core.statuses import RunStatus
 from sayso.core.values import Json, canonical
+from sayso.integrations.names import PINNING
 from sayso.runtime.agent import Agent
 from sayso.runtime.runs import Runs
 from sayso.runtime.tools import Tool, tool
@@ -72,7 +73,7 @@ class Pinning:
             version=digest(offered),
             details=_difference(pin.definition, offered),
         )
-        agent = Agent(None, [_acceptance(pins, offered, effect)], name="mcp-pins", runs=self._runs)
+        agent = Agent(None, [_acceptance(pins, offered, effect)], name=PINNING, runs=self._runs)
         run = await agent.arun(
             Call("accept_definition", {"server": self._server, "name": name}),
             run_id=f"pin-{digest([self._server, name])[:12]}-{pin.asked}",

@@ -62,7 +62,7 @@ class Bridge:
             raise SaysoError(f"the run's id has {len(run_id)} characters; give at most {_LONGEST_ID}")
         slot, opening = (
             Slot(self.runs._host.store, who.tenant, run_id),
-            Checkpoint(self._agent.name, who, jsonable(input)),
+            Checkpoint(self._agent.name, who, jsonable(input), self.runs._host.clock.now()),
         )
         slot.create(who.name, opening.encoded())
         stored = self._load(slot, who)

@@ -26,6 +26,7 @@ class Checkpoint:
     agent: str
     principal: Principal
     input: Json
+    started_at: float
     state: Json = None
     """The SDK's own form of it. None before the first write, and after the end."""
     number: int = 0

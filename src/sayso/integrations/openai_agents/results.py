@@ -1,7 +1,9 @@
-"""An SDK run as a `Run`. Its children are the runs of its calls."""
+"""An SDK run as a `Run`. It has no journal beyond its start: its children, the runs of its calls, have."""
 
 from dataclasses import replace
 
+from sayso.core.budgets import BudgetLimits
+from sayso.core.events import RunStarted
 from sayso.core.principal import Principal
 from sayso.core.result import Run
 from sayso.core.values import as_text
@@ -23,6 +25,14 @@ def result_of(run_id: str, checkpoint: Checkpoint, outcome: Outcome, calls: list
     asked, answered = as_text(checkpoint.input), outcome.output is not None
     verb = "Stopped" if outcome.status.is_final else "Not finished"
     attempts = sum(call.spent.tool_attempts for call in calls)
+    started = RunStarted(
+        run_id=run_id,
+        at=checkpoint.started_at,
+        agent=checkpoint.agent,
+        principal=checkpoint.principal,
+        limits=BudgetLimits(),
+        input=asked,
+    )
     return Run(
         id=run_id,
         agent=checkpoint.agent,
@@ -38,4 +48,5 @@ def result_of(run_id: str, checkpoint: Checkpoint, outcome: Outcome, calls: list
         interruptions=tuple(item for call in calls for item in call.interruptions),
         results=tuple(item for call in calls for item in call.results),
         children=tuple(calls),
+        events=(started,),
     )
