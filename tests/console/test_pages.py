@@ -77,11 +77,16 @@ def test_a_conversation_shows_its_stages_and_what_was_not_answered(tab, site):
     assert str(site.folder) not in tab.html + tab.follow(".chip").html
 
 
-def test_a_conflict_opens_both_sides_with_their_dates(tab):
+def test_a_conflict_opens_both_sides_with_their_dates_until_it_is_erased(tab, site):
     tab.ask("How long are audit logs retained?").follow(".conflict .chip")
 
     assert sorted(tab.texts("mark")) == [f"Audit logs are retained for {days} days." for days in (30, 7)]
     assert "2025-03-01" in tab.text() and "2019-06-01" in tab.text()
+
+    run_id = tab.follow(".restated a").address.rpartition("/")[2]
+    assert site.service.runs.forget(run_id, principal=Principal(tab.name)) == 1
+    for address in ("/", "/runs", f"/runs/{run_id}", f"/briefs/{run_id}"):
+        assert tab.open(address).status == 200 and "retained" not in tab.html
 
 
 def test_a_form_that_is_sent_twice_starts_one_run(tab):
@@ -123,7 +128,7 @@ def test_a_source_is_refused_to_a_stranger_and_once_its_document_is_restricted(s
     assert owner.open(source).status == 404 and "cellar" not in owner.html
 
 
-def test_a_save_over_a_file_shows_its_diff_and_a_bad_name_is_explained(tab, site):
+def test_a_save_explains_a_bad_name_shows_its_diff_and_reports_a_rejection(tab, site):
     (site.folder / "wiki" / "port.md").write_text("It is port 1.\n")
     tab.ask("Which port does PostgreSQL use?").send("/save", name="../port")
     assert tab.status == 400 and tab.page.select_one("details[open] [name=name]")["value"] == "../port"
@@ -131,6 +136,11 @@ def test_a_save_over_a_file_shows_its_diff_and_a_bad_name_is_explained(tab, site
     tab.send("/save", name="port").settled().follow(".list a")
     assert tab.texts(".removed") == ["-It is port 1."]
     assert "5432" in tab.text(".added")
+
+    tab.send("/rejected", reason="Leave out the port.").settled().follow("#fate a.quiet").follow(
+        "#standing .button"
+    )
+    assert "It was rejected." in tab.settled().text(".notice.warn")
 
 
 def test_a_preview_says_where_each_argument_came_from_and_spells_out_what_is_hidden(tab):
@@ -166,6 +176,7 @@ def test_someone_who_may_not_decide_is_offered_no_decision(site):
     asker = Tab(site, "asker").start("mailer").follow(".list a")
 
     assert not asker.page.select(".decision form")
+    assert "decided by the role approver." in asker.text(".decision")
     assert asker.open("/approvals").texts("h2") == ["Waiting for someone else"]
 
 

@@ -10,7 +10,6 @@ from starlette.responses import RedirectResponse, Response
 from sayso.core.errors import NotFoundError
 from sayso.core.principal import ASKER
 from sayso.core.result import Run
-from sayso.core.statuses import RunStatus
 from sayso.core.text import counted
 from sayso.research.agent import NAME as RESEARCH
 from sayso.research.evidence import Evidence
@@ -40,12 +39,14 @@ class _Turn:
     def stages(self) -> list[tuple[str, str]]:
         lines: list[str] = []
         listener = Stages(lines.append)
-        for event in self.run.events:
+        for event in self.run.events if self.run.input else ():  # An erased run has no queries left.
             listener(event)
         return [line.partition(" ")[::2] for line in lines]
 
     @property
     def account(self) -> str:
+        if not self.run.results:
+            return "Nothing was read" if self.run.input else "Erased"
         passages = Evidence.of(self.run.results).passages
         documents = counted(len({hit.source for hit in passages}), "document")
         return f"Read {counted(len(passages), 'passage')} of {documents} in {self.run.spent.seconds:.1f} s"
@@ -53,7 +54,7 @@ class _Turn:
     @property
     def news(self) -> str:
         """For a screen reader."""
-        if self.run.status is RunStatus.COMPLETED and self.run.output:
+        if self.claims:
             return f"Answered in {counted(len(self.run.output.sentences), 'sentence')}."
         return meaning_of(self.run.status)
 

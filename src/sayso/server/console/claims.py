@@ -40,8 +40,10 @@ def unpacked(packed: str) -> Claim:
     raise SaysoError("that is not a checked sentence; check the draft again")
 
 
-def claims_of(brief: Brief | None) -> list[Claim]:
-    return [replace(claim, number=number) for number, claim in enumerate(_claims(brief or Brief()))]
+def claims_of(brief: object) -> list[Claim]:
+    """Empty for a run that has no brief: an unfinished or an erased one."""
+    claims = _claims(brief) if isinstance(brief, Brief) else ()
+    return [replace(claim, number=number) for number, claim in enumerate(claims)]
 
 
 def _claims(brief: Brief) -> Iterable[Claim]:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice
 
 from sayso.documents.passages import Block
 from sayso.documents.results import Hit
 from sayso.research.brief import Citation
 from sayso.server.console.facsimiles import Facsimile, facsimile_of
 from sayso.server.library import Reading
+
+# A sentence seldom rests on more than three, and each may cost the drawing of a page.
+_MOST_PASSAGES = 8
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ def excerpts(citations: Iterable[Citation], read: Callable[[Citation], Reading])
     by_passage: dict[str, list[Citation]] = {}
     for citation in citations:
         by_passage.setdefault(citation.passage, []).append(citation)
-    return [_excerpt(cited, read(cited[0])) for cited in by_passage.values()]
+    return [_excerpt(cited, read(cited[0])) for cited in islice(by_passage.values(), _MOST_PASSAGES)]
 
 
 def _excerpt(cited: Sequence[Citation], reading: Reading) -> Excerpt:

@@ -1,10 +1,13 @@
 """The console's words for statuses, verdicts, times and amounts."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from enum import StrEnum
 
 from sayso.core import events as e
+from sayso.core.approvals import ApprovalPolicy
 from sayso.core.model import Call
+from sayso.core.principal import APPROVER
 from sayso.core.redaction import redact_secrets
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
@@ -99,6 +102,11 @@ def amount(value: float | None) -> str:
     return f"{value:,.0f}" if value == int(value) else f"{value:,.2f}" if value >= 0.1 else f"{value:.2g}"
 
 
+def deciders(policy: ApprovalPolicy) -> str:
+    """On a server only a role decides, even where the policy would let the requester."""
+    return replace(policy, roles=policy.roles or (APPROVER,)).deciders
+
+
 def headline(run: Run) -> str:
     """What it was asked: the first line of its input, or its one call."""
     started = run.events[0]
@@ -112,4 +120,4 @@ def _proposed(call: Call) -> str:
     return f"Save a brief as {saves}" if saves else str(call)
 
 
-FILTERS = (label, sentence, span, ago, moment, iso, amount, headline)
+FILTERS = (label, sentence, span, ago, moment, iso, amount, deciders, headline)
