@@ -142,3 +142,33 @@ def test_an_isolated_tool_dies_with_its_parent(start, log, tmp_path):
     (isolated,) = psutil.Process(parent.pid).children()
     parent.kill()
     assert soon(lambda: is_gone(isolated.pid))
+
+
+FORKING = """
+import os, time
+from sayso import Agent, tool
+from sayso.testing import ScriptedModel, call
+
+@tool(read_only=True, timeout=600)
+def nap() -> str:
+    time.sleep(0.05)
+    return "rested"
+
+def run():
+    return Agent(ScriptedModel([call("nap"), "Done."]), [nap]).run("Go.").status
+
+run()
+if not os.fork():
+    from sayso.runtime.sync import wait_for
+    import asyncio
+    wait_for(asyncio.sleep(0))
+    os._exit(0)
+os.wait()
+print(run())
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform does not fork")
+def test_a_forked_child_leaves_its_parent_able_to_hear_a_sync_tool():
+    done = subprocess.run([sys.executable, "-c", FORKING], capture_output=True, text=True, timeout=120)
+    assert done.stdout == "completed\n", done.stderr

@@ -20,10 +20,19 @@ class _ThreadLoop:
     def __init__(self) -> None:
         self.runner = asyncio.Runner(loop_factory=asyncio.new_event_loop)
         self.pid = os.getpid()
-        weakref.finalize(self, self.runner.get_loop().close)
+        weakref.finalize(self, _close, self.runner.get_loop(), self.pid)
 
 
 _local = threading.local()
+_inherited: list[asyncio.AbstractEventLoop] = []
+
+
+def _close(loop: asyncio.AbstractEventLoop, owner: int) -> None:
+    """A forked child shares the loop's selector, and closing it there would deafen the parent."""
+    if owner == os.getpid():
+        loop.close()
+    else:
+        _inherited.append(loop)
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
