@@ -1,5 +1,6 @@
 """Real processes, really killed."""
 
+import os
 import signal
 import sqlite3
 import subprocess
