@@ -1,7 +1,7 @@
 """Telling a text's language, and each language's stems and stop words."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from tantivy import Filter, TextAnalyzer, TextAnalyzerBuilder, Tokenizer
 
@@ -114,6 +114,7 @@ def _by_stop_words(words: list[str], english: int) -> str | None:
     return best if telling >= 2 and counts[best] > max(english, _PROSE_SHARE / 2 * len(words)) else None
 
 
+@lru_cache(maxsize=50_000)
 def is_stop_word(word: str, language: str) -> bool:
     """Whether a lower-case word says nothing of a text's subject."""
     if language == ENGLISH:

@@ -8,6 +8,7 @@ are the commonest false alarm.
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from sayso.verify import logic
@@ -67,25 +68,37 @@ def find_conflicts(
 
 
 class _Statement:
-    """A sentence, or one of its main clauses."""
+    """A sentence, or one of its main clauses. Most are ruled out by their stems, so the rest is lazy."""
 
     def __init__(self, text: str, sentence: str, passage: Evidence) -> None:
-        self.text = text
-        self.conditions = {_wording(condition) for condition in logic.conditions(sentence)}
-        self.points_at_page = bool(_POINTS_AT_PAGE.search(sentence))
+        self.text, self.sentence, self._heading = text, sentence, passage.heading
         self.figures = quantities(self.text)
         wording = self.text
         for figure in reversed(self.figures):
             wording = f"{wording[: figure.start]} {wording[figure.end :]}"
         self.order = [each for each in stems(wording.lower()) if each not in _FILLER]
         self.stems = set(self.order)
-        self.names, self.heading_names = _named(self.text), _named(passage.heading)
-        self.whole_names, self.whole_stems = _named(sentence), set(stems(sentence.lower()))
-        self.about = {
-            each
-            for each in stems(passage.heading.lower())
-            if each not in _FILING and not _YEAR.fullmatch(each)
+
+    @cached_property
+    def about(self) -> set[str]:
+        return {
+            each for each in stems(self._heading.lower()) if each not in _FILING and not _YEAR.fullmatch(each)
         }
+
+    @cached_property
+    def conditions(self) -> set[frozenset[str]]:
+        return {_wording(condition) for condition in logic.conditions(self.sentence)}
+
+    @cached_property
+    def names(self) -> set[str]:
+        return _named(self.text)
+
+    @property
+    def has_named_subject(self) -> bool:
+        return bool(_named(self._heading) & self.about)
+
+    def names_more_than(self, other: "_Statement") -> bool:
+        return bool(_named(self.sentence) - set(stems(other.sentence.lower())))
 
     def own(self, other: "_Statement") -> set[str]:
         """The content words that the other lacks, even in its heading."""
@@ -132,11 +145,12 @@ def _named(text: str) -> set[str]:
 
 
 def _same_matter(a: _Statement, b: _Statement) -> bool:
+    if (shared := len(a.stems & b.stems)) < 2:
+        return False
     farther, closer = sorted((a.share(b), b.share(a)))
-    shared = len(a.stems & b.stems)
     # A short statement of a figure may dispute one detail of a long sentence.
     is_detail = bool(a.figures and b.figures) and shared >= 3 and closer >= _CONTAINED
-    return is_detail or (shared >= 2 and closer >= _CLOSER and farther >= _FARTHER)
+    return is_detail or (closer >= _CLOSER and farther >= _FARTHER)
 
 
 def _same_subject(a: _Statement, b: _Statement) -> bool:
@@ -147,7 +161,7 @@ def _same_subject(a: _Statement, b: _Statement) -> bool:
         return True
     if only_a & a.stems and only_b & b.stems:
         return False
-    if a.points_at_page or b.points_at_page:
+    if any(_POINTS_AT_PAGE.search(each.sentence) for each in (a, b)):
         return False
     # Under different headings, the sentences must themselves name what one of the pages is about.
     return bool(a.stems & b.stems & (a.about ^ b.about | a.names)) or not _are_siblings(a, b)
@@ -158,7 +172,7 @@ def _wording(text: str) -> frozenset[str]:
 
 
 def _are_siblings(a: _Statement, b: _Statement) -> bool:
-    return bool(a.about & b.about) or all(each.heading_names & each.about for each in (a, b))
+    return bool(a.about & b.about) or (a.has_named_subject and b.has_named_subject)
 
 
 def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str | None:
@@ -170,7 +184,7 @@ def _dispute(a: _Statement, b: _Statement, models: "LocalModels | None") -> str 
         alike = _alike_but_for(a, b, f"{b.text[: y.start]}{x.text}{b.text[y.end :]}", models)
         return f'one says "{x.text}" and the other "{y.text}"' if alike else None
     if _denies(a, b) or _denies(b, a):
-        if a.whole_names - b.whole_stems and b.whole_names - a.whole_stems:
+        if a.names_more_than(b) and b.names_more_than(a):
             return None  # What one named thing lacks, another may have.
         plainly = _same_words(a, b) and min(a.share(b), b.share(a)) > _CLOSER
         close_call = _same_at(0, a, b) and _same_at(-1, a, b)
