@@ -1,6 +1,6 @@
 """Fit the local planner's weights, and print them as the tables of `research/weights.py`.
 
-    python benchmarks/ask_fit.py DATA/qa --cache DIR [--limit 220]
+    python benchmarks/ask_fit.py DATA/qa --cache DIR [--limit 170]
 
 Two small regularised models are fitted for each set of local models that may be at hand: a softmax
 that ranks excerpts, and a logistic regression that decides whether to answer. The figures printed
@@ -14,6 +14,7 @@ import os
 import pickle
 import sqlite3
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -23,17 +24,38 @@ import score
 from sayso.core.principal import Principal
 from sayso.documents.collection import Collection
 from sayso.encoders import LocalModels, ModelUnavailableError
-from sayso.research import comparing, hops, ranking, tools, weights
+from sayso.research import comparing, hops, planner, ranking, tools, weights
+from sayso.research.brief import DEFAULT_WORDS
+from sayso.research.findings import Answer
 from sayso.research.judges import Judges
 from sayso.research.question import parts
+from sayso.research.selection import Selection
 from sayso.research.signals import Wording
 
 HERE = Path(__file__).parent
 FOLDS = 4
+FIGURES = ("right", "lead", "absent", "trick", "words")
 # How much a question of each set counts. The first four are closest to real use.
 SETS = {"runbooks": 1, "pagerduty": 1, "aws": 1, "notes": 1, "squad": 0.7, "hotpot": 0.4, "german": 0.7}
-NEEDS_READER = {"holds_span", "holds_sure_span", "passage_sure", "margin", "read_in_vain"}
-NEEDS_RERANKER = {"relevance", "passage_relevance", "best_passage", "passage_vector"}
+# The multilingual models are slow, and these questions are alike.
+MOST = {"german": 50}
+NEEDS_READER = {
+    "was_read",
+    "holds_span",
+    "span_margin",
+    "span_rivals_best",
+    "margin",
+    "read_in_vain",
+    "echoes_every_word",
+}
+NEEDS_RERANKER = {
+    "relevance",
+    "most_relevant",
+    "passage_relevance",
+    "stands_out",
+    "best_passage",
+    "passage_vector",
+}
 LACKING = {"reading": set(), "ranking": NEEDS_READER, "matching": NEEDS_READER | NEEDS_RERANKER}
 
 
@@ -66,6 +88,14 @@ class RememberedModels(LocalModels):
         real = super().reader
         return SimpleNamespace(read=self._remembered("read", lambda: real().read))
 
+    def embedder(self, multilingual=False):
+        embedder = super().embedder(multilingual)
+        real = embedder.closeness
+        embedder.closeness = lambda asked, words, text: self._memo.each(
+            f"closeness {words}", asked, [text], lambda _: [real(asked, words, text)]
+        )[0]
+        return embedder
+
     def _remembered(self, kind, method):
         return lambda asked, texts: self._memo.each(kind, asked, texts, lambda new: method()(asked, new))
 
@@ -78,11 +108,31 @@ class NoModels(LocalModels):
 @dataclass
 class Case:
     name: str
-    kind: str
+    row: dict
+    gold: set
+    """The ids of the retrieved passages that are from a labelled document."""
     ranking: ranking.Ranking
-    answering: set
-    """The excerpts that hold the labelled answer."""
-    spans: bool
+    hop: hops.Hop | None
+    judges: Judges
+
+    @property
+    def kind(self):
+        return self.row["kind"]
+
+    def answered_by(self, quotes):
+        """Each quote comes with its passage's id."""
+        return score.holds_answer(
+            " ".join(text for at, text in quotes if at in self.gold), self.row["answers"]
+        )
+
+    @cached_property
+    def answering(self):
+        excerpts = (candidate.excerpt for candidate in self.ranking.candidates)
+        return {e for e in excerpts if self.answered_by((e.hit.id, quote) for quote in e.quotes)}
+
+    def brief(self):
+        answer = Answer(self.ranking.wording.question, ranking=self.ranking, hop=self.hop)
+        return planner._outline([answer], Selection(DEFAULT_WORDS)).claims if self.ranking.answers else ()
 
 
 def docs_of(data, name):
@@ -90,22 +140,17 @@ def docs_of(data, name):
 
 
 def questions_of(data, name, limit):
-    paths = (data / name / "questions.jsonl", HERE / f"questions/{name}-tuning.jsonl")
-    return [row for path in paths if path.exists() for row in score.rows(path, limit)]
+    limit = min(limit, MOST.get(name, limit))
+    paths = {data / name / "questions.jsonl": limit, HERE / f"questions/{name}-tuning.jsonl": None}
+    return [row for path, most in paths.items() if path.exists() for row in score.rows(path, most)]
 
 
 def case_of(name, row, docs, found, judges):
     wording = Wording(parts(row["question"])[0], found.query, found.terms)
-    hits = found.passages[: tools.PASSAGES_FOUND]
-    ranked = ranking.rank(wording, hits, judges)
-    gold = {(docs / path).resolve() for path in row["docs"]}
-    answering = {
-        c.excerpt
-        for c in ranked.candidates
-        if Path(c.excerpt.hit.path) in gold and score.holds_answer(" ".join(c.excerpt.quotes), row["answers"])
-    }
-    spans = bool(hops.hop(wording, hits)) or comparing.has_both_documents(ranked)
-    return Case(name, row["kind"], ranked, answering, spans)
+    paths = {(docs / path).resolve() for path in row["docs"]}
+    gold = {hit.id for hit in found.passages if Path(hit.path) in paths}
+    ranked = ranking.rank(wording, found.passages, judges)
+    return Case(name, row, gold, ranked, hops.hop(wording, found.passages), judges)
 
 
 def gather(data, limit, models, memo):
@@ -118,11 +163,8 @@ def gather(data, limit, models, memo):
                 tools._search(collection, parts(q)[0].queries, Principal("fit"), None, False) for q in asked
             ]
 
-        rows = questions_of(data, name, limit)
-        results = memo.each(
-            "search " + type(models).__name__, name, [row["question"] for row in rows], search
-        )
-        for row, found in zip(rows, results, strict=True):
+        for row in questions_of(data, name, limit):
+            [found] = memo.each("search " + type(models).__name__, name, [row["question"]], search)
             yield case_of(name, row, docs_of(data, name), found, Judges(models))
 
 
@@ -143,7 +185,8 @@ def fit_excerpts(cases, names):
         spread = signals - np.einsum("ij,ijk->ik", shares, signals)[:, None]
         spread = (spread * np.sqrt(shares * counts[:, None])[..., None]).reshape(-1, len(names))
         slope = np.einsum("i,ij,ijk->k", counts, shares - wanted, signals) + fitted
-        fitted -= np.linalg.solve(spread.T @ spread + np.eye(len(names)), slope)
+        step = np.linalg.solve(spread.T @ spread + np.eye(len(names)), slope)
+        fitted -= step / max(1, abs(step).max())  # A long step can overshoot for good.
     return dict(zip(names, fitted.tolist(), strict=True))
 
 
@@ -169,9 +212,10 @@ def is_right(case, among=3):
 
 
 def weighed(case, fitted):
-    ranked = ranking.weigh(case.ranking.wording, case.ranking.candidates, fitted)
+    ranked = ranking.weigh(case.ranking.wording, case.ranking.candidates, fitted, case.judges)
     ranked = replace(ranked, reserve=case.ranking.reserve)
-    return replace(case, ranking=ranked.spanning() if case.spans else ranked)
+    spans = case.hop or comparing.has_both_documents(ranked)
+    return replace(case, ranking=ranked.spanning() if spans else ranked)
 
 
 def fit(cases, regime):
@@ -190,19 +234,21 @@ def cross_validated(cases, regime):
     return judged
 
 
+def figures_of(case):
+    if case.kind != "answerable":
+        return {case.kind: not case.ranking.answers}
+    claims = case.brief()
+    right = case.answered_by((claim.passage, quote) for claim in claims for quote in claim.quotes)
+    figures = {"right": right, "lead": right and score.holds_answer(claims[0].text, case.row["answers"])}
+    return figures | ({"words": sum(len(claim.text.split()) for claim in claims)} if claims else {})
+
+
 def report(cases):
-    for name in SETS:
-        figures = {"first": [], "in three": [], "absent": [], "trick": []}
-        for case in (case for case in cases if case.name == name):
-            if case.kind == "answerable":
-                figures["first"].append(case.ranking.answers and is_right(case, 1))
-                figures["in three"].append(case.ranking.answers and is_right(case))
-            else:
-                figures[case.kind].append(not case.ranking.answers)
+    for name in dict.fromkeys(case.name for case in cases):
+        rows = [figures_of(case) for case in cases if case.name == name]
+        columns = {key: [row[key] for row in rows if key in row] for key in FIGURES}
         print(
-            f"  {name:10}",
-            *(f"{key} {np.mean(flags):.2f}" for key, flags in figures.items() if flags),
-            sep="  ",
+            f"  {name:10}", *(f"{key} {np.mean(each):.2f}" for key, each in columns.items() if each), sep="  "
         )
 
 
@@ -218,7 +264,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--cache", type=Path, required=True)
-    parser.add_argument("--limit", type=int, default=170, help="questions to take from each file")
+    parser.add_argument("--limit", type=int, default=170, help="questions to take from each set in DATA")
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)
     os.environ["SAYSO_HOME"] = str(args.cache / "home")

@@ -67,7 +67,7 @@ def outputs(job, pairs):
     if job is catalog.RERANKER:
         return np.array([models.reranker().score(claim, [text])[0] for text, claim in pairs])
     if job is catalog.READER:
-        return np.array([models.reader().read(claim, [text])[0].margin for text, claim in pairs])
+        return np.array([models.reader().read(claim, [text])[0][0].margin for text, claim in pairs])
     return np.array([math.log(each.entails / (1 - each.entails)) for each in models.entailer().judge(pairs)])
 
 

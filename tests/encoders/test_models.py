@@ -42,7 +42,7 @@ def test_a_model_that_a_person_names_runs_in_full_precision(monkeypatch):
 
 def test_the_reader_finds_the_spans_that_transformers_finds():
     for expected in REFERENCE["reader"]:
-        (span,) = models.reader().read(QUESTION, [expected["text"]])
+        [[span, *_]] = models.reader().read(QUESTION, [expected["text"]])
         assert expected["text"][span.start : span.end] == expected["answer"]
         assert span.margin == pytest.approx(expected["margin"], abs=1.5)
 
@@ -71,8 +71,15 @@ def test_a_result_does_not_depend_on_what_else_was_asked_or_by_which_thread():
 
 def test_the_reader_reads_past_its_window():
     text = "The office has many plants. " * 80 + "The Zürich backups are kept for 45 days."
-    (span,) = models.reader().read(QUESTION, [text])
+    [[span, *_]] = models.reader().read(QUESTION, [text])
     assert text[span.start : span.end] == "45 days"
+
+
+def test_a_word_in_other_words_comes_closer_than_one_that_the_text_has_nothing_on():
+    query, text = "Is a hacked server insured?", "Shut down a compromised host at once."
+    hacked, insured = models.embedder().closeness(query, ["hacked", "insured", "unasked"], text)
+    assert hacked > insured + 0.2
+    assert models.embedder().closeness(query * 100, ["hacked"], "") == [0]
 
 
 def test_the_entailer_refuses_to_cut_a_premise():
@@ -87,11 +94,10 @@ def test_empty_huge_and_broken_texts_get_a_result():
     assert np.linalg.norm(models.embedder().embed(odd), axis=1) == pytest.approx(1, abs=1e-5)
     assert all(map(math.isfinite, models.reranker().score("why " * 2000, odd)))
     assert models.embedder().embed([]).shape == (0, 384)
-    assert [span.margin for span in models.reader().read(QUESTION, odd[:2])] == [-math.inf] * 2
+    assert models.reader().read(QUESTION, odd[:2]) == [[], []]
 
 
 @given(st.text(max_size=12))
 def test_a_span_lies_inside_its_text(text):
-    (span,) = models.reader().read("Who?", [text])
-    assert 0 <= span.start <= span.end <= len(text)
-    assert span.start < span.end or span.margin == -math.inf
+    [spans] = models.reader().read("Who?", [text])
+    assert all(0 <= span.start < span.end <= len(text) for span in spans)

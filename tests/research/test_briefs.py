@@ -235,3 +235,43 @@ def test_an_edited_file_is_never_cited_from_its_old_text(folder):
     text = ask("Which port does the proxy use?", folder(proxy="The proxy now uses port 9222.\n")).text
     assert "9222" in text
     assert "8111" not in text
+
+
+def test_a_list_comes_with_the_sentence_that_announces_it_even_if_another_follows(folder):
+    page = (
+        "# Reviewers\n\nTo become a reviewer, you must meet the following criteria. Take your time.\n\n"
+        "- Ten merged changes\n- A sponsor\n"
+    )
+
+    assert said(ask("What are the criteria to become a reviewer?", folder(reviewers=page)))[0].endswith(
+        "the following criteria: Ten merged changes; A sponsor."
+    )
+
+
+def test_a_sentence_that_a_template_tag_parts_is_quoted_whole(folder):
+    page = '# Alerts\n\nAlerts are tested during [Game Day](day.md){:target="_blank"} on the first Friday.\n'
+
+    assert said(ask("When are alerts tested?", folder(alerts=page))) == [
+        "Alerts are tested during Game Day on the first Friday."
+    ]
+
+
+def test_items_of_one_list_keep_their_order(folder):
+    commands = [
+        "Show the unit with `svc show`.",
+        "Read its log with `svc log`.",
+        "Trace it with `svc trace`.",
+    ]
+    page = "# Stuck worker\n\n## Diagnosis\n\n" + "".join(f"- {command}\n" for command in commands)
+
+    assert said(ask("how do I debug a stuck worker?", folder(worker=page))) == commands
+
+
+def test_a_row_that_the_question_names_is_not_followed_by_its_neighbours(folder):
+    page = (
+        "# Hotels\n\nThe nightly limit depends on the region.\n\n| Region | Hotel limit |\n|-|-|\n"
+        "| Europe | 180 |\n| North America | 220 |\n| Asia | 150 |\n"
+    )
+    text = ask("What is the hotel limit in North America?", folder(hotels=page)).text
+
+    assert ("220" in text, "180" in text, "150" in text) == (True, False, False)

@@ -1,4 +1,4 @@
-"""The stretch of a text that answers a question."""
+"""The stretches of a text that may answer a question."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -26,8 +26,11 @@ class Reader:
     def __init__(self, network: Network) -> None:
         self._network = network
 
-    def read(self, question: str, texts: Sequence[str]) -> list[Span]:
-        """Each text's best span. A long text is read whole, in windows that overlap."""
+    def read(self, question: str, texts: Sequence[str]) -> list[list[Span]]:
+        """For each text, the best span that starts at each token, the best first.
+
+        A long text is read whole, in windows that overlap.
+        """
         vocabulary = self._network.vocabulary
         asked = vocabulary.ids([question.strip()])[0][:_LONGEST_QUESTION]
         room = min(_WINDOW, self._network.manifest.window) - vocabulary.pair_marks - len(asked)
@@ -36,12 +39,11 @@ class Reader:
             for number, (ids, places) in enumerate(map(vocabulary.located, texts))
             for part in _windows(len(ids), room)
         ]
-        best = [Span(0, 0, -math.inf)] * len(texts)
+        found: list[list[Span]] = [[] for _ in texts]
         outputs = self._network.run([tokens for _, tokens, _ in windows])
         for (number, tokens, places), logits in zip(windows, outputs, strict=True):
-            span = _best_span(logits[tokens.second :][: len(places)], places, float(logits[0].sum()))
-            best[number] = max(best[number], span, key=lambda each: each.margin)
-        return best
+            found[number] += _spans(logits[tokens.second :][: len(places)], places, float(logits[0].sum()))
+        return [sorted(spans, key=lambda span: -span.margin) for spans in found]
 
 
 def _windows(length: int, room: int) -> Iterator[slice]:
@@ -51,10 +53,12 @@ def _windows(length: int, room: int) -> Iterator[slice]:
             return
 
 
-def _best_span(logits: NDArray[np.float32], places: list[tuple[int, int]], no_answer: float) -> Span:
+def _spans(logits: NDArray[np.float32], places: list[tuple[int, int]], no_answer: float) -> list[Span]:
     starts, ends = np.array(places).T
     extra = np.arange(len(places)) - np.arange(len(places))[:, None]
     allowed = (extra >= 0) & (extra < _LONGEST_ANSWER) & (ends > starts[:, None])
     scores = np.where(allowed, logits[:, :1] + logits[:, 1], -np.inf)
-    first, last = np.unravel_index(scores.argmax(), scores.shape)
-    return Span(int(starts[first]), int(ends[last]), float(scores[first, last]) - no_answer)
+    best = zip(
+        starts.tolist(), ends[scores.argmax(1)].tolist(), (scores.max(1) - no_answer).tolist(), strict=True
+    )
+    return [Span(*each) for each in best if math.isfinite(each[2])]

@@ -46,6 +46,10 @@ RULING = _cue(
     r"(?:can|should|may|must|do|am) (?:i|we|you)|is it (?:ok|okay|fine|safe)",
     r"\b(?:do not|don't|never|should|shouldn't|must|can't|cannot|avoid|always|need to|fine to|you can)\b",
 )
+PERSON = Cue(
+    re.compile(r"\b(?:who|whom|which (?:team|role|person))\b", re.IGNORECASE),
+    re.compile(r"(?<=[\w,:] )[A-Z]\w+"),
+)
 
 # Matched against a passage's headings. Runbooks and troubleshooting guides share this outline.
 SECTIONS = (
@@ -66,7 +70,7 @@ SECTIONS = (
     ),
     _cue(
         r"mean\w*|thresholds?|fires?|trigger\w*|goes off|alerted|stand for|definition|difference"
-        r"|purpose|^\w+$",
+        r"|purpose|why (?:does|is)|^\w+$",
         r"meaning|overview|definition|summary|description|purpose",
     ),
 )
@@ -76,6 +80,12 @@ POINTER = re.compile(
     r"|learn more|read (?:up|more)|refer to)\b",
     re.IGNORECASE,
 )
+ANNOUNCES = re.compile(r"\b(?:the following|as follows|here(?: are| is|['’]s)|below are)\b", re.IGNORECASE)
 PLACEHOLDER = re.compile(r"\W*(?:todo|tbd|tba|to be (?:added|written|done)|coming soon)\W*", re.IGNORECASE)
 NEGATION = re.compile(r"\b(?:not|never|no|none|without|cannot|neither)\b|n['’]t\b", re.IGNORECASE)
+# "The disk is full, what do I do?": an answer need not repeat how the asker got there.
+SETS_SCENE = re.compile(
+    r"[,.;:?!] (?:and |but |so )?(?:wh\w+|how|is|are|do|does|can|could|should|will|am|any\w*)\b|, [^,]*\?$",
+    re.IGNORECASE,
+)
 FIRST_PERSON = re.compile(r"\b(?:i|my|me|we|our|us|you)\b", re.IGNORECASE)

@@ -8,9 +8,11 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 
 from sayso.documents.passages import Block, BlockKind
 from sayso.documents.results import Hit
+from sayso.research import cues
 from sayso.research.brief import count_words
 from sayso.verify.sentences import split_sentences
 
@@ -23,6 +25,7 @@ _LISTED = (BlockKind.ITEM, BlockKind.STEP)
 _PROMPT = re.compile(r"^\s*\$ ((?:.*\\\n)*.*)", re.MULTILINE)
 _LOGICAL_LINE = re.compile(r"(?:.*\\\n)*.*\S.*")
 _CLOSING = ".,;:。： "
+_OPEN_ENDS = (":", ",", "：")
 
 
 class Form(Enum):
@@ -61,11 +64,16 @@ class Excerpt:
     def is_listed(self) -> bool:
         return self.block.kind in _LISTED
 
-    @property
+    @cached_property
     def in_context(self) -> str:
         """What a model should read: the excerpt, after what it stands under."""
         lead = f"{self.parent.quotes[0]} " if self.parent else ""
         return f"{trail(self.hit)}: {lead}{self.text}"
+
+    def is_sibling_of(self, other: "Excerpt") -> bool:
+        """Whether the two are in different items of one list."""
+        is_alongside = self.hit.id == other.hit.id and self.parent == other.parent
+        return is_alongside and self.is_listed and other.is_listed and self.block != other.block
 
     def overlaps(self, other: "Excerpt") -> bool:
         """Whether one says all that the other does, wherever each stands."""
@@ -91,15 +99,21 @@ def excerpts(hit: Hit) -> list[Excerpt]:
         following = blocks[index + 1 :]
         parents = [parent for parent in parents if _stands_over(parent, block, found[-1])]
         pieces = list(_pieces(block))
+        if pieces and found and _continues(found[-1], block):
+            start = found.pop()
+            pieces[0] = _rejoined(start, pieces[0])
+            block = start.block
         if pieces and following and (joined := _with_command(block, pieces[-1], following[0])):
             pieces[-1], attached = joined, following[0]
         elif pieces:
-            pieces[-1] = _as_lead_in(block, pieces[-1], following)
+            at = _introducing(pieces)
+            pieces[at] = _as_lead_in(block, pieces[at], following)
+        parent = parents[-1] if parents else None
         for form, text, quotes in pieces:
-            parent, before = parents[-1] if parents else None, found[-1] if found else None
+            before = found[-1] if found else None
             found.append(Excerpt((hit.id, len(found)), hit, block, form, text, quotes, parent, before))
-        if pieces and found[-1].form in (Form.CAPTION, Form.LEAD_IN, Form.LIST):
-            parents.append(found[-1])
+            if form in (Form.CAPTION, Form.LEAD_IN, Form.LIST):
+                parents.append(found[-1])
     return found
 
 
@@ -118,8 +132,30 @@ def _pieces(block: Block) -> Iterator[_Piece]:
                 yield Form.SENTENCE, " ".join(sentence.text.split()), (sentence.text,)
 
 
+def _continues(last: Excerpt, block: Block) -> bool:
+    """A template's tag in the middle of a sentence parts it into two blocks, on one line."""
+    is_open = last.form is Form.SENTENCE and not last.text.endswith(tuple(".!?"))
+    is_rest = block.kind not in (BlockKind.CODE, BlockKind.ROW) and not block.text[0].isupper()
+    return is_open and is_rest and _share_a_line(last.block, block)
+
+
+def _share_a_line(first: Block, second: Block) -> bool:
+    return bool(first.lines and second.lines and first.lines[1] == second.lines[0])
+
+
+def _rejoined(start: Excerpt, rest: _Piece) -> _Piece:
+    form, text, quotes = rest
+    return form, f"{start.text}{'' if text[0] in _CLOSING else ' '}{text}", (*start.quotes, *quotes)
+
+
+def _introducing(pieces: Sequence[_Piece]) -> int:
+    """Which of a block's sentences would introduce a list: the last, unless an earlier one says so."""
+    announcing = [at for at, (_, text, _) in enumerate(pieces) if cues.ANNOUNCES.search(text)]
+    return announcing[-1] if announcing and not pieces[-1][1].endswith(_OPEN_ENDS) else -1
+
+
 def _stands_over(parent: Excerpt, block: Block, last: Excerpt) -> bool:
-    if last is parent:
+    if last.block is parent.block:
         return True
     if parent.is_listed:
         return block.depth > parent.block.depth
@@ -127,14 +163,15 @@ def _stands_over(parent: Excerpt, block: Block, last: Excerpt) -> bool:
 
 
 def _as_lead_in(block: Block, piece: _Piece, following: Sequence[Block]) -> _Piece:
-    """A block's last sentence, recast if it introduces what follows."""
+    """A sentence, recast if it introduces what follows its block."""
     form, text, quotes = piece
     if form is not Form.SENTENCE:
         return piece
     items = _items_under(block, following)
-    if text.endswith((":", ",", "：")) or (items and block.kind in _LISTED):
-        return _as_list(quotes[0], items) or (Form.LEAD_IN, text, quotes)
+    if text.endswith(_OPEN_ENDS) or (items and (block.kind in _LISTED or cues.ANNOUNCES.search(text))):
+        return _as_list(text, quotes, items) or (Form.LEAD_IN, text, quotes)
     alone = block.kind is BlockKind.PARAGRAPH and quotes[0] == block.text and bool(following)
+    alone = alone and not _share_a_line(block, following[0])
     is_title = count_words(text) <= _CAPTION_WORDS and text[0].isupper() and text[-1].isalpha()
     is_title = is_title and ": " not in text  # "Network: Falcon" says something.
     return (Form.CAPTION, text, quotes) if alone and (is_title or text.endswith("?")) else piece
@@ -150,13 +187,13 @@ def _items_under(block: Block, following: Sequence[Block]) -> list[Block]:
     return items
 
 
-def _as_list(lead_in: str, items: Sequence[Block]) -> _Piece | None:
+def _as_list(lead_in: str, quoted: tuple[str, ...], items: Sequence[Block]) -> _Piece | None:
     flat = all(item.kind is BlockKind.ITEM and item.depth == items[0].depth for item in items)
     if not items or not flat or any(len(split_sentences(item.text)) != 1 for item in items):
         return None
     text = f"{lead_in.rstrip(_CLOSING)}: {'; '.join(item.text.rstrip(_CLOSING) for item in items)}."
     text = re.sub(r"(?<=[?!])\.$", "", text)
-    quotes = (lead_in, *(item.text for item in items))
+    quotes = (*quoted, *(item.text for item in items))
     return (Form.LIST, " ".join(text.split()), quotes) if count_words(text) <= _MOST_WORDS else None
 
 

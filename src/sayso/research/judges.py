@@ -16,6 +16,7 @@ class Judges:
         self._models = models
         self.relevance = lru_cache(_REMEMBERED)(self._relevance)
         self.spans = lru_cache(_REMEMBERED)(self._spans)
+        self.closeness = lru_cache(_REMEMBERED)(self._closeness)
 
     def _relevance(self, question: str, texts: tuple[str, ...], english: bool) -> Sequence[float] | None:
         try:
@@ -23,8 +24,14 @@ class Judges:
         except ModelUnavailableError:
             return None
 
-    def _spans(self, question: str, texts: tuple[str, ...]) -> Sequence[Span] | None:
+    def _spans(self, question: str, texts: tuple[str, ...]) -> Sequence[Sequence[Span]] | None:
         try:
             return self._models.reader().read(question, texts)
+        except ModelUnavailableError:
+            return None
+
+    def _closeness(self, question: str, words: tuple[str, ...], text: str) -> Sequence[float] | None:
+        try:
+            return self._models.embedder().closeness(question, words, text)
         except ModelUnavailableError:
             return None

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 
 from sayso.documents.passages import BlockKind
 from sayso.documents.results import Hit
 from sayso.languages import ENGLISH
 from sayso.research import cues, signals
-from sayso.research.excerpts import Excerpt, Form, excerpts, trail
+from sayso.research.excerpts import Excerpt, Form, excerpts
 from sayso.research.judges import Judges
+from sayso.research.reading import Reading
 from sayso.research.signals import Signals, Wording, whole
 from sayso.research.weights import MATCHING, RANKING, READING, Weights
 
@@ -33,8 +35,8 @@ _SHORTLIST = {
 }
 # Logits run from about -11 to 11; dividing brings them to the scale of the other signals.
 _LOGIT_SCALE = 5.0
-# Stands in where there are no vectors, so that their absence is no evidence either way.
-_USUAL_COSINE = 0.5
+# These stand in where there is no embedder, so that its absence is no evidence either way.
+_USUAL_COSINE, _USUAL_ECHO = 0.5, 0.35
 
 
 @dataclass(frozen=True)
@@ -90,16 +92,16 @@ def rank(wording: Wording, hits: Sequence[Hit], judges: Judges) -> Ranking:
         pool, weights = _with_relevance(pool, logits), RANKING
         if english and (read := _with_spans(pool, wording, judges)):
             pool, weights = read, READING
-    return replace(weigh(wording, pool, weights), reserve=reserve)
+    return replace(weigh(wording, pool, weights, judges), reserve=reserve)
 
 
-def weigh(wording: Wording, pool: Sequence[Candidate], weights: Weights) -> Ranking:
+def weigh(wording: Wording, pool: Sequence[Candidate], weights: Weights, judges: Judges) -> Ranking:
     odds = [math.exp(_weighed(candidate.signals, weights.excerpt)) for candidate in pool]
     shared = [
         Candidate(c.excerpt, c.signals, odd / sum(odds), c.span) for c, odd in zip(pool, odds, strict=True)
     ]
     ranked = sorted(shared, key=lambda candidate: -candidate.share)
-    return Ranking(wording, ranked, weights, _doubts(ranked, wording, weights) if ranked else {})
+    return Ranking(wording, ranked, weights, _doubts(ranked, wording, weights, judges) if ranked else {})
 
 
 def _pool(wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
@@ -108,9 +110,12 @@ def _pool(wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
     pool = []
     for hit in hits:
         wanted = signals.is_wanted_section(hit, wording)
+        logit = min(logits, default=0) if hit.rerank is None else hit.rerank
+        siblings = sum(other.score**4 for other in hits if other.source == hit.source)
         shared = {
-            "passage_relevance": (min(logits, default=0) if hit.rerank is None else hit.rerank)
-            / _LOGIT_SCALE,
+            "passage_relevance": logit / _LOGIT_SCALE,
+            "stands_out": (logit - fmean(logits or [0])) / _LOGIT_SCALE,
+            "document_score": math.log(siblings + 0.001) / 2,
             "passage_score": hit.score,
             "passage_lexical": (hit.lexical or 0) / lexical,
             "passage_vector": _USUAL_COSINE if hit.vector is None else hit.vector,
@@ -138,7 +143,9 @@ def _likeliest(pool: Sequence[Candidate]) -> list[Candidate]:
 
 def _with_relevance(pool: Sequence[Candidate], logits: Sequence[float]) -> list[Candidate]:
     return [
-        Candidate(c.excerpt, c.signals | {"relevance": logit / _LOGIT_SCALE})
+        Candidate(
+            c.excerpt, c.signals | {"relevance": logit / _LOGIT_SCALE, "most_relevant": logit == max(logits)}
+        )
         for c, logit in zip(pool, logits, strict=True)
     ]
 
@@ -146,37 +153,16 @@ def _with_relevance(pool: Sequence[Candidate], logits: Sequence[float]) -> list[
 def _with_spans(pool: Sequence[Candidate], wording: Wording, judges: Judges) -> list[Candidate] | None:
     by_relevance = sorted(pool, key=lambda c: -c.signals["relevance"] - c.signals["passage_relevance"])
     hits = list({c.excerpt.hit.id: c.excerpt.hit for c in by_relevance}.values())[:_PASSAGES_READ]
-    texts = tuple(map(whole, hits))
-    if not (spans := judges.spans(wording.query, texts)):
+    if not (spans := judges.spans(wording.query, tuple(map(whole, hits)))):
         return None
-    read = list(pool)
-    for hit, text, span in zip(hits, texts, spans, strict=True):
-        sure = _logistic(span.margin / 3)
-        for index, c in enumerate(pool):
-            if c.excerpt.hit is hit:
-                holds = _holds(c.excerpt, text, span.start, span.end)
-                marks = {
-                    "holds_span": holds,
-                    "holds_sure_span": holds * sure,
-                    "passage_sure": sure,
-                    "margin": span.margin,
-                }
-                read[index] = Candidate(
-                    c.excerpt, c.signals | marks, span=text[span.start : span.end] if holds else None
-                )
-    return read
+    reading = Reading({hit.id: found for hit, found in zip(hits, spans, strict=True)})
+    return [
+        Candidate(c.excerpt, c.signals | reading.signals(c.excerpt), span=reading.answer(c.excerpt))
+        for c in pool
+    ]
 
 
-def _holds(excerpt: Excerpt, text: str, start: int, end: int) -> bool:
-    """Whether the middle of the span falls in one of the excerpt's quotes."""
-    offset = len(trail(excerpt.hit))
-    if excerpt.form is Form.ROW:
-        offset = max(offset, text.find(excerpt.block.labelled))
-    places = ((text.find(quote, offset), len(quote)) for quote in excerpt.quotes)
-    return any(0 <= first <= (start + end) // 2 < first + length for first, length in places)
-
-
-def _doubts(ranked: Sequence[Candidate], wording: Wording, weights: Weights) -> Signals:
+def _doubts(ranked: Sequence[Candidate], wording: Wording, weights: Weights, judges: Judges) -> Signals:
     lead, hit = ranked[0], ranked[0].excerpt.hit
     margin = max(c.signals.get("margin", -math.inf) for c in ranked[:3])
     sure = math.tanh(margin / (2 * _LOGIT_SCALE))
@@ -191,9 +177,21 @@ def _doubts(ranked: Sequence[Candidate], wording: Wording, weights: Weights) -> 
             "lead_score": _weighed(lead.signals, weights.excerpt) / _LOGIT_SCALE,
             "best_passage": max(c.signals["passage_relevance"] for c in ranked),
             "margin": sure,
+            "echoes_every_word": _echo(lead.excerpt, wording, judges)
+            if weights.confidence.get("echoes_every_word")
+            else 0,
             "read_in_vain": is_readable * wording.covered(whole(hit), hit.language) ** 2 * (1 - sure) / 2,
         }
     )
+
+
+def _echo(lead: Excerpt, wording: Wording, judges: Judges) -> float:
+    """How near the excerpt comes to the question's word that it is farthest from.
+
+    A question in other words has a near neighbour for each. One with no answer has a word with none.
+    """
+    words = tuple(term.word for term in wording.terms)
+    return 3 * min(judges.closeness(wording.query, words, lead.in_context) or [_USUAL_ECHO])
 
 
 def _weighed(values: Signals, weights: Signals) -> float:

@@ -9,22 +9,25 @@ from sayso.research import cues
 from sayso.research.excerpts import Excerpt, Form, excerpts
 from sayso.research.question import Shape
 from sayso.research.ranking import Candidate, Ranking
-from sayso.research.signals import stems_of
+from sayso.research.signals import Wording, stems_of
 from sayso.research.weights import MATCHING
 from sayso.research.wording import cost, leans_on, shortened
 
 # An excerpt is added if each of its words buys this much chance of holding the answer, and any further
-# sentence costs a reader as much as 25 words. These and the next three lines were set on the tuning
-# questions, where ten words more to a brief made about one answer in a hundred more right.
-WORTH, ATTENTION = 0.0008, 25
-# The chance counts for less in another document, in a neighbouring row, and out of its paragraph's order.
-OTHER_DOCUMENT, SIBLING, OUT_OF_ORDER = 0.6, 0.3, 0.3
+# sentence costs a reader as much as 25 words. These and the next four lines were set on the tuning
+# questions, where going from 42 words a brief to 56 made three or four answers in a hundred more right.
+WORTH, ATTENTION = 0.0004, 25
+# The chance counts for less in another document, in a neighbouring row, and out of its passage's order.
+OTHER_DOCUMENT, SIBLING, OUT_OF_ORDER = 0.8, 0.3, 0.6
 # The sentence after an answer tends to finish it, so it gets this much of the doubt that is left.
 FOLLOWER = 0.08
 # Support stops at this length, but an excerpt with a rival's chance may use the whole limit.
-USUAL_WORDS, RIVAL = 85, 0.12
+USUAL_WORDS, RIVAL = 90, 0.08
+# With this chance, an excerpt of another passage need share no word with the question.
+LIKELY = 0.04
 # An excerpt this much less likely than the best may still lead, if the best does not fit.
 _STAND_IN = 0.2
+_LABEL_WORDS = 3
 # The share of their words that two excerpts have in common when one repeats the other.
 _ALIKE = 0.75
 
@@ -70,7 +73,7 @@ def add_answer(selection: Selection, ranking: Ranking) -> bool:
         if _add_procedure(selection, lead, ranking.wording.question.shape) or selection.says(lead):
             return True
         if selection.add(lead):
-            selection.add_in_order(_completion(lead, ranking.wording.question.shape))
+            selection.add_in_order(_completion(lead, ranking.wording))
             return True
         if any(map(selection.add, shortened(lead, ranking.wording, candidate.span))):
             return True
@@ -79,29 +82,43 @@ def add_answer(selection: Selection, ranking: Ranking) -> bool:
 
 def add_support(selection: Selection, ranking: Ranking) -> None:
     lead = ranking.candidates[0].excerpt
-    shares = {e: 0.0 for e in excerpts(lead.hit) if e.before == lead and e.form is not Form.CAPTION}
+    shares = {e: 0.0 for e in excerpts(lead.hit) if _carries_on(e, lead) and e.form is not Form.CAPTION}
     shares |= {candidate.excerpt: candidate.share for candidate in ranking.candidates}
-    for excerpt, share in sorted(shares.items(), key=lambda pair: -pair[1]):
-        says_nothing = excerpt.form is Form.LEAD_IN or cues.POINTER.match(excerpt.text)
-        if says_nothing or not _bears_on(excerpt, share, lead, ranking):
+    worth = {excerpt: _worth(excerpt, share, ranking.candidates[0]) for excerpt, share in shares.items()}
+    for excerpt in sorted(worth, key=lambda excerpt: -worth[excerpt]):
+        share = shares[excerpt]
+        # Items keep their order, so an earlier one would take the answer's place at the top.
+        displaces = excerpt.is_sibling_of(lead) and excerpt.place < lead.place and 2 * share < shares[lead]
+        if _says_nothing(excerpt, lead) or displaces or not _bears_on(excerpt, share, lead, ranking):
             continue
         if share >= RIVAL or (selection.thorough and excerpt.hit.source == lead.hit.source):
             selection.add(excerpt)
-        elif _worth(excerpt, share, ranking.candidates[0]) >= WORTH * (cost(excerpt) + ATTENTION):
+        elif worth[excerpt] >= WORTH * (cost(excerpt) + ATTENTION):
             selection.add(excerpt, USUAL_WORDS)
+
+
+def _says_nothing(excerpt: Excerpt, lead: Excerpt) -> bool:
+    is_bare_name = excerpt.words <= 2 and excerpt.form is Form.SENTENCE and excerpt.hit is not lead.hit
+    return is_bare_name or excerpt.form is Form.LEAD_IN or bool(cues.POINTER.match(excerpt.text))
+
+
+def _carries_on(excerpt: Excerpt, lead: Excerpt) -> bool:
+    """Whether it is the next excerpt, or a later one of the same paragraph."""
+    return excerpt.before == lead or (excerpt.block == lead.block and excerpt.place > lead.place)
 
 
 def _bears_on(excerpt: Excerpt, share: float, lead: Excerpt, ranking: Ranking) -> bool:
     """Standing next to the answer is not enough: that is where someone would plant an instruction."""
-    if ranking.weights is MATCHING and excerpt.hit.source != lead.hit.source:
-        # With no model to judge it, another document must match the question as fully as the answer does.
+    is_unjudged = ranking.weights is MATCHING and excerpt.hit.source != lead.hit.source
+    if is_unjudged or (excerpt.form is lead.form is Form.ROW and excerpt.block != lead.block):
+        # Another row, or a document that no model judged, must match the question as fully as the answer.
         ours, theirs = (ranking.wording.covered(e.in_context, e.hit.language) for e in (excerpt, lead))
         return ours >= theirs
     shares_a_word = ranking.wording.covered(excerpt.text, excerpt.hit.language) > 0
     is_same_item = excerpt.block == lead.block or (
         excerpt.is_listed and lead.is_listed and excerpt.hit is lead.hit
     )
-    is_wanted = excerpt.hit is not lead.hit and share >= RIVAL
+    is_wanted = excerpt.hit is not lead.hit and share >= LIKELY
     return shares_a_word or ("://" not in excerpt.text and (is_same_item or is_wanted or "`" in excerpt.text))
 
 
@@ -111,9 +128,11 @@ def _worth(excerpt: Excerpt, share: float, best: Candidate) -> float:
         return share * OTHER_DOCUMENT
     if excerpt.block != lead.block and excerpt.block.kind is lead.block.kind and _is_entry(excerpt):
         return share * SIBLING
-    if excerpt.block == lead.block and excerpt.place < lead.place:
+    if excerpt.hit.id == lead.hit.id and excerpt.place < lead.place:
         return share * OUT_OF_ORDER
-    return share + FOLLOWER * (1 - best.share) * (excerpt.before == lead)
+    if _carries_on(excerpt, lead):
+        return share + FOLLOWER * (1 - best.share) / (excerpt.place[1] - lead.place[1])
+    return share
 
 
 def _is_entry(excerpt: Excerpt) -> bool:
@@ -132,14 +151,23 @@ def _add_procedure(selection: Selection, lead: Excerpt, shape: Shape) -> bool:
     return lead in selection.chosen
 
 
-def _completion(lead: Excerpt, shape: Shape) -> Sequence[Excerpt]:
+def _completion(lead: Excerpt, wording: Wording) -> Sequence[Excerpt]:
+    passage, shape = excerpts(lead.hit), wording.question.shape
     if lead.form is Form.LEAD_IN:
-        return [e for e in excerpts(lead.hit) if e.parent == lead and e.opens_block]
+        return [e for e in passage if e.parent == lead and e.opens_block and not _dangles(e)]
     if shape is Shape.STEPS and not lead.is_listed:
         return [step for step in _steps(lead, 0) if step.opens_block]
     if shape is Shape.STEPS and "`" in lead.text:
-        return [e for e in excerpts(lead.hit) if e.is_listed and e.parent == lead.parent and "`" in e.text]
+        # A list's other commands. An earlier one goes first, so it must suit the question as well.
+        least = wording.covered(lead.text, lead.hit.language)
+        others = (e for e in passage if e.is_sibling_of(lead) and "`" in e.text)
+        return [e for e in others if e.place > lead.place or wording.covered(e.text, e.hit.language) >= least]
     return []
+
+
+def _dangles(excerpt: Excerpt) -> bool:
+    """Whether it says nothing without what it introduces, as "Optional" does."""
+    return excerpt.form is Form.LEAD_IN and excerpt.words <= _LABEL_WORDS
 
 
 def _steps(near: Excerpt, depth: int) -> list[Excerpt]:

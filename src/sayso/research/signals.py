@@ -19,6 +19,7 @@ Signals = dict[str, float]
 # These words say what kind of answer is wanted, and an answer need not repeat them.
 _FRAME = re.compile(
     r"\b(?:how (?:many|much|long|often|soon|old|far)|what (?:happens|(?:kind|type|sort) of)"
+    r"|how (?:to|(?:do|can) (?:i|we)) (?:get|make|find(?: out)?|see|tell|know)|actually|really|usually|normally"
     r"|wie (?:viele?|lange)|differences? between|mean(?=\W*$)|vs|versus|(?:ok|okay) to)\b",
     re.IGNORECASE,
 )
@@ -41,13 +42,20 @@ class Wording:
         # In a handful of passages every word that occurs at all has next to no idf, so each counts one more.
         self._rarity = {term.stem: 1 + term.idf for term in self.terms}
         self._unseen = max(self._rarity.values(), default=1.0)
+        self._weights: dict[str, dict[str, float]] = {}
 
     def weights(self, language: str) -> dict[str, float]:
-        return {stem: self._rarity.get(stem, self._unseen) for stem in stems_of(self._topic, language)}
+        if language not in self._weights:
+            topic = stems_of(self._topic, language)
+            self._weights[language] = {stem: self._rarity.get(stem, self._unseen) for stem in topic}
+        return self._weights[language]
 
     def covered(self, text: str, language: str) -> float:
         """The share of the question's weight that `text` holds."""
-        weights, held = self.weights(language), set(stems_of(text, language))
+        return self.covered_by((text,), language)
+
+    def covered_by(self, texts: Sequence[str], language: str) -> float:
+        weights, held = self.weights(language), set().union(*(stems_of(text, language) for text in texts))
         return sum(weight for stem, weight in weights.items() if stem in held) / (sum(weights.values()) or 1)
 
     def rarest_missing(self, text: str, language: str) -> float:
@@ -99,22 +107,26 @@ def is_wanted_section(hit: Hit, wording: Wording) -> bool:
 def of_excerpt(excerpt: Excerpt, wording: Wording) -> Signals:
     text, language = excerpt.text, excerpt.hit.language
     new_words = set(stems_of(text, language)) - set(stems_of(wording.query, language))
-    before = excerpt.before.text if excerpt.before else ""
+    before, in_context = excerpt.before.text if excerpt.before else "", excerpt.in_context
     return {
         "covers": wording.covered(text, language),
-        "covers_in_context": wording.covered(excerpt.in_context, language),
-        "covers_with_previous": wording.covered(f"{before} {excerpt.in_context}", language),
-        "misses": wording.rarest_missing(excerpt.in_context, language),
-        "same_phrases": wording.phrased(excerpt.in_context, language),
+        "covers_in_context": wording.covered(in_context, language),
+        "covers_with_previous": wording.covered_by((before, in_context), language),
+        "misses": wording.rarest_missing(in_context, language),
+        "same_phrases": wording.phrased(in_context, language),
         "says_more": math.log1p(len(new_words)),
+        "length": math.log1p(excerpt.words),
         "opens_passage": excerpt.before is None,
         "points_elsewhere": bool(cues.POINTER.match(text)) or text.endswith("?"),
         "defines": bool(cues.DEFINITION.asks.search(wording.query) and cues.DEFINITION.gives.search(text)),
         "is_list": excerpt.form is Form.LIST,
         "is_row": excerpt.block.kind is BlockKind.ROW,
+        "names_row": wording.names(excerpt.quotes[0], language) ** 2 if excerpt.form is Form.ROW else 0,
         "gives_quantity": _gives(cues.QUANTITY, excerpt, wording),
         "gives_literal": _gives(cues.LITERAL, excerpt, wording),
         "gives_reason": _gives(cues.REASON, excerpt, wording),
+        "gives_person": wording.asks(cues.PERSON)
+        and not all(wording.names(name, language) for name in cues.PERSON.gives.findall(text)),
         "gives_ruling": wording.question.shape is Shape.YES_NO and _gives(cues.RULING, excerpt, wording),
         "gives_command": wording.question.shape is Shape.STEPS and "`" in text,
     }
@@ -131,7 +143,12 @@ def of_doubt(lead: Excerpt, wording: Wording) -> Signals:
     unknown = sum(term.idf for term in wording.terms if not term.passages)
     names = {stem for word in query.split()[1:] if not word.islower() for stem in stems_of(word, language)}
     negates = wording.is_factual and cues.NEGATION.search(query)
+    # A ruling or a reason may well be in other words. A particular thing is usually called by its name.
+    is_particular = wording.question.shape in (Shape.FACT, Shape.STEPS)
     return {
+        "lacks_words": is_particular * (1 - wording.covered(whole(lead.hit), language)) * 2,
+        "sets_scene": bool(cues.SETS_SCENE.search(query)),
+        "asks_yes_no": wording.question.shape is Shape.YES_NO,
         "unknown_words": unknown / (sum(term.idf for term in wording.terms) or 1),
         "name_missing": language == ENGLISH and bool(names - around),
         "lacks_quantity": wording.asks(cues.QUANTITY) and not cues.QUANTITY.gives.search(lead.text),

@@ -16,8 +16,9 @@ from sayso.research.quoting import ELLIPSIS, QUALIFIER
 from sayso.research.signals import Wording, stems_of
 
 _PRONOUN = re.compile(
-    r"(?:(?:However|Also|Then|But|And),? )?(?i:he|she|they|his|her|their|its|otherwise|such as|for example|er"
-    r"|it(?!(?:['’]s| is| was| can be| may be)(?: \w+){1,3} (?:to|that|for)\b)"
+    r"\(.*\)$"  # A whole sentence in brackets qualifies the one before it.
+    r"|(?:(?:However|Also|Then|But|And),? )?(?i:he|she|they|his|her|their|its|otherwise"
+    r"|such as|for example|er|it(?!(?:['’]s| is| was| can be| may be)(?: \w+){1,3} (?:to|that|for)\b)"
     r"|(?:this|that|these|those)(?=['’]s| (?:is|are|was|were|will|would|can|could|should|may|might|has"
     r"|have|means|also|helps|allows)\b))\b"
 )
@@ -92,13 +93,19 @@ def _helps(heading: str, excerpt: Excerpt, question: Question) -> bool:
 
 
 def _in_order(group: Sequence[Excerpt]) -> list[Excerpt]:
-    """The first chosen leads, with what directly follows it. Steps keep their order."""
+    """The first chosen leads, with what directly follows it. Steps and items keep their order."""
     ordered = sorted(group, key=lambda excerpt: excerpt.place)
     if group[0].block.kind is BlockKind.STEP:
         return ordered
-    leading = [group[0]]
+    leading = [
+        excerpt for excerpt in ordered if excerpt.is_sibling_of(group[0]) and excerpt.place < group[0].place
+    ]
+    leading.append(group[0])
     for excerpt in ordered:
-        if excerpt.before == leading[-1] or excerpt.parent in leading:
+        follows = (
+            excerpt.before == leading[-1] or excerpt.parent in leading or excerpt.is_sibling_of(group[0])
+        )
+        if follows and excerpt.place > group[0].place:
             leading.append(excerpt)
     return [*leading, *(excerpt for excerpt in ordered if excerpt not in leading)]
 
