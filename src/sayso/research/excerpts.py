@@ -135,8 +135,10 @@ def _pieces(block: Block) -> Iterator[_Piece]:
 def _continues(last: Excerpt, block: Block) -> bool:
     """A template's tag in the middle of a sentence parts it into two blocks, on one line."""
     is_open = last.form is Form.SENTENCE and not last.text.endswith(tuple(".!?"))
-    is_rest = block.kind not in (BlockKind.CODE, BlockKind.ROW) and not block.text[0].isupper()
-    return is_open and is_rest and _share_a_line(last.block, block)
+    is_prose, first = block.kind not in (BlockKind.CODE, BlockKind.ROW), block.text[0]
+    return (
+        is_open and is_prose and not (first.isupper() or first in ".!?") and _share_a_line(last.block, block)
+    )
 
 
 def _share_a_line(first: Block, second: Block) -> bool:

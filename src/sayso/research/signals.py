@@ -19,8 +19,8 @@ Signals = dict[str, float]
 # These words say what kind of answer is wanted, and an answer need not repeat them.
 _FRAME = re.compile(
     r"\b(?:how (?:many|much|long|often|soon|old|far)|what (?:happens|(?:kind|type|sort) of)"
-    r"|how (?:to|(?:do|can) (?:i|we)) (?:get|make|find(?: out)?|see|tell|know)|actually|really|usually|normally"
-    r"|wie (?:viele?|lange)|differences? between|mean(?=\W*$)|vs|versus|(?:ok|okay) to)\b",
+    r"|how (?:to|(?:do|can) (?:i|we)) (?:get|make|find(?: out)?|see|tell|know)|actually|really"
+    r"|usually|normally|wie (?:viele?|lange)|differences? between|mean(?=\W*$)|vs|versus|(?:ok|okay) to)\b",
     re.IGNORECASE,
 )
 
