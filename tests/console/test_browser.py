@@ -131,6 +131,7 @@ def test_an_investigation_fills_in_its_report_and_can_be_marked_useful(person):
     follow(page, "Investigations")
     page.get_by_label("What is wrong").fill("storefront is slow")
     page.get_by_label("When it began").fill("2026-03-14T14:05Z")
+    assert fits(page)
     press(page, "Investigate")
 
     expect(page.locator("#standing .badge")).to_have_text("Completed")
