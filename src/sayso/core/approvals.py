@@ -60,13 +60,14 @@ class Effect:
     details: str | None = None
     """Anything longer that the approver should read, such as a diff."""
 
-    def changes_since(self, earlier: "Effect") -> list[str]:
-        pairs = ((f.name, getattr(earlier, f.name), getattr(self, f.name)) for f in fields(self))
-        return [
-            "the details changed" if name == "details" else f"{name} changed from {old!r} to {new!r}"
-            for name, old, new in pairs
-            if old != new
-        ]
+
+def changes_between(then: Effect, now: Effect) -> list[str]:
+    pairs = ((f.name, getattr(then, f.name), getattr(now, f.name)) for f in fields(now))
+    return [
+        "the details changed" if name == "details" else f"{name} changed from {old!r} to {new!r}"
+        for name, old, new in pairs
+        if old != new
+    ]
 
 
 @dataclass(frozen=True)

@@ -82,33 +82,40 @@ class BudgetLimits:
                 wanted = "a whole number" if whole else "a finite number"
                 raise SaysoError(f"max_{budget} is {limit!r}; give {wanted}, zero or more")
 
-    def forbid_a_step(self, spent: Spent) -> bool:
-        return spent.steps >= self.max_steps or self._forbid_anything(spent)
 
-    def forbid_an_attempt(self, spent: Spent) -> bool:
-        return spent.tool_attempts >= self.max_tool_attempts or self._forbid_anything(spent)
+def no_step_left(limits: BudgetLimits, spent: Spent) -> bool:
+    return spent.steps >= limits.max_steps or _nothing_left(limits, spent)
 
-    def first_spent(self, spent: Spent) -> Budget:
-        """The budget to name for a stop. A limit of zero was never spent, so it is named last."""
-        reached = [b for b in Budget if (limit := self._of(b)) is not None and getattr(spent, b) >= limit]
-        return min(reached, key=lambda budget: self._of(budget) == 0)
 
-    def explain(self, budget: Budget) -> str:
-        return f"{_NAMES[budget]} budget exhausted (max_{budget}={self._of(budget)})"
+def no_attempt_left(limits: BudgetLimits, spent: Spent) -> bool:
+    return spent.tool_attempts >= limits.max_tool_attempts or _nothing_left(limits, spent)
 
-    def within(self, outer: "BudgetLimits", spent: Spent) -> "BudgetLimits":
-        """These limits, cut to what `outer` has left."""
-        cut: dict[str, Any] = {}
-        for budget in Budget:
-            if (theirs := outer._of(budget)) is not None:
-                left, ours = max(0, theirs - getattr(spent, budget)), self._of(budget)
-                cut[f"max_{budget}"] = left if ours is None else min(left, ours)
-        return replace(self, **cut)
 
-    def _forbid_anything(self, spent: Spent) -> bool:
-        out_of_money = self.max_cost is not None and spent.cost > 0 and spent.cost >= self.max_cost
-        return spent.tokens >= self.max_tokens or spent.seconds >= self.max_seconds or out_of_money
+def first_spent(limits: BudgetLimits, spent: Spent) -> Budget:
+    """The budget to name for a stop. A limit of zero was never spent, so it is named last."""
+    reached = [b for b in Budget if (limit := _limit(limits, b)) is not None and getattr(spent, b) >= limit]
+    return min(reached, key=lambda budget: _limit(limits, budget) == 0)
 
-    def _of(self, budget: Budget) -> float | None:
-        limit: float | None = getattr(self, f"max_{budget}")
-        return limit
+
+def exhaustion(limits: BudgetLimits, budget: Budget) -> str:
+    return f"{_NAMES[budget]} budget exhausted (max_{budget}={_limit(limits, budget)})"
+
+
+def share_of(outer: BudgetLimits, spent: Spent, wanted: BudgetLimits) -> BudgetLimits:
+    """The `wanted` limits, cut to what `outer` has left."""
+    cut: dict[str, Any] = {}
+    for budget in Budget:
+        if (theirs := _limit(outer, budget)) is not None:
+            left, ours = max(0, theirs - getattr(spent, budget)), _limit(wanted, budget)
+            cut[f"max_{budget}"] = left if ours is None else min(left, ours)
+    return replace(wanted, **cut)
+
+
+def _nothing_left(limits: BudgetLimits, spent: Spent) -> bool:
+    out_of_money = limits.max_cost is not None and spent.cost > 0 and spent.cost >= limits.max_cost
+    return spent.tokens >= limits.max_tokens or spent.seconds >= limits.max_seconds or out_of_money
+
+
+def _limit(limits: BudgetLimits, budget: Budget) -> float | None:
+    limit: float | None = getattr(limits, f"max_{budget}")
+    return limit

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import TypeAlias
 
-from sayso.core.budgets import Budget
+from sayso.core.budgets import Budget, exhaustion, first_spent, no_attempt_left, no_step_left
 from sayso.core.events import Access
-from sayso.core.failures import MAX_REVISIONS
+from sayso.core.failures import FAILURES, MAX_REVISIONS
 from sayso.core.model import Reply
 from sayso.core.state import CallState, Phase, State
 from sayso.core.statuses import RunStatus
@@ -111,7 +111,7 @@ def _settle(state: State, now: float) -> Command | None:
 def _work_on_calls(state: State, now: float) -> Command | None:
     if not (calls := state.open):
         return exhausted(state) if state.overdrawn else None
-    if state.started.limits.forbid_an_attempt(state.spent):
+    if no_attempt_left(state.started.limits, state.spent):
         return exhausted(state)
     if proposed := [call for call in calls if call.phase is Phase.PROPOSED]:
         return Screen(proposed)
@@ -138,11 +138,11 @@ def _next_in_order(calls: list[CallState]) -> list[CallState]:
 def _finish(state: State) -> Command | None:
     if state.started.proposal and (result := state.calls[0].result):
         if result.failure:
-            return Stop(result.failure.rule.status, result.failure.message)
+            return Stop(FAILURES[result.failure.kind].status, result.failure.message)
         return Stop(RunStatus.COMPLETED, f"{result.call.tool} ran")
     if state.draft:
-        no_step_left = state.started.limits.forbid_a_step(state.spent)
-        return CheckAnswer(state.draft, last_chance=no_step_left or state.revisions >= MAX_REVISIONS)
+        out_of_steps = no_step_left(state.started.limits, state.spent)
+        return CheckAnswer(state.draft, last_chance=out_of_steps or state.revisions >= MAX_REVISIONS)
     return _honest_end(state, state.answer.status, state.answer.reason) if state.answer else None
 
 
@@ -159,7 +159,7 @@ def _honest_end(state: State, status: RunStatus, reason: str) -> Stop:
 
 
 def _ask(state: State, now: float) -> Command:
-    if state.started.limits.forbid_a_step(state.spent):
+    if no_step_left(state.started.limits, state.spent):
         return exhausted(state)
     return _wait(state.model_tries.retry_at, now) or AskModel()
 
@@ -169,5 +169,5 @@ def _wait(until: float | None, now: float) -> Wait | None:
 
 
 def exhausted(state: State, budget: Budget | None = None) -> Stop:
-    budget = budget or state.started.limits.first_spent(state.spent)
-    return Stop(RunStatus.BUDGET_EXHAUSTED, state.started.limits.explain(budget), budget)
+    budget = budget or first_spent(state.started.limits, state.spent)
+    return Stop(RunStatus.BUDGET_EXHAUSTED, exhaustion(state.started.limits, budget), budget)

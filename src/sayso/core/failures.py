@@ -95,13 +95,9 @@ class Failure:
     usage: Usage | None = None
 
     @property
-    def rule(self) -> Rule:
-        return FAILURES[self.kind]
-
-    @property
     def is_outage(self) -> bool:
         """Whether the source was not read, as against read and found wanting."""
-        return self.rule.response in (Response.RETRY, Response.GIVE_UP)
+        return FAILURES[self.kind].response in (Response.RETRY, Response.GIVE_UP)
 
 
 class ToolError(Exception):
@@ -131,10 +127,16 @@ class RetryPolicy:
         if self.max_attempts < 1 or not 0 <= self.first_delay < math.inf or not self.max_total_seconds >= 0:
             raise SaysoError(f"{self} cannot be followed; give at least one attempt and no negative time")
 
-    def delay(self, failure: Failure, attempts: int, elapsed: float, jitter: float) -> float | None:
-        """Seconds until the next attempt, or None to give up. `jitter` is a draw from [0, 1)."""
-        if failure.rule.response not in (Response.RETRY, Response.RECONCILE) or attempts >= self.max_attempts:
-            return None
-        backoff = self.first_delay * 2.0 ** min(attempts - 1, 32) * (1 + jitter) / 2
-        delay = max(backoff, failure.retry_after or 0.0)
-        return delay if elapsed + delay <= self.max_total_seconds else None
+
+def retry_delay(
+    policy: RetryPolicy, failure: Failure, attempts: int, elapsed: float, jitter: float
+) -> float | None:
+    """Seconds until the next attempt, or None to give up. `jitter` is a draw from [0, 1)."""
+    if (
+        FAILURES[failure.kind].response not in (Response.RETRY, Response.RECONCILE)
+        or attempts >= policy.max_attempts
+    ):
+        return None
+    backoff = policy.first_delay * 2.0 ** min(attempts - 1, 32) * (1 + jitter) / 2
+    delay = max(backoff, failure.retry_after or 0.0)
+    return delay if elapsed + delay <= policy.max_total_seconds else None

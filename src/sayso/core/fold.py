@@ -10,7 +10,7 @@ from typing import Any, get_type_hints
 from sayso.core import events as e
 from sayso.core.budgets import Budget, Spent, Usage
 from sayso.core.errors import IntegrityError
-from sayso.core.failures import MAX_REVISIONS, Failure, FailureClass, Response
+from sayso.core.failures import FAILURES, MAX_REVISIONS, Failure, FailureClass, Response
 from sayso.core.history import size_of
 from sayso.core.model import Call, Feedback, Message, Reply, ToolResult, UserMessage
 from sayso.core.state import CallState, Ending, Phase, State, Tries
@@ -340,7 +340,7 @@ def _land(state: State, call: CallState) -> None:
 
 def _fail(state: State, call: CallState, failure: Failure) -> None:
     """Follow the failure table."""
-    tool, response = call.proposal.tool, failure.rule.response
+    tool, response = call.proposal.tool, FAILURES[failure.kind].response
     gone = failure.is_outage
     if response is Response.ADJUST:
         state.bad_arguments.setdefault(tool, set()).add(call.step)
@@ -353,7 +353,7 @@ def _fail(state: State, call: CallState, failure: Failure) -> None:
         pass  # `decide` names the budget, if it is this run's and not only its child's.
     elif response is Response.STOP:
         if not (failure.kind is FailureClass.DENIED and state.started.continue_after_denial):
-            _end(state, failure.rule.status, f"{tool}: {failure.message}")
+            _end(state, FAILURES[failure.kind].status, f"{tool}: {failure.message}")
     elif gone and call.cleared and call.cleared.required:
         _end(state, RunStatus.ADAPTER_FAILED, f"{tool} is required, and failed: {failure.message}")
     _close(state, call, failure=failure)

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import asdict, replace
 
 from sayso.core import events as e
-from sayso.core.approvals import Effect, Preview
+from sayso.core.approvals import Effect, Preview, changes_between
 from sayso.core.failures import Failure, FailureClass
 from sayso.core.text import clip
 from sayso.core.values import canonical
@@ -80,7 +80,7 @@ async def recheck_the_preconditions(ticket: Ticket) -> Failure | None:
     effect = await _describe(ticket)
     if isinstance(effect, Failure):
         return effect
-    changes = effect.changes_since(request.preview.effect)
+    changes = changes_between(request.preview.effect, effect)
     return ask_again(*changes) if changes else None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from sayso.core import events as e
-from sayso.core.budgets import Spent
+from sayso.core.budgets import Spent, share_of
 from sayso.core.decide import Delegate, Stop
 from sayso.core.errors import IntegrityError
 from sayso.core.failures import Failure, FailureClass
@@ -100,7 +100,7 @@ async def _advance(
     elif setup is NO_AGENT or run.state.ending or not call.cleared:
         return None
     else:
-        limits = setup.limits.within(started.limits, run.state.spent)
+        limits = share_of(started.limits, run.state.spent, setup.limits)
         opening = setup.opening(
             name, call.cleared.arguments["request"], started.principal, limits=limits, parent=parent.id
         )

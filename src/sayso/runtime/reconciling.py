@@ -1,6 +1,7 @@
 """Finding out what came of a write. A missing receipt proves nothing: it may still be on its way."""
 
 from sayso.core import events as e
+from sayso.core.budgets import no_attempt_left
 from sayso.core.decide import Reconcile
 from sayso.core.failures import Failure
 from sayso.runtime import approvals, gate, sending
@@ -50,7 +51,7 @@ async def _may_go_again(ticket: Ticket) -> bool:
     call, state = ticket.state, ticket.run.state
     if not (ticket.tool.deduplicates and call.first_sent and call.first_sent.deduplicated):
         return False
-    if call.tries.retry_at is None or state.ending or state.started.limits.forbid_an_attempt(state.spent):
+    if call.tries.retry_at is None or state.ending or no_attempt_left(state.started.limits, state.spent):
         return False
     # Its preconditions are not rechecked, since its own first attempt may have changed them.
     if approvals.authenticate_the_approver(ticket) or approvals.match_the_fingerprint(ticket):

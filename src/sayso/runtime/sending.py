@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from sayso.core import events as e
-from sayso.core.failures import Failure, FailureClass, ToolError
+from sayso.core.failures import FAILURES, Failure, FailureClass, ToolError
 from sayso.core.values import Json
 from sayso.runtime.deadlines import NOT_CALLED, Outcome
 from sayso.runtime.isolation import UndeclaredError
@@ -78,7 +78,7 @@ async def receipt(ticket: Ticket, value: object) -> tuple[Json, bool]:
 def _surely_not_applied(outcome: Outcome, failure: Failure) -> bool:
     """Only the tool can say so, with a `ToolError`. Any other exception may follow the effect."""
     declared = isinstance(outcome.error, ToolError) and not isinstance(outcome.error, UndeclaredError)
-    return (declared or outcome is NOT_CALLED) and not failure.rule.may_have_landed
+    return (declared or outcome is NOT_CALLED) and not FAILURES[failure.kind].may_have_landed
 
 
 def _record_unknown(ticket: Ticket, failure: Failure, outcome: Outcome) -> None:

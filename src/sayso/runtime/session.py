@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sayso import settings
 from sayso.core import events as e
-from sayso.core.failures import Failure, FailureClass
+from sayso.core.failures import Failure, FailureClass, retry_delay
 from sayso.core.principal import Principal
 from sayso.core.state import State, Tries
 from sayso.runtime.deadlines import Outcome, within
@@ -117,5 +117,5 @@ class Session:
         """When to try again, or None to give up. Every retry is decided here."""
         left = self.seconds_left
         elapsed = self.state.started.limits.max_seconds - left - tries.since
-        delay = self.setup.config.retry.delay(failure, tries.count, elapsed, _jitter())
+        delay = retry_delay(self.setup.config.retry, failure, tries.count, elapsed, _jitter())
         return None if delay is None or delay >= left else self.now() + delay

@@ -10,7 +10,7 @@ from typing import Any, NoReturn, TypeAlias
 
 from sayso.core.errors import SaysoError
 from sayso.core.events import Access, RunStarted
-from sayso.core.failures import Response
+from sayso.core.failures import FAILURES, Response
 from sayso.core.model import Call
 from sayso.core.principal import Principal
 from sayso.core.result import Run
@@ -32,7 +32,7 @@ def answer_of(call: Run) -> str | None:
     if not (call.status.is_final and call.results):
         return None
     failure = call.results[0].failure
-    return None if failure and failure.rule.response is Response.STOP else call.results[0].text
+    return None if failure and FAILURES[failure.kind].response is Response.STOP else call.results[0].text
 
 
 def _proposed(call: Run) -> Call | None:
