@@ -18,9 +18,13 @@ _IDENTITY = ("roles", "groups", "tenant")  # Changing folder must not override w
 # Every setting, so that `sayso doctor` can point out a misspelt one. docs/settings.md explains them.
 NAMES = """
     home config cache tenant roles groups costs app key_file lease_seconds retention_days
-    slots reserved_slots backlog database_url parse_seconds parse_megabytes threads
+    slots reserved_slots overall_slots backlog database_url parse_seconds parse_megabytes threads
     embedder reranker reader entailer multilingual_embedder multilingual_reranker
     model judge llm llm_context_tokens llm_max_output_tokens llm_input_price llm_output_price
+    openai_url openai_key anthropic_url anthropic_key ollama_url ollama_key compatible_url compatible_key
+    zone service_label prometheus prometheus_token prometheus_at_once prometheus_per_second prometheus_seconds
+    loki loki_token loki_at_once loki_per_second loki_seconds loki_tenant loki_page_lines
+    host port url requests_per_minute webhook_url webhook_secret oidc oidc_secret destinations sources
 """.split()  # noqa: SIM905
 
 
