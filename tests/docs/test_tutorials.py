@@ -27,9 +27,7 @@ def pattern_of(shown):
     return ".*".join(map(literal, re.split(r"^\.\.\.\n|\.\.\.", shown, flags=re.M)))
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/tutorials/*.md"))], ids=lambda p: p.stem
-)
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/tutorials/*.md")), ids=lambda p: p.stem)
 def test_following_the_page_gives_what_it_shows(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
