@@ -75,6 +75,7 @@ def peer_build(work, python):
 def compare(work, python):
     """The engines take turns at each query, so that whatever else the machine does falls on both."""
     exact = corpus.exact_neighbours(size(work), 10)
+    warm(work / "home", work / "lancedb")
     commands = {"sayso": (sys.executable, __file__, work, "serve")}
     for name, settings in PEER_SETTINGS.items():
         commands[f"lancedb, {name}"] = (python, PEER, "serve", work / "lancedb", *settings)
@@ -90,17 +91,25 @@ def compare(work, python):
         report(name, [turn[name] for turn in turns], exact)
 
 
+def warm(*folders):
+    """Read both engines' files once, or the figures would show which of them the system happens to cache."""
+    for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
+        with path.open("rb", buffering=0) as stream:
+            while stream.read(2**24):
+                pass
+
+
 def ask(engine, query):
     print(query, file=engine.stdin, flush=True)
     return json.loads(engine.stdout.readline()) | {"megabytes": engine.memory_info().rss / 1e6}
 
 
 def report(engine, answers, exact):
-    first, *warm = (answer["ms"] for answer in answers)
+    first, *later = (answer["ms"] for answer in answers)
     recall = mean(
         len(true & set(one["nearest"])) / len(true) for true, one in zip(exact, answers, strict=True)
     )
-    figures = {"first_ms": first, "median_ms": median(warm), "p95_ms": quantiles(warm, n=20)[-1]}
+    figures = {"first_ms": first, "median_ms": median(later), "p95_ms": quantiles(later, n=20)[-1]}
     figures["megabytes"] = max(answer["megabytes"] for answer in answers)
     print(
         json.dumps(

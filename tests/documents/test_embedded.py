@@ -1,5 +1,6 @@
 """What is particular to an index in a folder: its files, and harm to them."""
 
+import os
 import shutil
 import sqlite3
 from contextlib import closing, suppress
@@ -10,7 +11,7 @@ import pytest
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.documents.catalog import Catalog
 from sayso.documents.filters import Filters
-from sayso.documents.index.embedded import storage, vectors
+from sayso.documents.index.embedded import database, storage, vectors
 from sayso.documents.index.types import Scope
 
 NOTES = {
@@ -66,6 +67,22 @@ def test_a_large_index_gives_a_restricted_reader_the_same_matches_by_its_quicker
     monkeypatch.setattr(storage, "_LARGE", 0)
     assert [matches(groups) for groups in ((), ("hr",))] == usual
     assert usual[0][1] == [True, True, False, False]
+
+
+def test_a_kept_connection_sees_changes_and_does_not_outlive_its_index(folder, ada, monkeypatch):
+    def sources():
+        return [one.source for one in collection.sources(ada)]
+
+    monkeypatch.setattr(database, "_PAGES_WORTH_KEEPING", 0)
+    collection = folder.write(NOTES).open()
+    assert sources() == ["backup", "rota"]
+    (folder.path / "rota.md").unlink()
+    folder.open().purge()
+    assert sources() == ["backup"]
+    if os.name == "posix":  # Elsewhere an open file cannot be deleted.
+        shutil.rmtree(index_of(folder))
+        folder.write({"new.md": "New."}).open().refresh()
+        assert sources() == ["backup", "new"]
 
 
 def test_a_purge_leaves_no_trace_of_removed_text_in_any_overlapping_index(folder, home):

@@ -3,8 +3,9 @@
 import json
 import re
 import sqlite3
+import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +19,9 @@ from sayso.documents.index.types import Vectors
 
 FORMAT = 1
 _BUSY_SECONDS = 60
+# About 40 MB. The inner pages of a smaller record are too few to be worth an open file.
+_PAGES_WORTH_KEEPING = 10_000
+_CACHE_KILOBYTES = 32_000
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 
 
@@ -79,17 +83,71 @@ def _with_lists(query: str) -> str:
 @contextmanager
 def connect(folder: Path) -> Iterator[Database]:
     """A connection for one piece of work. What it has not committed at the end is rolled back."""
-    try:
-        path = folder / "record.sqlite"
-        if not path.exists():
-            _create(path)
-        with closing(sqlite3.connect(path, _BUSY_SECONDS, isolation_level="IMMEDIATE")) as connection:
-            db = Database(connection)
-            _check_format(db, folder)
-            connection.executescript(
-                "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST"
-            )
+    with _explained(folder), closing(_open(folder)) as connection:
+        yield _checked(connection, folder)
+
+
+class Snapshots:
+    """Lends connections for reading, and keeps one between searches with the upper pages of its B-trees."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._spare: list[tuple[int, sqlite3.Connection]] = []
+        """With the inode that it has open, since an index may be removed and made again."""
+        weakref.finalize(self, _close_all, self._spare)
+
+    @contextmanager
+    def lend(self) -> Iterator[Database]:
+        with _explained(self._folder), ExitStack() as unless_kept:
+            inode, connection = self._take()
+            unless_kept.callback(connection.close)
+            db = _checked(connection, self._folder)
+            db.execute("BEGIN")
             yield db
+            connection.rollback()
+            if not self._spare and db.value("PRAGMA page_count") > _PAGES_WORTH_KEEPING:
+                unless_kept.pop_all()
+                self._spare.append((inode, connection))
+
+    def _take(self) -> tuple[int, sqlite3.Connection]:
+        inode = 0
+        with suppress(OSError):
+            inode = (self._folder / "record.sqlite").stat().st_ino
+        with suppress(IndexError):
+            opened, connection = self._spare.pop()
+            if opened == inode != 0:
+                return inode, connection
+            connection.close()
+        connection = _open(self._folder)
+        connection.execute(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+        return inode, connection
+
+
+def _close_all(spare: list[tuple[int, sqlite3.Connection]]) -> None:
+    for _, connection in spare:
+        connection.close()
+
+
+def _open(folder: Path) -> sqlite3.Connection:
+    path = folder / "record.sqlite"
+    if not path.exists():
+        _create(path)
+    return sqlite3.connect(path, _BUSY_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False)
+
+
+def _checked(connection: sqlite3.Connection, folder: Path) -> Database:
+    db = Database(connection)
+    _check_format(db, folder)
+    connection.executescript(
+        "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST"
+    )
+    return db
+
+
+@contextmanager
+def _explained(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except sqlite3.DatabaseError as error:
         if getattr(error, "sqlite_errorname", "").startswith(_DAMAGED):
             raise damaged(folder, error) from error

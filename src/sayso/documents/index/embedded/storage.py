@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +29,7 @@ class Folder(Storage[Database]):
     def __init__(self, path: Path) -> None:
         self._path = self.scratch = path
         self.key, self.place = path.name, str(path)
+        self._snapshots = database.Snapshots(path)
         self._cache: _Cache | None = None
 
     def exists(self) -> bool:
@@ -46,11 +48,8 @@ class Folder(Storage[Database]):
     def connect(self) -> AbstractContextManager[Database]:
         return database.connect(self._path)
 
-    @contextmanager
-    def snapshot(self) -> Iterator[Database]:
-        with self.connect() as db:
-            db.execute("BEGIN")
-            yield db
+    def snapshot(self) -> AbstractContextManager[Database]:
+        return self._snapshots.lend()
 
     @contextmanager
     def exclusively(self, work: Work, patience: float | None) -> Iterator[Database]:
@@ -135,10 +134,14 @@ class _Finder:
         if not self._within:
             return self._cache.words.best(clauses, None, limit)
         mask = self._mask()
-        depth = round(_MARGIN * limit * total / (np.count_nonzero(mask) + 1)) + _SPARE
+        depth = round(_MARGIN * limit * total / (self._passages + 1)) + _SPARE
         found = self._cache.words.best(clauses, None, depth) if depth <= _DEEPEST else {}
         kept = [(number, score) for number, score in found.items() if number < total and mask[number]]
         return dict(kept[:limit]) if len(kept) >= limit or 0 < len(found) < depth else None
+
+    @cached_property
+    def _passages(self) -> int:
+        return int(np.count_nonzero(self._mask()))
 
     def _mask(self) -> vectors.Mask:
         masks, reach = self._cache.masks, self._reach

@@ -24,8 +24,8 @@ Mask = NDArray[np.bool_]
 
 # This many vectors load in about the time that importing Faiss takes.
 EXACT_UP_TO = 30_000
-# Candidates taken from the sketch for each result that is wanted. Recall at a million is 0.99.
-_OVERSAMPLING = 3
+# Candidates taken from the sketch for each result that is wanted. Each costs a read of the record.
+_OVERSAMPLING = 2
 # The sketch's code books are trained on a sample, and again whenever the index has grown this much.
 _TRAINING_SAMPLE = 4000
 _OUTGROWN = 10

@@ -16,18 +16,18 @@ from sayso.documents.index.reach import JOINED, Reach
 from sayso.documents.index.types import Clauses, Phrase, Vectors
 
 _K1, _B = 1.2, 0.75
-# Scoring takes about ten microseconds a passage, so this many take a fifth of a second.
+# Scoring takes some tens of microseconds a passage, so this many take under a second.
 MOST_SCORED = 20_000
 _SCORE = f"""{_K1 + 1} * ((
     SELECT coalesce(sum(
         (CAST(:term_weights AS float8[]))[array_position(CAST(:terms AS text[]), lexeme)]
         * cardinality(positions) / (cardinality(positions) + damping)), 0)
     FROM unnest(ts_filter(setweight(terms, 'A', CAST(:terms AS text[])), '{{A}}'))
-) + (
-    SELECT coalesce(sum(weight), 0) / (1 + damping)
+) + CASE WHEN terms @@ CAST(:any_phrase AS tsquery) THEN (
+    SELECT sum(weight) / (1 + damping)
     FROM unnest(CAST(:phrases AS tsquery[]), CAST(:phrase_weights AS float8[])) AS given (phrase, weight)
     WHERE terms @@ phrase
-))"""
+) ELSE 0 END)"""
 
 
 class Search:
@@ -89,7 +89,8 @@ class Search:
                 SELECT passage, document, terms, {_K1 * (1 - _B)} + {_K1 * _B} * length / :average AS damping
                 FROM {self._matching}
             ) AS matching ORDER BY score DESC, passage LIMIT :limit""",
-            any=_any(required),
+            any=_any(_not_implied(set(required))),
+            any_phrase=" | ".join(phrases) or None,
             terms=list(terms),
             term_weights=list(terms.values()),
             phrases=list(phrases),
@@ -118,6 +119,11 @@ class Search:
 
 def _idf(holders: int, passages: int) -> float:
     return math.log(1 + (passages - holders + 0.5) / (holders + 0.5))
+
+
+def _not_implied(phrases: set[Phrase]) -> list[Phrase]:
+    """A passage that holds a phrase holds each of its words, so one of those will do to find it."""
+    return [one for one in phrases if len(one) == 1 or not any((term,) in phrases for term in one)]
 
 
 def _any(phrases: Iterable[Phrase]) -> str:
