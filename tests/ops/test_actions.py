@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -126,6 +127,34 @@ def test_cancelling_needs_a_filter_and_names_each_run_that_it_missed(shop):
         {"run_id": "waiting", "status": "cancelled", "problem": None},
         {"run_id": "ended", "status": "completed", "problem": "it had already ended"},
     ]
+
+
+def test_an_empty_filter_does_not_mean_every_run(shop):
+    shop.pause("waiting")
+
+    for flag in ("--owner", "--tool", "--agent", "--group", "--token", "--revision"):
+        assert "is empty" in ops("cancel", flag, "", exit=2)
+    assert Runs().get("waiting").status is RunStatus.AWAITING_APPROVAL
+
+
+def test_a_secret_given_for_a_tokens_id_is_neither_shown_nor_recorded(shop):
+    secret = json.loads(command("tokens", "create", "dana", "--json").stdout)["token"]
+
+    assert secret not in ops("affected", "--token", secret, exit=2) + ops("audit", "--json")
+
+
+def test_a_slip_in_reconciling_does_not_look_like_a_settled_write(shop):
+    shop.leave_in_doubt("r")
+
+    assert "no run 'typo'" in ops("reconcile", "typo", exit=2)
+    assert "give --applied" in ops("reconcile", "r", "--receipt", "8841", exit=2)
+    assert "Run r:" in ops("reconcile", "r")
+
+
+def test_an_export_redacts_the_operators_reasons_too(shop):
+    shop.refund("r")
+
+    assert "cy@example.com" not in ops("export", "r", "--reason", "cy@example.com complained")
 
 
 def test_a_notice_that_was_not_delivered_is_not_reported_as_sent(shop, monkeypatch):

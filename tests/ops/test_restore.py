@@ -6,6 +6,7 @@ import sys
 import threading
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from ops.shop import DANA, ELI, command, lose_the_store, ops, ops_json, token_for, work
@@ -180,6 +181,44 @@ def test_a_session_that_was_signed_out_does_not_come_back(shop):
     assert identities.holder_of(secret, Kind.SESSION) is None
 
 
+def test_someone_who_signed_in_and_was_removed_after_the_backup_stays_out(shop):
+    store = Runs()._host.store
+    identities, dana = Identities(store.db), Principal("dana", roles=["asker"])
+    ops("backup", "copy")
+    assert identities.vouch(dana, "subject-1")
+    ops("revoke", "--user", "dana")
+
+    ops("restore", "copy")
+
+    assert not identities.vouch(dana, "subject-1")
+
+
+def test_a_restore_in_place_that_is_cut_short_does_everything_at_the_next_try(shop, home, monkeypatch):
+    token, holder = token_for("dana")
+    ops("backup", "copy")
+    ops("revoke", token)
+    Path("audit.json").write_text(ops("audit", "--json"))
+    lose_the_store(home)
+    shutil.copy("copy/runs.sqlite", home)
+    with monkeypatch.context() as patch:
+        patch.setattr(Identities, "revoke", Mock(side_effect=OSError("the disk is full")))
+        ops("restore", "--in-place", "--audit", "audit.json", exit=2)
+
+    ops("restore", "--in-place", "--audit", "audit.json")
+
+    assert holder() is None and ops_json("audit")["intact"]
+
+
+def test_a_backups_reason_stays_in_its_authors_tenant(shop):
+    otto = Principal("otto", "north", roles=["operator"])
+    Runs().switch("pay", on=False, principal=otto)
+
+    ops("backup", "copy", "--reason", "before erasing dana")
+
+    here, there = (Runs().audit(principal=who).actions[-1] for who in (None, otto))
+    assert (here.reason, there.kind, there.reason) == ("before erasing dana", "backup", "")
+
+
 def test_erasing_again_spares_what_the_user_wrote_after_coming_back(shop):
     dana = Principal("dana", roles=["operator"])
     Runs().switch("mail", on=False, reason="before", principal=dana)
@@ -247,13 +286,15 @@ def test_a_new_machine_needs_the_key_and_gets_the_collections_with_their_rules(s
 def test_a_bad_backup_is_refused_and_nothing_is_lost(shop, home):
     ops("backup", "copy")
     shop.refund("r")
-    for name in ("newer", "cut"):
+    for name in ("newer", "cut", "keyed"):
         shutil.copytree("copy", name)
+    Path("keyed/signing.key").write_bytes(b"\xff not a key")
     Path("newer/backup.json").write_text('{"format": 2}')
     Path("cut/runs.sqlite").write_bytes(Path("copy/runs.sqlite").read_bytes()[:9000])
 
     assert "upgrade Sayso" in ops("restore", "newer", exit=2)
     assert "damaged" in ops("restore", "cut", exit=2)
+    assert "signing key is damaged" in ops("restore", "keyed", exit=2)
     assert "not a backup" in ops("restore", "nowhere", exit=2)
     assert "--in-place" in ops("restore", exit=2)
     assert "overwrites nothing" in ops("backup", "copy", exit=2)

@@ -35,6 +35,16 @@ class Scope:
     since: float | None = None
     """Leaves out runs that had ended by then, in seconds since 1970."""
 
+    def __post_init__(self) -> None:
+        """An unset shell variable must not widen a scope, nor a pasted secret reach the audit."""
+        for name, value in asdict(self).items():
+            if value == "":
+                raise SaysoError(f"the {name} to look for is empty; name one, or leave that filter out")
+        if self.token and not self.token.startswith("tok-"):
+            raise SaysoError("a token is named by its id, tok-…, and never by its secret; see `sayso tokens`")
+        if self.revision and "@" not in self.revision:
+            raise SaysoError(f"{self.revision!r} does not name a revision; write it as AGENT@REVISION")
+
     def __str__(self) -> str:
         given = asdict(self) | {"runs": ",".join(self.runs), "since": self.since and round(self.since)}
         return " ".join(f"{name}={value}" for name, value in given.items() if value) or "all"
@@ -65,7 +75,7 @@ def affected(runs: Runs, by: Principal | None, scope: Scope) -> list[Affected]:
     """The oldest first."""
     operator = runs._host.operator(by, "list affected runs")
     found = select(runs._host.store, operator.tenant, scope)
-    actions.record(runs._host.store, operator, "list", str(scope), runs=len(found))
+    actions.record(runs._host.store, operator, "list", str(scope), found=len(found))
     return found
 
 
@@ -122,8 +132,6 @@ def _send(hook: Webhook, operator: Principal, message: str, theirs: list[Affecte
 
 
 def _entries(store: Store, tenant: str, scope: Scope, statuses: Sequence[str]) -> dict[int, Entry]:
-    if scope.revision and "@" not in scope.revision:
-        raise SaysoError(f"{scope.revision!r} does not name a revision; write it as AGENT@REVISION")
     for run_id in scope.runs:
         if (record := store.find(tenant, storable(run_id))) is None or record.root:
             raise NotFoundError(f"tenant {tenant} has no run {run_id!r}; `sayso runs` lists them")

@@ -55,7 +55,11 @@ def carry_out(runs: Runs, operator: Principal, user: str, *, everywhere: bool) -
     actions.erase_reasons(store, tenant, user)
     own = list(catalog.newest_first(store.db, tenant, owner=user))
     others = [store.record(no) for no in sorted(involvement.quoting(store.db, tenant, user))]
-    ended = [run for run in others if everywhere and _has_ended(run)]
+    ended = [
+        run for run in others if everywhere and _has_ended(run) and not checkpoints.still_needs(store.db, run)
+    ]
+    for run in ended:
+        checkpoints.erase_with(store.db, run)
     unsettled = wipe(runs, operator, [*own, *ended])
     return Erasure(
         erased=sum(run.kept == Kept.WHOLE for run in [*own, *ended]) - len(unsettled),
@@ -89,7 +93,7 @@ def _is_known(store: Store, tenant: str, user: str) -> bool:
         or Identities(store.db).person(tenant, user)
         or any(user in (action.actor, action.subject) for action in done)
         or involvement.quoting(store.db, tenant, user)
-        or store.db.rows("SELECT 1 FROM checkpoints WHERE tenant = ? AND owner = ?", tenant, user)
+        or checkpoints.has_any(store.db, tenant, user)
     )
 
 

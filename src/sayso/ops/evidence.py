@@ -1,6 +1,6 @@
 """Taking a run out of the store: as evidence for a review, or as a case that keeps a fault from returning."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from sayso import traces
@@ -34,7 +34,7 @@ def export(runs: Runs, by: Principal | None, run_id: str, reason: str = "") -> R
         "timeline": list(traces.timeline(run)),
         "events": traces.records(run),
         "passages": [redact(asdict(entry)) for entry in manifest(run)] if run.agent == "research" else [],
-        "actions": [action_as_json(action) for action in done if _bears_on(action, run)],
+        "actions": [action_as_json(_redacted(action)) for action in done if _bears_on(action, run)],
         "problems": problems,
     }
 
@@ -61,9 +61,12 @@ def action_as_json(action: Action) -> Row:
     return asdict(action) | {"at": moment(action.at)}
 
 
+def _redacted(action: Action) -> Action:
+    return replace(action, reason=redact(action.reason))
+
+
 def _bears_on(action: Action, run: Run) -> bool:
     """It names the run, or turned a switch while the run was live."""
-    listed = action.details.get("runs")
     ended = run.events[-1].at if run.status.is_final else action.at
     meanwhile = action.kind == "switch" and run.events[0].at <= action.at <= ended
-    return meanwhile or action.subject == run.id or (isinstance(listed, list) and run.id in listed)
+    return meanwhile or action.subject == run.id or run.id in action.details.get("runs", ())

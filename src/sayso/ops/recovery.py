@@ -56,13 +56,15 @@ def recover(
     """If `known` records the taking of that backup, it comes from the store that went on from there."""
     store = runs._host.store
     epochs.begin(store.db)
-    later = actions.adopt(store, known)
+    later = actions.continuing(store, known)
+    tenants = sorted({*_tenants(store, operator), *(row.tenant for row in later)})
     standings = [
         _catch_up(
             runs, replace(operator, tenant=tenant), [row.action for row in later if row.tenant == tenant]
         )
-        for tenant in _tenants(store, operator)
+        for tenant in tenants
     ]
+    actions.adopt(store, later)  # Last, so that a restore which is cut short does them all at the next try.
     return Recovery(
         any(backup_id and row.action.details.get("made") == backup_id for row in later), standings
     )
@@ -71,9 +73,10 @@ def recover(
 def record_everywhere(
     store: Store, by: Principal, kind: str, subject: str, reason: str, **details: Json
 ) -> None:
-    """What is done to the whole store is in each tenant's audit."""
+    """What is done to the whole store is in each tenant's audit. The reason stays in its author's."""
     for tenant in _tenants(store, by):
-        actions.record(store, replace(by, tenant=tenant), kind, subject, reason, **details)
+        said = reason if tenant == by.tenant else ""
+        actions.record(store, replace(by, tenant=tenant), kind, subject, said, **details)
 
 
 def _catch_up(runs: Runs, operator: Principal, later: list[Action]) -> Standing:
@@ -102,10 +105,16 @@ def _switch(runs: Runs, operator: Principal, action: Action) -> None:
 
 
 def _revoke(runs: Runs, operator: Principal, action: Action) -> None:
-    identities = Identities(runs._host.store.db)
-    end = identities.revoke if action.kind == credentials.REVOKE else identities.remove
     with suppress(NotFoundError):  # It came after the backup too.
-        end(operator.tenant, action.subject)
+        Identities(runs._host.store.db).revoke(operator.tenant, action.subject)
+
+
+def _remove(runs: Runs, operator: Principal, action: Action) -> None:
+    """Someone who first signed in after the backup needs a row, or their provider would let them back in."""
+    identities = Identities(runs._host.store.db)
+    if identities.person(operator.tenant, action.subject) is None:
+        identities.admit(operator.tenant, action.subject, (), ())
+    identities.remove(operator.tenant, action.subject)
 
 
 def _admit(runs: Runs, operator: Principal, action: Action) -> None:
@@ -136,7 +145,7 @@ def _named_in(action: Action, store: Store, tenant: str) -> list[Record]:
 _AGAIN: dict[str, Callable[[Runs, Principal, Action], list[str] | None]] = {
     "switch": _switch,
     credentials.REVOKE: _revoke,
-    credentials.REMOVE: _revoke,
+    credentials.REMOVE: _remove,
     people.ADMIT: _admit,
     paused.CANCEL: _cancel,
     "forget": _forget,

@@ -1,13 +1,12 @@
 """Telling another system that something happened, signed as the Standard Webhooks specification has it."""
 
 import base64
-import binascii
 import hashlib
 import hmac
 import json
+import re
 import time
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from sayso import settings
 from sayso.core.errors import SaysoError
@@ -28,7 +27,7 @@ class Webhook:
     def configured(cls) -> "Webhook | None":
         if not (url := settings.setting("webhook_url")):
             return None
-        if not url.startswith(("http://", "https://")) or not urlsplit(url).hostname:
+        if not re.match(r"https?://[^/?#\s]", url):
             raise SaysoError("webhook_url is no web address; give one that starts with https://")
         return cls(url, _key(settings.setting("webhook_secret") or ""))
 
@@ -59,7 +58,7 @@ class Webhook:
 def _key(secret: str) -> bytes:
     try:
         key = base64.b64decode(secret[len(_ENCODED) :]) if secret.startswith(_ENCODED) else secret.encode()
-    except binascii.Error:
+    except ValueError:
         key = b""
     if len(key) < _SHORTEST_KEY:
         raise SaysoError(

@@ -81,17 +81,27 @@ def verified(store: Store, tenant: str) -> tuple[list[Action], list[str]]:
     return [row.action for row in intact], problems + _unexplained_erasures(intact)
 
 
-def adopt(store: Store, later: Sequence[Row]) -> list[Row]:
-    """Add those of another copy's records that continue this store's chains, and return them."""
-    adopted = []
+def continuing(store: Store, known: Sequence[Row]) -> list[Row]:
+    """Those of another copy's records that continue this store's chains."""
+    later, heads = [], {tenant: _head(store, tenant) for tenant in {row.tenant for row in known}}
+    for row in known:
+        length, before = heads[row.tenant]
+        if row.seq == length + 1 and _follows(store.keys, before, row):
+            heads[row.tenant] = row.seq, _seal(store.keys, row)
+            later.append(row)
+    return later
+
+
+def adopt(store: Store, later: Sequence[Row]) -> None:
+    """Add what `continuing` gave. It may be from before an erasure, so the erased reasons go again."""
     with store.db.transaction(flush=True):
         for row in later:
-            length, before = _head(store, row.tenant)
-            if row.seq == length + 1 and _follows(store.keys, before, row):
-                _claim(store, row.tenant)
-                _insert(store, row)
-                adopted.append(row)
-    return adopted
+            _claim(store, row.tenant)
+            _insert(store, row)
+        for row in later:
+            if row.action.kind == ERASE:
+                erase_reasons(store, row.tenant, row.action.subject)
+    store.db.scrub()
 
 
 def erase_reasons(store: Store, tenant: str, actor: str) -> None:

@@ -5,6 +5,7 @@ Indexes are left out, since they are built again from the documents.
 
 import json
 import os
+import re
 import secrets
 import shutil
 import sqlite3
@@ -102,8 +103,14 @@ def is_in_use(home: Path, db: Database) -> bool:
 
 
 def add_keys(source: Path, target: Path) -> None:
-    have = target.read_text("utf-8-sig").split() if target.exists() else []
-    if more := [key for key in source.read_text("utf-8-sig").split() if key not in have]:
+    """One bad line would make all of the target's keys unreadable."""
+    have = target.read_text("utf-8-sig", "replace").split() if target.exists() else []
+    offered = source.read_text("utf-8-sig", "replace").split()
+    if not all(re.fullmatch(r"[0-9a-fA-F]{64}", key) for key in offered):
+        raise SaysoError(
+            f"{source}: the backup's signing key is damaged; remove it, or put a good copy there"
+        )
+    if more := [key for key in offered if key not in have]:
         target.touch(mode=0o600)
         with target.open("a") as file:
             file.write("\n" * bool(have) + "".join(f"{key}\n" for key in more))
@@ -144,7 +151,7 @@ def scratch(parent: Path) -> Iterator[Path]:
 
 
 def _contents(database: Path) -> tuple[int, list[str]]:
-    keys = "SELECT key_id FROM runs UNION SELECT key_id FROM actions"
+    keys = " UNION ".join(f"SELECT key_id FROM {table}" for table in ("runs", "actions", "checkpoints"))
     keys += " UNION SELECT value FROM meta WHERE name = 'key_id'"
     with _opened(database, "ro") as db:
         (runs,) = db.execute("SELECT count(*) FROM runs WHERE root IS NULL AND kept != 'pruned'").fetchone()

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 from sayso.core.errors import IntegrityError, SaysoError
 from sayso.core.values import canonical
 from sayso.store.keys import Key
-from sayso.store.records import LeaseLostError
+from sayso.store.records import LeaseLostError, Record
 
 if TYPE_CHECKING:
     from sayso.store.database import Database
     from sayso.store.journals import Store
 
 _ONE = "tenant = ? AND id = ?"
+_MAKER = f"{_ONE} AND owner = (SELECT owner FROM runs WHERE no = ?)"
 
 
 @dataclass(frozen=True)
@@ -93,6 +94,35 @@ def prune(db: "Database", tenant: str, ended_before: float) -> int:
 def erase(db: "Database", tenant: str, owner: str) -> int:
     """All of a person's, ended or not."""
     return _let_go(db, "tenant = ? AND owner = ?", tenant, owner)
+
+
+def has_any(db: "Database", tenant: str, owner: str) -> bool:
+    return bool(db.rows("SELECT 1 FROM checkpoints WHERE tenant = ? AND owner = ? LIMIT 1", tenant, owner))
+
+
+def still_needs(db: "Database", call: Record) -> bool:
+    """Whether the call is one of a run that has yet to end."""
+    sql = f"SELECT 1 FROM checkpoints WHERE {_MAKER} AND paused = 1 AND content IS NOT NULL"
+    return bool(db.rows(sql, *_maker_of(call)))
+
+
+def erase_with(db: "Database", call: Record) -> None:
+    """The run that made the call, if one did, holds a copy of its result."""
+    _let_go(db, _MAKER, *_maker_of(call))
+
+
+def retire_with(db: "Database", replaced: "Database", call: Record) -> None:
+    """Keep the id of the run that made the call, if only the replaced store has it, from running again."""
+    columns = "tenant, id, owner, key_id, signature, updated_at"
+    found = replaced.rows(f"SELECT {columns} FROM checkpoints WHERE {_MAKER}", *_maker_of(call))
+    db.change_many(
+        f"INSERT INTO checkpoints ({columns}) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", found
+    )
+
+
+def _maker_of(call: Record) -> tuple[str, str, int]:
+    """A call's id is its run's, a colon and a suffix."""
+    return call.tenant, call.id.rpartition(":")[0], call.no
 
 
 def _let_go(db: "Database", where: str, *values: object) -> int:

@@ -3,8 +3,9 @@
 import secrets
 
 from sayso.core.statuses import RunStatus
+from sayso.store import checkpoints
 from sayso.store.database import Database
-from sayso.store.records import Kept, Record
+from sayso.store.records import COLUMNS, Kept, Record
 
 _RESTORED = "restored_through"  # The number of the last run that the backup held.
 
@@ -33,6 +34,8 @@ def retire(db: Database, replaced: Database) -> list[str]:
         f"SELECT {columns} FROM runs WHERE no IN ({writers}) OR kept = 'pruned' ORDER BY no"
     )
     with db.transaction(flush=True):
+        for row in replaced.rows(f"SELECT {COLUMNS} FROM runs WHERE no IN ({writers})"):
+            checkpoints.retire_with(db, replaced, Record(*row))
         return [
             row[1] for row in found if db.change(insert, *row, RunStatus.CANCELLED.value, Kept.PRUNED.value)
         ]

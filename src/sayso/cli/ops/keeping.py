@@ -77,7 +77,10 @@ def restore(
     done = backup.restore(Runs(), None, folder, audit=audit, reason=reason) if folder else None
     found = done.recovery if done else recovery.restore_in_place(Runs(), None, audit=audit, reason=reason)
     if as_json:
-        say_json(asdict(done) if done else {"recovery": asdict(found)})
+        outcome = asdict(done) | {"taken_at": moment(done.taken_at)} if done else {}
+        say_json(
+            outcome | {"recovery": asdict(found) | {"tenants": list(map(_standing_as_json, found.tenants))}}
+        )
     else:
         _say_restored(done, found)
 
@@ -115,6 +118,16 @@ def _chain_in(path: Path) -> list["Row"]:
         return msgspec.convert(content["chain"], list[Row])
     except (ValueError, KeyError, TypeError, msgspec.MsgspecError) as error:
         raise SaysoError(f"{path}: not an audit; give what `sayso ops audit --json` wrote") from error
+
+
+def _standing_as_json(standing: "Standing") -> dict[str, object]:
+    from sayso.ops.evidence import action_as_json
+
+    return asdict(standing) | {
+        "repeated": list(map(action_as_json, standing.repeated)),
+        "not_repeated": list(map(action_as_json, standing.not_repeated)),
+        "tokens": [{"id": id, "name": name} for id, name in standing.tokens],
+    }
 
 
 def _say_restored(done: "Restoration | None", found: "Recovery") -> None:

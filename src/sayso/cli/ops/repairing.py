@@ -103,6 +103,8 @@ def reconcile(
 
     agent = load_app(app) if app else None
     runs = agent.runs if agent else Runs()
+    if receipt is not None and not applied:
+        raise SaysoError("a receipt says that the write took effect; give --applied with it")
     if applied is None:
         _list_doubts(runs, run_id, as_json)
         return
@@ -162,6 +164,9 @@ def _report(handled: list["Handled"], as_json: bool, done: str) -> None:
 
 
 def _list_doubts(runs: "Runs", run_id: str | None, as_json: bool) -> None:
+    run_id = (
+        None if run_id is None else runs.get(run_id).id
+    )  # A misspelt id must not look like a settled run.
     doubts = [doubt for doubt in runs.in_doubt() if run_id in (None, doubt.run_id)]
     if as_json:
         say_json({"writes": [asdict(doubt) for doubt in doubts]})
@@ -171,4 +176,4 @@ def _list_doubts(runs: "Runs", run_id: str | None, as_json: bool) -> None:
             visible(f"Run {doubt.run_id}: {doubt.call}\n  key: {doubt.key}\n  why: {clip(doubt.reason, 300)}")
         )
     advice = "Look at the destination, then: sayso ops reconcile RUN --applied, or --not-applied"
-    say(f"\n{advice}" if doubts else "No write is in doubt.")
+    say(f"\n{advice}" if doubts else "No write is in doubt, in the runs that you may see.")
