@@ -43,6 +43,16 @@ def test_an_approval_does_not_carry_over_to_other_arguments_or_another_id(send_m
     assert gated.call('{"to": "ada"}', run_id="mail-2").status is RunStatus.AWAITING_APPROVAL and not sent
 
 
+def test_the_order_of_keys_at_any_depth_does_not_make_it_another_call():
+    def ship(to: dict[str, str]) -> str:
+        """Ship the parcel."""
+
+    first = Gated(ship).call({"to": {"town": "Ely", "street": "Elm Road"}}, run_id="ship-1")
+    again = Gated(ship).call({"to": {"street": "Elm Road", "town": "Ely"}}, run_id="ship-1")
+
+    assert again.interruptions == first.interruptions != ()
+
+
 def test_the_preview_does_not_claim_that_the_application_chose_the_arguments(send_mail):
     shown = str(Gated(send_mail).call({"to": "ada"}, run_id="mail-1").interruptions[0])
 
@@ -70,4 +80,4 @@ for name in ("integrations.mcp", "server.mcp", "integrations.openai_agents"):
 """
     said = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()
 
-    assert said == ['pip install ".[mcp]"', 'pip install ".[mcp]"', 'pip install ".[openai-agents]"']
+    assert said == [f"pip install 'sayso[{extra}]'" for extra in ("mcp", "mcp", "openai-agents")]

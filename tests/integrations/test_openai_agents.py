@@ -30,9 +30,13 @@ from sayso import (
     Runs,
     RunStatus,
     SaysoError,
+    tool,
 )
 from sayso.cli import main
+from sayso.integrations import Gated
 from sayso.integrations.openai_agents import Bridge, sdk_tool
+from sayso.ops.backup import back_up, restore
+from sayso.ops.erasure import erase
 from sayso.store.checkpoints import Slot
 from sayso.testing import FakeClock
 
@@ -201,6 +205,30 @@ def test_a_write_that_needs_no_approval_is_still_made_once(tmp_path, paid):
     assert bridge.resume("r").text == "paid 1 | paid 1 | paid 900" and paid() == ["1", "900"]
 
 
+@pytest.mark.parametrize("turns", [[[pay(1), pay(1)]], [[pay(1)], [pay("1")]]])
+def test_the_same_write_in_one_turn_or_spelt_otherwise_is_made_once(tmp_path, paid, turns):
+    assert payer(tmp_path, *turns, needs_approval=False).run("Pay.").text == "paid 1 | paid 1"
+    assert paid() == ["1"]
+
+
+def test_the_same_write_twice_in_a_turn_is_asked_about_once_unless_repeats_are_meant(tmp_path, paid):
+    bridge = payer(tmp_path, [pay(1), pay(1)])
+    (preview,) = bridge.run("Pay.", run_id="r").interruptions
+    Runs().approve(preview.id)
+
+    assert bridge.resume("r").text == "paid 1 | paid 1" and paid() == ["1"]
+    payer(tmp_path, [pay(2), pay(2)], needs_approval=False, repeatable=True).run("Pay.")
+    assert paid() == ["1", "2", "2"]
+
+
+def test_a_write_that_an_edit_already_made_is_not_made_again(tmp_path, paid):
+    bridge = payer(tmp_path, [pay(500)], [pay(7)], needs_approval=lambda cents: cents > 100)
+    Runs().edit(bridge.run("Pay.", run_id="r").interruptions[0].id, {"cents": 7})
+    Runs().approve(bridge.resume("r").interruptions[0].id)
+
+    assert bridge.resume("r").text == "paid 7 | paid 7" and paid() == ["7"]
+
+
 def test_a_denied_call_ends_the_run_and_leaves_no_approval_open(tmp_path):
     run = payer(tmp_path, [pay(1), pay(2)], authorize=lambda cents: cents == 1).run("Pay.")
 
@@ -231,6 +259,54 @@ def test_a_run_is_its_requesters_and_the_approval_policy_holds(tmp_path, paid):
         Runs().approve(preview.id, principal=sam)
     Runs().approve(preview.id, principal=lee)
     assert bridge.resume("r", principal=lee).status is RunStatus.COMPLETED and paid() == ["500"]
+
+
+def test_holding_the_id_of_one_of_its_calls_does_not_open_a_run(tmp_path):
+    sam, eve = Principal("sam"), Principal("eve")
+    Gated(tool(lambda: "mine", name="own", read_only=True)).call({}, run_id="r:1.1", principal=eve)
+    with pytest.raises(SaysoError, match="taken by another request"):
+        payer(tmp_path).run("Pay.", run_id="r", principal=sam)
+
+    with pytest.raises(NotFoundError):
+        payer(tmp_path).resume("r", principal=eve)
+
+
+def test_a_run_is_closed_to_those_outside_a_group_that_its_requester_gained(tmp_path):
+    sam, groups = Principal("sam"), []
+    runs = Runs(directory=lambda who: replace(who, groups=groups) if who.name == "sam" else who)
+    bridge = payer(tmp_path, [pay(900)], [pay(1)], needs_approval=lambda cents: cents > 100, runs=runs)
+    Runs().approve(bridge.run("Pay.", run_id="r", principal=sam).interruptions[0].id)
+    groups.append("hr")
+
+    assert len(bridge.resume("r", principal=sam).changed) == 2
+    with pytest.raises(NotFoundError):
+        bridge.resume("r")
+
+
+def test_erasing_an_approver_reaches_their_words_in_the_sdks_state_once_its_run_has_ended(tmp_path, home):
+    dana, bridge = Principal("dana", roles=["approver"]), payer(tmp_path, [pay(1)], [pay(2)])
+    Runs().reject(bridge.run("Pay.", run_id="r").interruptions[0].id, "quokka", principal=dana)
+    Runs().approve(bridge.resume("r").interruptions[0].id)
+
+    assert erase(Runs(), None, "dana", everywhere=True).quoting == ["r:1.1"]
+    assert "quokka" in bridge.resume("r").text
+    assert erase(Runs(), None, "dana", everywhere=True).is_complete
+
+    assert not [path for path in home.glob("runs.sqlite*") if b"quokka" in path.read_bytes()]
+
+
+def test_a_run_that_began_after_a_backup_and_wrote_never_runs_again_after_the_restore(tmp_path, paid):
+    runs = Runs()
+    back_up(runs, None, tmp_path / "copy")
+    bridge = payer(tmp_path, [pay(900)], [pay(1)], needs_approval=lambda cents: cents > 100, runs=runs)
+    runs.reject(bridge.run("Pay.", run_id="r").interruptions[0].id, "too much")
+    bridge.resume("r")
+
+    restore(runs, None, tmp_path / "copy")
+
+    with pytest.raises(SaysoError, match="never runs again"):
+        payer(tmp_path, [pay(1)], needs_approval=False).run("Pay.", run_id="r")
+    assert paid() == ["1"]
 
 
 class Client:
@@ -291,8 +367,8 @@ def test_a_tool_behind_a_handoff_is_gated_too(tmp_path):
 
 
 def test_inside_an_agent_that_is_a_tool_a_call_is_gated_or_refused(tmp_path, traces):
-    def outer(tool):
-        inner = canceller(tmp_path, 200, tools=[tool]).as_tool("delegate", "Cancels.")
+    def outer(inner_tool):
+        inner = canceller(tmp_path, 200, tools=[inner_tool]).as_tool("delegate", "Cancels.")
         model = scripted(tmp_path, [("delegate", {"input": "Cancel."})])
         return Bridge(agents.Agent(name="desk", model=model, tools=[inner]))
 

@@ -16,5 +16,5 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        remedy = f'in your clone of Sayso, run: pip install ".[{extra}]"'
+        remedy = f"run: pip install 'sayso[{extra}]'"
         raise MissingExtraError(f"this needs the extra {extra} ({error}); {remedy}") from error

@@ -1,5 +1,6 @@
 """Approvals and effect keys around one function, for a loop that is not Sayso's."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -8,12 +9,13 @@ from sayso.core.errors import SaysoError
 from sayso.core.model import Call
 from sayso.core.principal import Principal
 from sayso.core.result import Run
-from sayso.core.values import Arguments
+from sayso.core.values import Arguments, canonical
 from sayso.integrations.names import GATED
 from sayso.runtime.agent import Agent
 from sayso.runtime.runs import Runs
 from sayso.runtime.sync import wait_for
 from sayso.runtime.tools import Tool, tool
+from sayso.runtime.values import jsonable
 
 
 class Gated:
@@ -46,7 +48,7 @@ class Gated:
                 "a gated call needs a run_id that is the same each time that it is tried; give one"
             )
         if isinstance(arguments, dict):  # A framework that stored them may give them back in another order.
-            arguments = dict(sorted(arguments.items()))
+            arguments = json.loads(canonical(jsonable(arguments)))
         return await self._agent.arun(
             Call(self._tool, arguments), run_id=run_id, principal=principal, deps=deps
         )

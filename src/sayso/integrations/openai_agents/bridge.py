@@ -85,7 +85,8 @@ class Bridge:
             with _holding(slot, fence), suppress(LeaseLostError):
                 outcome = await Holder(self._agent, self.runs, slot, fence, self._untraced(options)).advance()
         stored = self._load(slot, who) or stored
-        return result_of(slot.id, stored, stored.end or outcome, calls_of(self.runs, stored, who))
+        calls = [call.result(who) for call in calls_of(self.runs, stored) if call.is_open_to(who)]
+        return result_of(slot.id, stored, stored.end or outcome, calls)
 
     def _untraced(self, options: dict[str, Any]) -> dict[str, Any]:
         given = options.get("run_config") or RunConfig()
@@ -97,8 +98,11 @@ class Bridge:
         if (content := slot.read()) is None:
             return None
         stored = Checkpoint.decoded(slot.id, content)
-        is_open = access.may_control(viewer, stored.principal) or calls_of(self.runs, stored, viewer)
-        return stored if is_open else None
+        calls = calls_of(self.runs, stored)
+        # A call may have been made with a group that the requester gained after the start.
+        in_scope = all(access.in_scope(viewer, call.started.principal) for call in calls)
+        has_a_part = access.may_control(viewer, stored.principal) or any(c.is_open_to(viewer) for c in calls)
+        return stored if in_scope and has_a_part else None
 
 
 @contextmanager

@@ -43,7 +43,8 @@ class Holder:
     async def advance(self) -> Outcome:
         state, outcome = await self._restored(), self._now.end
         while outcome is None:
-            leg = Leg(self._runs, self._slot.id, self._now.principal, self._released(state), self._calls())
+            calls = {call.id: call for call in self._calls()}
+            leg = Leg(self._runs, self._slot.id, self._now.principal, self._released(state), calls)
             ended = await self._run(leg, state)
             if isinstance(ended, RunResult) and ended.interruptions:
                 state = self._checkpoint(ended)
@@ -122,7 +123,7 @@ class Holder:
         self._now = replace(self._now, spent=Spent(steps=usage.requests, tokens=usage.total_tokens))
 
     def _calls(self) -> list[Run]:
-        return calls_of(self._runs, self._now, self._now.principal)
+        return [call.result(self._now.principal) for call in calls_of(self._runs, self._now)]
 
     def _save(self, **changes: Any) -> None:
         self._now = replace(self._now, **changes)

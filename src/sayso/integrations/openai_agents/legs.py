@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from typing import Any, NoReturn, TypeAlias
 
 from sayso.core.errors import SaysoError
-from sayso.core.events import Access, RunStarted
+from sayso.core.events import Access, RunStarted, ToolAuthorized
 from sayso.core.failures import FAILURES, Response
+from sayso.core.fold import exactly
 from sayso.core.model import Call
 from sayso.core.principal import Principal
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
+from sayso.core.values import Arguments
 from sayso.integrations.gated import Gated
 from sayso.runtime.runs import Runs
 from sayso.runtime.tools import Tool
@@ -35,9 +37,22 @@ def answer_of(call: Run) -> str | None:
     return None if failure and FAILURES[failure.kind].response is Response.STOP else call.results[0].text
 
 
-def _proposed(call: Run) -> Call | None:
+def _as_proposed(call: Run) -> Arguments | str:
     started = call.events[0]
-    return started.proposal if isinstance(started, RunStarted) else None
+    assert isinstance(started, RunStarted) and started.proposal
+    return started.proposal.arguments
+
+
+def _as_cleared(call: Run) -> str | None:
+    """After the gate's defaults and coercions, and any edits."""
+    cleared = [event for event in call.events if isinstance(event, ToolAuthorized)]
+    return exactly(Call(cleared[-1].tool, cleared[-1].arguments)) if cleared else None
+
+
+def _stands(call: Run, tool: Tool) -> bool:
+    """Whether this call's outcome is also that of an identical one."""
+    made_or_open = call.status is RunStatus.COMPLETED or not call.status.is_final
+    return call.status is RunStatus.REJECTED or (made_or_open and not tool.repeatable)
 
 
 @dataclass
@@ -47,8 +62,8 @@ class Leg:
     principal: Principal
     writes: dict[Proposal, str]
     """The writes whose checkpoint is stored, and the run of each."""
-    earlier: list[Run]
-    """The run's calls as they stood when this leg began."""
+    calls: dict[str, Run]
+    """The run's calls so far, by id, as each was last seen."""
     reads: list[str] = field(default_factory=list)
     halted_by: Run | Exception | None = None
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -78,30 +93,18 @@ class Leg:
             raise self.halted_by
 
     async def call(self, tool: Tool, proposal: Proposal, deps: Any) -> str:
-        reads = tool._access is Access.READ
-        if not (reads or tool.repeatable) and (first := self._precedent(tool, proposal)):
-            return first.results[0].text
-        make = self._read if reads else self._write
+        make = self._read if tool._access is Access.READ else self._write
         try:
-            call = await make(Gated(tool, runs=self.runs), proposal, deps)
+            call = await make(tool, proposal, deps)
         except SaysoError as error:
             await self._halt(error)
         return answer if (answer := answer_of(call)) is not None else await self._halt(call)
 
-    def _precedent(self, tool: Tool, proposal: Proposal) -> Run | None:
-        """An earlier turn's very same write, if it was made or rejected. Its answer stands."""
-        same = Call(tool.name, proposal[2] or "")
-        for call in self.earlier:
-            decided = call.status in (RunStatus.COMPLETED, RunStatus.REJECTED) and call.results
-            if decided and call.id not in self.writes.values() and _proposed(call) == same:
-                return call
-        return None
-
-    async def _read(self, gated: Gated, proposal: Proposal, deps: Any) -> Run:
+    async def _read(self, tool: Tool, proposal: Proposal, deps: Any) -> Run:
         self.reads.append(run_id := f"{self.run_id}:r{secrets.token_hex(4)}")
-        return await gated.acall(proposal[2] or "", run_id=run_id, principal=self.principal, deps=deps)
+        return await self._through_the_gate(tool, proposal[2] or "", run_id, deps)
 
-    async def _write(self, gated: Gated, proposal: Proposal, deps: Any) -> Run:
+    async def _write(self, tool: Tool, proposal: Proposal, deps: Any) -> Run:
         if (run_id := self.writes.get(proposal)) is None:
             raise SaysoError(
                 f"{proposal[1]} was approved outside Sayso, so it did not run; leave that to the Bridge"
@@ -109,11 +112,27 @@ class Leg:
         async with self._one_at_a_time:
             if self.halted_by:
                 await asyncio.Future()
-            call = await gated.acall(proposal[2] or "", run_id=run_id, principal=self.principal, deps=deps)
+            arguments: Arguments | str = proposal[2] or ""
+            if run_id not in self.calls and (first := self._precedent(tool, arguments)):
+                run_id, arguments = first.id, _as_proposed(first)
+            call = self.calls[run_id] = await self._through_the_gate(tool, arguments, run_id, deps)
             # The turn's other writes may pass one that waits for a person, but not one in doubt or denied.
             if call.status is not RunStatus.AWAITING_APPROVAL and answer_of(call) is None:
                 self.halted_by = call
         return call
+
+    def _precedent(self, tool: Tool, given: Arguments | str) -> Run | None:
+        """The same write, however it was spelt, from this turn or an earlier one."""
+        try:
+            arguments, _ = tool._parameters.normalise(tool._parameters.given(given))
+        except Exception:  # The gate meets the same fault, and reports it.
+            return None
+        same = exactly(Call(tool.name, arguments))
+        return next((it for it in self.calls.values() if _stands(it, tool) and _as_cleared(it) == same), None)
+
+    async def _through_the_gate(self, tool: Tool, arguments: Arguments | str, run_id: str, deps: Any) -> Run:
+        gated = Gated(tool, runs=self.runs)
+        return await gated.acall(arguments, run_id=run_id, principal=self.principal, deps=deps)
 
     async def _halt(self, cause: Run | Exception) -> NoReturn:
         async with self._one_at_a_time:  # So no write is cut short, and each in the queue gets its preview.

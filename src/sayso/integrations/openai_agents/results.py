@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from sayso.core.budgets import BudgetLimits
 from sayso.core.events import RunStarted
-from sayso.core.principal import Principal
 from sayso.core.result import Run
 from sayso.core.values import as_text
 from sayso.integrations.openai_agents.checkpoints import Checkpoint, Outcome
@@ -13,12 +12,12 @@ from sayso.runtime.views import View
 from sayso.store.records import Kept
 
 
-def calls_of(runs: Runs, checkpoint: Checkpoint, viewer: Principal) -> list[Run]:
-    """Those that have reached the gate, are still stored, and are open to the viewer."""
-    store = runs._host.store
-    records = (store.find(viewer.tenant, run_id) for run_id in checkpoint.calls)
+def calls_of(runs: Runs, checkpoint: Checkpoint) -> list[View]:
+    """Those that have reached the gate and are still stored. Someone else's run of such an id is not one."""
+    store, requester = runs._host.store, checkpoint.principal
+    records = (store.find(requester.tenant, run_id) for run_id in checkpoint.calls)
     views = (View.of(store, record) for record in records if record and record.kept != Kept.PRUNED)
-    return [view.result(viewer) for view in views if view.is_open_to(viewer)]
+    return [view for view in views if view.started.principal.name == requester.name]
 
 
 def result_of(run_id: str, checkpoint: Checkpoint, outcome: Outcome, calls: list[Run]) -> Run:
