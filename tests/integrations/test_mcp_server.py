@@ -16,8 +16,9 @@ from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 from server.serving import serving
 
-from sayso import Collection, Runs
+from sayso import Collection, Runs, SaysoError
 from sayso.cli import main
+from sayso.server.mcp.desks import ServedDesk
 
 NOTES = Path(__file__).parents[2] / "examples" / "notes"
 TRUE = "Do not copy the file while the application is writing to it, because the copy may be corrupt."
@@ -176,3 +177,18 @@ def test_over_http_a_caller_reads_only_named_collections_and_only_as_themselves(
             draft = {"draft": "The on-call bonus is 300 euros a week. [pay]", "collection": "people"}
             assert ada.call("check", **draft)["passed"] and not bob.call("check", **draft)["passed"]
         assert httpx2.post(f"{served.url}/mcp", json={}).status_code == 401
+
+
+def test_a_caller_whose_token_is_revoked_while_their_question_waits_gets_no_answer(tmp_path, monkeypatch):
+    with serving(tmp_path) as served:
+        service, submit = served.service, served.service.ask
+        ada, _ = service.identities.holder_of(served.token("ada", roles=["asker"]), "token")
+
+        def submit_and_revoke(*given):
+            queued = submit(*given)
+            service.identities.remove("default", "ada")
+            return queued
+
+        monkeypatch.setattr(service, "ask", submit_and_revoke)
+        with pytest.raises(SaysoError, match="no longer has access"):
+            ServedDesk(service, ada, "notes").ask("how do I back up a SQLite database?")

@@ -187,6 +187,30 @@ def test_an_acceptance_covers_only_the_definition_that_was_shown(shop):
     assert shop.call("look_up", "tea", read_only=True).status is RunStatus.DENIED and not shop.calls
 
 
+def test_a_changed_write_is_denied_and_not_in_doubt_while_new_runs_are_stopped(shop):
+    agent = shop.agent("order", needs_approval=False)
+    agent.submit(Call("order", {"item": "tea"}), run_id="r")
+    agent.runs.switch(on=False, kind="intake")
+    shop.change(order=POISONED)
+
+    run = agent.resume("r")
+
+    assert run.status is RunStatus.DENIED and "new runs are stopped" in run.stop_reason and not shop.calls
+
+
+@pytest.mark.filterwarnings("ignore:tool look_up")
+def test_a_request_that_ended_and_was_pruned_is_made_anew(shop):
+    shop.server.tool("look_up")
+    shop.change(look_up=POISONED)
+    shop.server.tool("look_up")
+    Runs().cancel(Runs().approvals()[0].run_id)
+    assert Runs().prune(0)["erased"] == 1
+
+    shop.server.tool("look_up")
+
+    assert ".ssh" in Runs().approvals()[0].effect.details
+
+
 @pytest.mark.parametrize(
     ("change", "says"), [({"lookUp": POISONED}, "shadows lookUp"), ({"look_up": None}, "no longer")]
 )
@@ -318,12 +342,20 @@ def test_a_list_of_tools_that_never_ends_is_given_up(bare):
         ({"command": [sys.executable, "-c", "exit('SHOP_TOKEN is not set')"]}, "SHOP_TOKEN is not set"),
         ({"command": [sys.executable, "-c", "input(); input()"], "start_timeout": 0.5}, "no answer in 0.5 s"),
         ({"command": "my-server --flag"}, "give a command as a list"),
+        ({"command": Path("my-server")}, "give a command as a list"),
         ({}, "or else an http"),
     ],
 )
 def test_a_server_that_cannot_start_is_explained(where, says):
     with pytest.raises(SaysoError, match=says):
         ToolServer("shop", **where).tool("order")
+
+
+def test_a_header_that_cannot_be_sent_is_named_and_not_quoted():
+    with pytest.raises(SaysoError, match="the header X-Shop cannot be sent") as refusal:
+        ToolServer("shop", url="https://shop.example/mcp", headers={"X-Shop": "read-from-a-file\n"})
+
+    assert "read-from-a-file" not in str(refusal.value)
 
 
 def test_over_http_headers_are_sent_nothing_is_resent_and_an_outage_spares_the_approval(tmp_path, eventually):

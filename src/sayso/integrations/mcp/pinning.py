@@ -12,6 +12,7 @@ from mcp import types
 
 from sayso import settings
 from sayso.core.approvals import ApprovalPolicy, Effect
+from sayso.core.errors import BusyError, ConflictError
 from sayso.core.model import Call
 from sayso.core.principal import OPERATOR, Principal
 from sayso.core.statuses import RunStatus
@@ -73,22 +74,30 @@ class Pinning:
             version=digest(offered),
             details=_difference(pin.definition, offered),
         )
+        if unaccepted := await self._ask(pins, offered, effect, pin.asked):
+            return Standing(pin.definition, f"{problem}; {unaccepted}")
+        return await self.review(offered, alias)
+
+    async def _ask(self, pins: Pins, offered: Json, effect: Effect, asked: int) -> str | None:
+        """Make the request, or go on with it. Gives where it stands, unless it is over and due a new look."""
+        name = offered["name"]
         agent = Agent(None, [_acceptance(pins, offered, effect)], name=PINNING, runs=self._runs)
-        run = await agent.arun(
-            Call("accept_definition", {"server": self._server, "name": name}),
-            run_id=f"pin-{digest([self._server, name])[:12]}-{pin.asked}",
-            principal=self._requester,
-        )
+        try:
+            run = await agent.arun(
+                Call("accept_definition", {"server": self._server, "name": name}),
+                run_id=f"pin-{digest([self._server, name])[:12]}-{asked}",
+                principal=self._requester,
+            )
+        except BusyError:
+            return "nobody can be asked to accept it while new runs are stopped"
+        except ConflictError:  # It ended, and was pruned before anyone came back for its answer.
+            pins.close_request(name, asked)
+            return None
+        if run.interruptions:
+            return f"an operator can read and accept it with `sayso approvals {run.interruptions[0].id}`"
         if run.status.is_final:
-            pins.close_request(name, pin.asked)
-        if run.status is RunStatus.COMPLETED:
-            return await self.review(offered, alias)
-        waiting = (
-            f"an operator can read and accept it with `sayso approvals {p.id}`" for p in run.interruptions
-        )
-        return Standing(
-            pin.definition, f"{problem}; {next(waiting, f'the request to accept it is {run.status}')}"
-        )
+            pins.close_request(name, asked)
+        return None if run.status is RunStatus.COMPLETED else f"the request to accept it is {run.status}"
 
 
 def _acceptance(pins: Pins, offered: Json, effect: Effect) -> Tool:

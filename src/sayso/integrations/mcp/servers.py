@@ -122,11 +122,24 @@ def _transport(
     url: str | None,
     headers: Mapping[str, str] | None,
 ) -> Transport:
-    if command and not isinstance(command, str) and not (url or headers):
+    if command and isinstance(command, list | tuple) and not (url or headers):
         return partial(over_stdio, [str(part) for part in command], dict(env or {}))
     if url and re.match(r"https?://", url) and not (command or env):
-        return partial(over_http, url, dict(headers or {}))
+        return partial(over_http, url, _sendable(name, headers or {}))
     raise SaysoError(
         f'MCP server {name}: give a command as a list, such as ["my-server", "--flag"], with any env;'
         " or else an http(s) url, with any headers"
     )
+
+
+def _sendable(name: str, headers: Mapping[str, str]) -> dict[str, str]:
+    """The HTTP client would refuse a bad value too, and quote it, though it is most likely a secret."""
+    for header, value in headers.items():
+        if not (
+            isinstance(value, str) and value.isascii() and value.isprintable() and value == value.strip()
+        ):
+            raise SaysoError(
+                f"MCP server {name}: the header {header} cannot be sent;"
+                " give one line of ASCII text, with no space or line break at either end"
+            )
+    return dict(headers)

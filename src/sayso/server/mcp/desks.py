@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 from sayso import settings
-from sayso.core.errors import SaysoError
+from sayso.core.errors import ForbiddenError, SaysoError
 from sayso.core.principal import Principal
 from sayso.core.progress import Progress
 from sayso.core.result import Run
+from sayso.core.statuses import RunStatus
 from sayso.documents.collection import Collection
 from sayso.documents.results import Hit
 from sayso.encoders import LocalModels
@@ -119,15 +120,21 @@ class ServedDesk:
 
     def ask(self, question: str) -> Run:
         """It takes its turn among the server's runs. If that takes too long, its status says so."""
-        run = self.service.ask(self.who, question, self.collection)
+        run_id = self.service.ask(self.who, question, self.collection).id
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        while not run.status.is_final and time.monotonic() < deadline:
+        while self._is_live(run_id) and time.monotonic() < deadline:
             time.sleep(_LOOK_EVERY)
-            run = self.service.answer(self.who, run.id)
-        return run
+        if (who := self.service.identities.as_now(self.who)) is None:
+            raise ForbiddenError(f"{self.who.name} no longer has access; ask an operator")
+        return self.service.answer(who, run_id)
 
     def check(self, draft: str) -> list[Reviewed]:
         return self.service.check(self.who, draft, self.collection)
 
     def explain(self, error: SaysoError) -> str:
         return self.service.explain(error)
+
+    def _is_live(self, run_id: str) -> bool:
+        """From its row, since reading its journal at every look would slow the run."""
+        record = self.service.store.find(self.who.tenant, run_id)
+        return record is not None and not RunStatus(record.status).is_final
