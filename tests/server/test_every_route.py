@@ -136,7 +136,12 @@ def test_each_result_is_as_the_openapi_document_says(site, scene):
     scene, ada = scene
     document, operator = ok(ada.get("/openapi.json")), site.client("olga", roles=EVERY_ROLE)
     reads = [("get", path) for path, methods in document["paths"].items() if "get" in methods]
-    for method, path in [*reads, ("post", "/v1/checks"), ("post", "/v1/alerts")]:
+    for method, path in [
+        *reads,
+        ("post", "/v1/checks"),
+        ("post", "/v1/alerts"),
+        ("post", "/v1/ops/affected"),
+    ]:
         response = scene.send(operator, method.upper(), path)
         content = document["paths"][path][method]["responses"][str(response.status_code)]["content"]
         if name := content.get("application/json", {}).get("schema", {}).get("$ref"):

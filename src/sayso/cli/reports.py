@@ -6,10 +6,7 @@ from sayso.cli.batch import Row
 from sayso.cli.exits import exit_for
 from sayso.cli.terminal import say, say_json
 from sayso.core.statuses import RunStatus
-from sayso.workflows.reports import decision_as_json as decision_as_json
-from sayso.workflows.reports import moment as moment
-from sayso.workflows.reports import preview_as_json as preview_as_json
-from sayso.workflows.reports import run_as_json as run_as_json
+from sayso.workflows.reports import run_as_json
 
 if TYPE_CHECKING:
     from sayso.core.result import Run

@@ -2,9 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request
@@ -16,6 +15,7 @@ from starlette.types import Receive, Scope, Send
 
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.principal import ASKER
+from sayso.integrations.extras import MissingExtraError
 from sayso.server import api, auth, bodies, console, operating, signin
 from sayso.server.background import Background
 from sayso.server.errors import UnauthenticatedError, UnavailableError, response_to
@@ -57,7 +57,7 @@ def create_app(service: Service) -> FastAPI:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     async with AsyncExitStack() as stack:
-        if find_spec("mcp"):
+        with suppress(MissingExtraError):
             from sayso.server.mcp import endpoint
 
             app.state.mcp = await stack.enter_async_context(endpoint(app.state.service))
@@ -93,5 +93,5 @@ class _Mcp:
             raise UnauthenticatedError(auth.NO_IDENTITY)
         require(request.state.principal, ASKER)
         if request.app.state.mcp is None:
-            raise NotFoundError("this server has no MCP endpoint; install sayso[mcp] on it")
+            raise NotFoundError("this server has no MCP endpoint; on it, run: pip install 'sayso[mcp]'")
         await request.app.state.mcp(scope, receive, send)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request
 from starlette.responses import PlainTextResponse, Response
 
 from sayso.ops import affected, credentials, erasure, paused, summary
-from sayso.server import bodies
+from sayso.server import bodies, results
 from sayso.server.auth import Operator, Served
 from sayso.server.results import giving
 from sayso.server.showing import outline
@@ -35,51 +35,51 @@ def switch(body: bodies.Switch, service: Served, who: Operator) -> None:
     service.runs.switch(principal=who, **dict(body))
 
 
-@router.post("/v1/ops/revoke")
+@router.post("/v1/ops/revoke", **giving(results.Revoked))
 def revoke(body: bodies.Revocation, service: Served, who: Operator) -> Row:
     """End one token, or all of a user's access."""
     return {"revoked": credentials.revoke(service.runs, who, **dict(body))}
 
 
-@router.post("/v1/ops/affected")
+@router.post("/v1/ops/affected", **giving(results.AffectedRuns))
 def list_affected(body: bodies.Selection, service: Served, who: Operator) -> Row:
     """The selected runs, with their owners and how many writes each made."""
     found = affected.affected(service.runs, who, body.scope)
     return {"runs": [asdict(run) | {"started_at": moment(run.started_at)} for run in found]}
 
 
-@router.post("/v1/ops/notify")
+@router.post("/v1/ops/notify", **giving(results.Notices))
 def notify(body: bodies.Notice, service: Served, who: Operator) -> Row:
     """Send the webhook one message for each owner of the selected runs."""
     return {"notices": [asdict(one) for one in affected.notify(service.runs, who, body.scope, body.message)]}
 
 
-@router.post("/v1/ops/resume")
+@router.post("/v1/ops/resume", **giving(results.HandledRuns))
 def resume_runs(body: bodies.Intervention, service: Served, who: Operator) -> Row:
     """Hand the selected live runs to the workers."""
     return {"runs": [asdict(run) for run in paused.resume(service.runs, who, body.scope, body.reason)]}
 
 
-@router.post("/v1/ops/cancel")
+@router.post("/v1/ops/cancel", **giving(results.HandledRuns))
 def cancel_runs(body: bodies.Intervention, service: Served, who: Operator) -> Row:
     """Cancel the selected live runs."""
     return {"runs": [asdict(run) for run in paused.cancel(service.runs, who, body.scope, body.reason)]}
 
 
-@router.get("/v1/ops/reconcile")
+@router.get("/v1/ops/reconcile", **giving(results.Writes))
 def list_writes_in_doubt(service: Served, who: Operator) -> Row:
     """The writes that were sent and never answered."""
     return {"writes": [asdict(write) for write in service.runs.in_doubt(principal=who)]}
 
 
-@router.post("/v1/ops/reconcile")
+@router.post("/v1/ops/reconcile", **giving(results.Run))
 def settle(body: bodies.Settlement, service: Served, who: Operator) -> Row:
     """Say what came of a write in doubt. Nothing is sent again."""
     return run_as_json(outline(service.runs.settle(principal=who, **dict(body))))
 
 
-@router.post("/v1/ops/erase")
+@router.post("/v1/ops/erase", **giving(results.Erased))
 def erase(body: bodies.Erasure, service: Served, who: Operator) -> Row:
     """End a user's access, and erase the text of their runs."""
     done = erasure.erase(service.runs, who, **dict(body))
-    return {"erased": done.erased, "unsettled": done.unsettled}
+    return {"erased": done.erased, "unsettled": done.unsettled, "quoting": done.quoting}

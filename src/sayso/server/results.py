@@ -7,7 +7,10 @@ from typing import Any
 from sayso.core.approvals import ApprovalPolicy, Effect
 from sayso.core.budgets import Budget, Spent
 from sayso.core.statuses import RunStatus
+from sayso.ops.affected import Notice
+from sayso.ops.paused import Handled
 from sayso.research.brief import Brief, Citation
+from sayso.runtime.decisions import WriteInDoubt
 from sayso.server.service import Offer
 
 
@@ -151,6 +154,48 @@ class Report:
     unanswered: list[str]
     notes: list[str]
     stop_reason: str
+
+
+@dataclass(frozen=True)
+class Revoked:
+    revoked: list[str]
+
+
+@dataclass(frozen=True)
+class AffectedRun:
+    run_id: str
+    owner: str
+    agent: str
+    status: RunStatus
+    started_at: datetime
+    writes: int
+
+
+@dataclass(frozen=True)
+class AffectedRuns:
+    runs: list[AffectedRun]
+
+
+@dataclass(frozen=True)
+class Notices:
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class HandledRuns:
+    runs: list[Handled]
+
+
+@dataclass(frozen=True)
+class Writes:
+    writes: list[WriteInDoubt]
+
+
+@dataclass(frozen=True)
+class Erased:
+    erased: int
+    unsettled: list[str]
+    quoting: list[str]
 
 
 def giving(result: type, status: int = 200) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from typing import TypedDict
 import msgspec
 
 from sayso.core import events as e
-from sayso.core.errors import NotFoundError
+from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.model import Call
 from sayso.core.principal import Principal
 from sayso.core.progress import SILENT, Progress
@@ -30,6 +30,7 @@ from sayso.runtime.runs import Runs
 from sayso.workflows.manuscripts import manuscript_of
 
 MAX_REDRAFTS = 2
+SETTINGS_FORMAT = 1
 _UNDER_WAY = "A new draft is being written."
 
 
@@ -141,7 +142,7 @@ def _follow(
     saving = Saving(_typed(runs.get(arguments["brief"], principal=who)), publishing)
     if not (publishing.status is RunStatus.REJECTED and saving.decision):
         return saving
-    earlier = (*publishing.settings["earlier"], saving.research.id)
+    earlier = (*_settings(publishing)["earlier"], saving.research.id)
     if len(earlier) > MAX_REDRAFTS:
         return replace(saving, note=f"It was redrafted {MAX_REDRAFTS} times, which is the limit.")
     under_way = replace(saving, note=_UNDER_WAY, redraft=_linked("redraft", publishing.id))
@@ -163,12 +164,23 @@ def _opening(
         input=Call(TOOL, {"path": path, "brief": research.id}),
         run_id=_linked("save", research.id, path),
         principal=who,
-        settings={"earlier": earlier, "destination": destination and asdict(destination)},
+        settings={
+            "format": SETTINGS_FORMAT,
+            "earlier": earlier,
+            "destination": destination and asdict(destination),
+        },
     )
 
 
+def _settings(publishing: Run) -> dict[str, Json]:
+    stored: dict[str, Json] = publishing.settings or {}
+    if stored.get("format", SETTINGS_FORMAT) != SETTINGS_FORMAT:
+        raise SaysoError(f"run {publishing.id} was started by a newer Sayso; upgrade to go on with it")
+    return stored
+
+
 def _destination(publishing: Run) -> Destination | None:
-    stored = (publishing.settings or {}).get("destination")
+    stored = _settings(publishing).get("destination")
     return msgspec.convert(stored, Destination) if stored else None
 
 
