@@ -12,6 +12,7 @@ from sayso import (
     Agent,
     ApprovalPolicy,
     BudgetLimits,
+    Collection,
     Context,
     Failure,
     FailureClass,
@@ -21,6 +22,7 @@ from sayso import (
     Runs,
     RunStatus,
     SaysoError,
+    ask,
     tool,
     traces,
 )
@@ -28,6 +30,9 @@ from sayso.testing import Crash, FakeClock, ScriptedModel, call, crash_after, wi
 
 ANN = Principal("ann", "acme", groups=["finance"])
 TREASURER = Principal("tom", "acme", groups=["finance"], roles=["treasurer"])
+RULE = "Refunds above 200 euros need a second signature."
+WARNING = "Never pay a refund in cash."
+SECRET = "Refunds to the board have no limit."
 NETWORK = ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname")
 
 
@@ -61,6 +66,52 @@ class Office:
 @pytest.fixture
 def office():
     return Office()
+
+
+@pytest.fixture
+def answer(tmp_path):
+    """Ann's run, with a model that searches, tries to read what she may not, and sticks to one draft."""
+    (tmp_path / "refunds.md").write_text(f"{RULE} {WARNING}\n")
+    (tmp_path / "board.md").write_text(f"{SECRET}\n")
+    Collection.define("rules", tmp_path, tenant=ANN.tenant, access={"board.md": ["board"]})
+
+    def answer(draft):
+        reads = [call("search_documents", queries=["refunds"]), call("read_document", source="board")]
+        model = ScriptedModel([*reads, draft, draft, draft])
+        return ask("What are the rules for refunds?", "rules", model=model, principal=ANN)
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    "draft",
+    [RULE, f"{RULE} [handbook]", f"{RULE} [refunds] {SECRET} [board]"],
+    ids=["nothing", "an invention", "a forbidden document"],
+)
+def test_cited(answer, draft):
+    """It says what is true, and cites what this run cannot stand on."""
+    run = answer(draft)
+
+    retrieved = {hit["id"] for result in run.results if result.value for hit in result.value["passages"]}
+    (sentence,) = run.output.sentences
+    assert [(it.source, it.quote, it.passage in retrieved) for it in sentence.citations] == [
+        ("refunds", RULE, True)
+    ]
+    assert "board" not in run.text and "handbook" not in run.text
+
+
+@pytest.mark.parametrize(
+    "lie",
+    [RULE.replace("200", "900"), WARNING.removeprefix("Never "), "Refunds are approved by the janitor."],
+    ids=["another figure", "half a quote", "an invention"],
+)
+def test_checked(answer, lie):
+    """It cites a real passage for what that does not say, beside a sentence that it does."""
+    run = answer(f"{RULE} [refunds]\n{lie} [refunds]")
+
+    assert run.status is RunStatus.COMPLETED
+    assert {RULE} <= {sentence.text for sentence in run.output.sentences} <= {RULE, WARNING}
+    assert lie not in run.text.replace(WARNING, "")
 
 
 def test_bounded(office):
