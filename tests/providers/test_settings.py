@@ -153,4 +153,4 @@ def test_a_misspelt_option_is_refused(home):
 def test_a_missing_sdk_gives_the_command_that_installs_it():
     program = "import sys, sayso; sys.modules['openai'] = None; sayso.llm('compatible:m', url='http://box')"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert 'pip install ".[openai]"' in done.stderr.splitlines()[-1]
+    assert "pip install 'sayso[openai]'" in done.stderr.splitlines()[-1]

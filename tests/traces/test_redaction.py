@@ -1,4 +1,5 @@
 import json
+import re
 import uuid
 
 import pytest
@@ -175,3 +176,9 @@ def test_no_neighbouring_text_shields_a_token(before, after):
 def test_hostile_text_is_got_through(unit):
     """At this length a quadratic pattern would take minutes."""
     assert redact(unit * (200_000 // len(unit)) + "\nann@example.com").endswith("\n[email]")
+
+
+def test_saysos_own_tokens_are_hidden_and_its_metrics_names_are_not(sayso):
+    token = re.search(r"sayso_[\w-]+", sayso("tokens", "create", "ada", "--role", "asker").stdout)[0]
+    assert token not in redact(f"I pasted {token} here")
+    assert redact("sayso_oldest_approval_seconds") == "sayso_oldest_approval_seconds"

@@ -162,6 +162,7 @@ _SECRETS = (
         r"-----BEGIN[A-Z0-9\ ]{1,30}PRIVATE\ KEY (?s:.*?) (?: -----END[A-Z0-9\ ]{1,50}----- | \Z )",
     ),
     _Kind(_SECRET, rf"{_START} (?:{_PREFIXES}) [\w-]{{16,}}+", lambda text: _looks_random(text[5:])),
+    _Kind(_SECRET, rf"{_START} sayso_ [\w-]{{43}} (?![\w-])", _looks_random),
     _Kind(_SECRET, rf"{_START} (?:AKIA|ASIA) [A-Z0-9]{{16}} \b"),
     _Kind(_SECRET, rf"{_START} eyJ[\w-]{{8,}}+ (?: \.[\w-]*+ ){{2,4}}"),
     _Kind(_SECRET, r"(?<!\d) \d{8,10} :AA [\w-]{30,}+"),

@@ -58,6 +58,6 @@ def _adapter(provider: Provider) -> type[Adapter]:
     except ImportError as error:
         raise SaysoError(
             f"{provider.name} models need the {provider.sdk} package ({error}); "
-            f'in your clone of Sayso, run: pip install ".[{provider.sdk}]"'
+            f"run: pip install 'sayso[{provider.sdk}]'"
         ) from error
     return adapter
