@@ -1,12 +1,21 @@
-"""The agent whose runs the format fixtures hold. `python tests/store/desk.py FOLDER` writes a new fixture."""
+"""The agent whose runs the format fixtures hold. To write a new fixture, with POSTGRES_BIN set:
 
+PYTHONPATH=tests python tests/store/desk.py tests/store/format-N
+"""
+
+import os
 import sqlite3
+import subprocess
 import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from postgres import running
+
 from sayso import Agent, ApprovalPolicy, Principal, Runs, tool
+from sayso.ops import people
+from sayso.store.moving import Move
 from sayso.testing import ScriptedModel, call
 
 ADA = Principal("ada", roles=["approver", "operator"])
@@ -29,20 +38,41 @@ def desk(home, labels):
     return Agent(ScriptedModel(script), [read_ticket, label], name="desk", runs=Runs(home))
 
 
+def fill(home):
+    """A run in each state, and what operators leave behind. Gives the secret of Bo's token."""
+    agent, request = desk(home, []), "Label T-1 as billing."
+    for run_id in ("erased", "ended", "approved", "paused"):
+        run = agent.run(request, run_id=run_id, conversation=run_id, principal=ADA)
+        if run_id != "paused":
+            agent.runs.approve(run.interruptions[0].id, reason="checked", principal=ADA)
+        if run_id in ("erased", "ended"):
+            agent.resume(run_id, principal=ADA)
+    agent.submit(request, run_id="queued", principal=ADA)
+    agent.runs.forget("erased", principal=ADA)
+    agent.runs.review("ended", useful=True, principal=ADA)
+    agent.runs.switch("refund", on=False, reason="it pays twice", principal=ADA)
+    return people.issue(agent.runs, ADA, "bo", ["asker"], ["support"], CENTURY)[2]
+
+
+def dumped_from_postgres(home):
+    with running() as server, server.database() as url:
+        Move(home, url).carry_out()
+        program = Path(os.environ["POSTGRES_BIN"], "pg_dump")
+        dump = subprocess.check_output([program, "--inserts", "--no-owner", url], encoding="utf-8")
+    for_psql_only = ("--", "\\", "SET ")
+    return [line for line in dump.splitlines() if line and not line.startswith(for_psql_only)]
+
+
 def write_fixture(folder):
-    with tempfile.TemporaryDirectory() as home:
-        agent = desk(home, [])
-        for run_id in ("erased", "ended", "approved", "paused"):
-            run = agent.run("Label T-1 as billing.", run_id=run_id, conversation=run_id, principal=ADA)
-            if run_id != "paused":
-                agent.runs.approve(run.interruptions[0].id, reason="checked", principal=ADA)
-            if run_id in ("erased", "ended"):
-                agent.resume(run_id, principal=ADA)
-        agent.runs.forget("erased", principal=ADA)
-        folder.mkdir()
-        (folder / "signing-key.txt").write_text(Path(home, "signing.key").read_text())
-        with closing(sqlite3.connect(Path(home, "runs.sqlite"))) as db:
-            (folder / "runs.sql").write_text("\n".join(db.iterdump()) + "\n", "utf-8")
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(scratch)
+        files = {"token.txt": [fill(home)], "signing-key.txt": (home / "signing.key").read_text().split()}
+        with closing(sqlite3.connect(home / "runs.sqlite")) as db:
+            files["runs.sql"] = list(db.iterdump())
+        files["postgres.sql"] = dumped_from_postgres(home)
+    folder.mkdir(exist_ok=True)
+    for name, lines in files.items():
+        (folder / name).write_text("\n".join(lines) + "\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,302 @@
+SELECT pg_catalog.set_config('search_path', '', false);
+CREATE SCHEMA sayso;
+CREATE TABLE sayso.action_heads (
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    length bigint NOT NULL,
+    seal text NOT NULL COLLATE pg_catalog."C"
+);
+CREATE TABLE sayso.actions (
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    seq bigint NOT NULL,
+    key_id text NOT NULL COLLATE pg_catalog."C",
+    meta text NOT NULL COLLATE pg_catalog."C",
+    digest text NOT NULL COLLATE pg_catalog."C",
+    link text NOT NULL COLLATE pg_catalog."C",
+    reason text COLLATE pg_catalog."C"
+);
+CREATE TABLE sayso.approvals (
+    id text NOT NULL COLLATE pg_catalog."C",
+    run bigint NOT NULL,
+    expires_at double precision NOT NULL,
+    state text NOT NULL COLLATE pg_catalog."C",
+    CONSTRAINT approvals_state_check CHECK ((state = ANY (ARRAY['pending'::text, 'decided'::text, 'used'::text, 'void'::text])))
+);
+CREATE TABLE sayso.checkpoints (
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    id text NOT NULL COLLATE pg_catalog."C",
+    owner text NOT NULL COLLATE pg_catalog."C",
+    content text COLLATE pg_catalog."C",
+    key_id text NOT NULL COLLATE pg_catalog."C",
+    signature bytea NOT NULL,
+    paused bigint DEFAULT 0 NOT NULL,
+    updated_at double precision NOT NULL,
+    holder text COLLATE pg_catalog."C",
+    held_until double precision,
+    fence bigint DEFAULT 0 NOT NULL
+);
+CREATE TABLE sayso.credentials (
+    id text NOT NULL COLLATE pg_catalog."C",
+    digest text NOT NULL COLLATE pg_catalog."C",
+    kind text NOT NULL COLLATE pg_catalog."C",
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL COLLATE pg_catalog."C",
+    issuer text NOT NULL COLLATE pg_catalog."C",
+    label text NOT NULL COLLATE pg_catalog."C",
+    created_at double precision NOT NULL,
+    expires_at double precision NOT NULL,
+    revoked_at double precision,
+    CONSTRAINT credentials_kind_check CHECK ((kind = ANY (ARRAY['token'::text, 'link'::text, 'session'::text])))
+);
+CREATE TABLE sayso.effects (
+    key text NOT NULL COLLATE pg_catalog."C",
+    run bigint NOT NULL,
+    state text NOT NULL COLLATE pg_catalog."C",
+    CONSTRAINT effects_state_check CHECK ((state = ANY (ARRAY['reserved'::text, 'applied'::text, 'closed'::text])))
+);
+CREATE TABLE sayso.errands (
+    kind text NOT NULL COLLATE pg_catalog."C",
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    subject text NOT NULL COLLATE pg_catalog."C",
+    awaited text COLLATE pg_catalog."C",
+    due_at double precision,
+    attempts bigint DEFAULT 0 NOT NULL
+);
+CREATE TABLE sayso.events (
+    run bigint NOT NULL,
+    seq bigint NOT NULL,
+    kind text NOT NULL COLLATE pg_catalog."C",
+    meta text NOT NULL COLLATE pg_catalog."C",
+    digest bytea NOT NULL,
+    link bytea NOT NULL,
+    payload text COLLATE pg_catalog."C"
+);
+CREATE TABLE sayso.inbox (
+    run bigint NOT NULL,
+    subject text NOT NULL COLLATE pg_catalog."C",
+    kind text NOT NULL COLLATE pg_catalog."C",
+    meta text NOT NULL COLLATE pg_catalog."C",
+    payload text NOT NULL COLLATE pg_catalog."C"
+);
+CREATE TABLE sayso.meta (
+    name text NOT NULL COLLATE pg_catalog."C",
+    value text NOT NULL COLLATE pg_catalog."C"
+);
+CREATE TABLE sayso.people (
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL COLLATE pg_catalog."C",
+    group_names text NOT NULL COLLATE pg_catalog."C",
+    role_names text NOT NULL COLLATE pg_catalog."C",
+    subject text COLLATE pg_catalog."C",
+    removed_at double precision
+);
+CREATE TABLE sayso.pins (
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    server text NOT NULL COLLATE pg_catalog."C",
+    tool text NOT NULL COLLATE pg_catalog."C",
+    alias text NOT NULL COLLATE pg_catalog."C",
+    definition text COLLATE pg_catalog."C",
+    asked bigint DEFAULT 0 NOT NULL
+);
+CREATE TABLE sayso.reviews (
+    run bigint NOT NULL,
+    reviewer text NOT NULL COLLATE pg_catalog."C",
+    useful bigint NOT NULL,
+    minutes double precision NOT NULL,
+    at double precision NOT NULL
+);
+CREATE TABLE sayso.runs (
+    no bigint NOT NULL,
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    id text NOT NULL COLLATE pg_catalog."C",
+    root bigint,
+    owner text NOT NULL COLLATE pg_catalog."C",
+    agent text NOT NULL COLLATE pg_catalog."C",
+    model text NOT NULL COLLATE pg_catalog."C",
+    prompt_revision text NOT NULL COLLATE pg_catalog."C",
+    conversation text COLLATE pg_catalog."C",
+    key_id text NOT NULL COLLATE pg_catalog."C",
+    status text NOT NULL COLLATE pg_catalog."C",
+    started_at double precision NOT NULL,
+    updated_at double precision NOT NULL,
+    length bigint DEFAULT 0 NOT NULL,
+    cancelled bigint DEFAULT 0 NOT NULL,
+    kept text DEFAULT 'whole'::text NOT NULL COLLATE pg_catalog."C",
+    lane text COLLATE pg_catalog."C",
+    due_at double precision,
+    holder text COLLATE pg_catalog."C",
+    lease_until double precision,
+    fence bigint DEFAULT 1 NOT NULL
+);
+ALTER TABLE sayso.runs ALTER COLUMN no ADD GENERATED BY DEFAULT AS IDENTITY (
+    SEQUENCE NAME sayso.runs_no_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+CREATE TABLE sayso.switches (
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    kind text NOT NULL COLLATE pg_catalog."C",
+    name text NOT NULL COLLATE pg_catalog."C",
+    actor text NOT NULL COLLATE pg_catalog."C",
+    at double precision NOT NULL
+);
+CREATE TABLE sayso.tallies (
+    tenant text NOT NULL COLLATE pg_catalog."C",
+    day bigint NOT NULL,
+    agent text NOT NULL COLLATE pg_catalog."C",
+    model text NOT NULL COLLATE pg_catalog."C",
+    prompt_revision text NOT NULL COLLATE pg_catalog."C",
+    measure text NOT NULL COLLATE pg_catalog."C",
+    amount double precision NOT NULL
+);
+CREATE TABLE sayso.workers (
+    id text NOT NULL COLLATE pg_catalog."C",
+    agents text NOT NULL COLLATE pg_catalog."C",
+    lease_until double precision NOT NULL
+);
+INSERT INTO sayso.action_heads VALUES ('default', 4, '5e458b66db93f94e8d8cbb3652c6f579');
+INSERT INTO sayso.actions VALUES ('default', 1, 'b98228da', '{"actor":"ada","at":1798212190.745878,"details":{"runs":["erased"]},"issuer":"application","kind":"forget","subject":"ada"}', '32a09e081dd99c18f4145fc3608f17e3', '72c87dc97a1b85eaca8e311d45067661', '');
+INSERT INTO sayso.actions VALUES ('default', 2, 'b98228da', '{"actor":"ada","at":1798212190.793317,"details":{"on":false,"switch":"tool"},"issuer":"application","kind":"switch","subject":"refund"}', 'bb63a6d52a286cece4498cece0783404', 'b82dbc2a03b13b06c310676283608494', 'it pays twice');
+INSERT INTO sayso.actions VALUES ('default', 3, 'b98228da', '{"actor":"ada","at":1798212190.8064861,"details":{"groups":["support"],"roles":["asker"]},"issuer":"application","kind":"admit","subject":"bo"}', 'd02bc58763c826bf6926bec315dbd9ac', 'cce186baa239796359a107956804b090', '');
+INSERT INTO sayso.actions VALUES ('default', 4, 'b98228da', '{"actor":"ada","at":1798212190.8068836,"details":{"user":"bo"},"issuer":"application","kind":"issue","subject":"tok-71f08657087d"}', '0f817ef11d27083fa80eec703f3d857b', '4c1f9abe17cd9dbc6d90b65da4eefc8b', '');
+INSERT INTO sayso.approvals VALUES ('ap-386aea69a1', 2, 4951812190.6309395, 'used');
+INSERT INTO sayso.approvals VALUES ('ap-6aa213b59c', 1, 4951812190.56808, 'used');
+INSERT INTO sayso.approvals VALUES ('ap-77ff577eba', 4, 4951812190.723253, 'pending');
+INSERT INTO sayso.approvals VALUES ('ap-f48ece0cfd', 3, 4951812190.691265, 'decided');
+INSERT INTO sayso.credentials VALUES ('tok-71f08657087d', '42310756a79408d591d5eb8b00d347b8b74e7d80cd2b9c735caf21372ecd84dc', 'token', 'default', 'bo', 'sayso:tok-71f08657087d', '', 1798212190.8067474, 4951812190.806747, NULL);
+INSERT INTO sayso.effects VALUES ('6fa3d32c51265b481a72740481ac3ded', 1, 'applied');
+INSERT INTO sayso.effects VALUES ('708a2e90c68a4ed2e249a37afc95892e', 2, 'applied');
+INSERT INTO sayso.events VALUES (1, 1, 'run_started', '{"at":1798212190.5549016,"agent":"desk","principal":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"limits":{"max_steps":20,"max_tool_calls":40,"max_tool_attempts":80,"max_tokens":1000000,"max_cost":null,"max_seconds":900.0},"model":"scripted","prompt_revision":"12ae32cb","conversation":"erased","continue_after_denial":false,"reflect":false}', '\xcde1c16720af2cf1f60566c90dfa7eb0', '\x0fc0a07997d2748d1f8a8b955ad25007', NULL);
+INSERT INTO sayso.events VALUES (1, 2, 'run_admitted', '{"at":1798212190.5581625}', '\x04abf3860bb2ea9f708b48f6c30bb086', '\x29656ed1b85d2f43373f3a412bceaeb7', NULL);
+INSERT INTO sayso.events VALUES (1, 3, 'model_requested', '{"at":1798212190.5583827,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":104,"output_tokens":0},"cost":0.0}', '\x97dab096608ed8f03640eebf8abd4243', '\x876ff688611d08fccd88623bf3cf6a03', NULL);
+INSERT INTO sayso.events VALUES (1, 4, 'model_replied', '{"at":1798212190.5589402,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\xc9ee494a3ba764feba50638b17a3cf5d', '\x647c175bc6478da17cdeeed4d009bf78', NULL);
+INSERT INTO sayso.events VALUES (1, 5, 'tool_authorized', '{"at":1798212190.5595536,"call":1,"tool":"read_ticket","access":"read","required":false}', '\xc27d5483ecc006b69230f3b0dc4e1a48', '\x32ce33daff0ceffbfdbd76da745d657d', NULL);
+INSERT INTO sayso.events VALUES (1, 6, 'tool_started', '{"at":1798212190.559632,"call":1,"tool":"read_ticket","attempt":1}', '\x8c819151ed79755232a2600f27c63ca3', '\x02c1bf2ce0c95ebcefd557d0939bfee8', NULL);
+INSERT INTO sayso.events VALUES (1, 7, 'tool_completed', '{"at":1798212190.5665486,"call":1,"tool":"read_ticket","truncated":false}', '\x2ec3bbf09908d8fd9febc8ae50bd0fa6', '\x1f3dc3abaa01aa6d82f343d4c7569d09', NULL);
+INSERT INTO sayso.events VALUES (1, 8, 'model_requested', '{"at":1798212190.5668268,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":127,"output_tokens":0},"cost":0.0}', '\x2edb43724d94edf45a09783ef3c145d8', '\x2bf0e54268baba69970b6564b1a05f5a', NULL);
+INSERT INTO sayso.events VALUES (1, 9, 'model_replied', '{"at":1798212190.567352,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\xdf3d50e9546bd5afc650ac19a5a93938', '\x5c2abe5f31934705f043b5134a61d1d8', NULL);
+INSERT INTO sayso.events VALUES (1, 10, 'tool_authorized', '{"at":1798212190.5678947,"call":2,"tool":"label","access":"write","required":false,"definition":"aa377c97aed5235a5a3a73fb7cf75e28"}', '\xfd8ccc8addb9fa3242c03f8791278bec', '\xaf9aed9cbb39edf81e42e8c991223e27', NULL);
+INSERT INTO sayso.events VALUES (1, 11, 'approval_requested', '{"at":1798212190.5685842,"call":2,"approval_id":"ap-6aa213b59c","tool":"label","definition":"aa377c97aed5235a5a3a73fb7cf75e28","fingerprint":"173d5ffc93da13b6061f449454d4f065","expires_at":4951812190.56808}', '\xed909d9ea8a18f6a2a75144404972702', '\xe2a848b37e45bbdd09b1a7549b7a4aea', NULL);
+INSERT INTO sayso.events VALUES (1, 12, 'run_paused', '{"at":1798212190.5686615,"status":"awaiting_approval","until":4951812190.56808}', '\xbd0eb69ef7cac8273aed8453c8dd02bd', '\x2b4e4a333b2b3f04ce8e2e65ebfc5da3', NULL);
+INSERT INTO sayso.events VALUES (1, 13, 'run_resumed', '{"at":1798212190.5938206}', '\x3f03ca01b6dec22757b0cd9388a1da1d', '\x809e0d20c504590ca78541901aee41d5', NULL);
+INSERT INTO sayso.events VALUES (1, 14, 'approval_decided', '{"at":1798212190.5942802,"by":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"signature":{"key_id":"b98228da","epoch":"feffe470459afaff","value":"9524bb2a90b3373f5ca404579c37328e"},"call":2,"approval_id":"ap-6aa213b59c","fingerprint":"173d5ffc93da13b6061f449454d4f065","verdict":"approved","actor":"ada","role":"approver","decided_at":1798212190.5771441,"expires_at":4951812190.56808}', '\xbe6984eff64845add4f2b2774708236a', '\x75fa744fb714111f2a726eccaabf27b4', NULL);
+INSERT INTO sayso.events VALUES (1, 15, 'tool_started', '{"at":1798212190.5985372,"call":2,"tool":"label","attempt":1,"key":"6fa3d32c51265b481a72740481ac3ded","approval_id":"ap-6aa213b59c","deduplicated":false,"closable":false}', '\x15b5c39fce4f70bc23ad1cf226510f7e', '\xcecb91b2aababffe5227dd55a15aaead', NULL);
+INSERT INTO sayso.events VALUES (1, 16, 'tool_completed', '{"at":1798212190.6141107,"call":2,"tool":"label","key":"6fa3d32c51265b481a72740481ac3ded","truncated":false}', '\x522170d0a88c3231ddc9e165afbbf9e9', '\x8080663b62bae75e3d38242b0dfd1785', NULL);
+INSERT INTO sayso.events VALUES (1, 17, 'model_requested', '{"at":1798212190.617882,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":142,"output_tokens":0},"cost":0.0}', '\x1f5e4932eb627d53be9027a84faa7638', '\x20f022574c6e34cfc7c076eccf0f8342', NULL);
+INSERT INTO sayso.events VALUES (1, 18, 'model_replied', '{"at":1798212190.6183376,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\x83c7a7f7497b100650622e0b10912247', '\x60002a321ae30c5ee9bded3900d80c15', NULL);
+INSERT INTO sayso.events VALUES (1, 19, 'answer_accepted', '{"at":1798212190.6184392,"status":"completed"}', '\x7cf090d4732456b71798baf163aec066', '\x1e0952849e784578c2ce63896da3564d', NULL);
+INSERT INTO sayso.events VALUES (1, 20, 'run_completed', '{"at":1798212190.6185248,"status":"completed","spent":{"steps":3,"tool_calls":2,"tool_attempts":2,"tokens":0,"cost":0.0,"seconds":0.038440704345703125}}', '\x38aa2fd0cbbda23b4dc7710508f18c5f', '\x26191ed11c7ff5736fc8835b2a6356ec', NULL);
+INSERT INTO sayso.events VALUES (2, 1, 'run_started', '{"at":1798212190.6202657,"agent":"desk","principal":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"limits":{"max_steps":20,"max_tool_calls":40,"max_tool_attempts":80,"max_tokens":1000000,"max_cost":null,"max_seconds":900.0},"model":"scripted","prompt_revision":"12ae32cb","conversation":"ended","continue_after_denial":false,"reflect":false}', '\xde8cf17b2f89c5e670a639bc66bc8641', '\x3c39217d1b26aa50fadda30a33b42313', '{"input":"Label T-1 as billing.","earlier":[]}');
+INSERT INTO sayso.events VALUES (2, 2, 'run_admitted', '{"at":1798212190.6208782}', '\x17771d149d334ae5a3afc4c4a5333e48', '\x6fc635c9963caeb9880ec06f065e39bc', '{}');
+INSERT INTO sayso.events VALUES (2, 3, 'model_requested', '{"at":1798212190.620938,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":104,"output_tokens":0},"cost":0.0}', '\x4f3966ed01cb28cae062266ff7328fe8', '\x5ad2f51a005dd90c89730a16edd06032', '{}');
+INSERT INTO sayso.events VALUES (2, 4, 'model_replied', '{"at":1798212190.6213028,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\x3c8a8a52d6c2c1f8eccb0989acc3d280', '\xc0c5d8d0302da247ddf872018010600c', '{"reply":{"text":"","calls":[{"tool":"read_ticket","arguments":{"ticket":"T-1"},"id":"call_1"}],"usage":{"input_tokens":0,"output_tokens":0},"output":null,"opaque":null}}');
+INSERT INTO sayso.events VALUES (2, 5, 'tool_authorized', '{"at":1798212190.6257422,"call":1,"tool":"read_ticket","access":"read","required":false}', '\x7ac402c05e247eaa866471192e9251b8', '\xaeb8e45be38b6f24eea89f04a2cfc346', '{"arguments":{"ticket":"T-1"}}');
+INSERT INTO sayso.events VALUES (2, 6, 'tool_started', '{"at":1798212190.6258242,"call":1,"tool":"read_ticket","attempt":1}', '\xad26eb73821708ff92a8e6f3960e364e', '\xc55d90af680f2d646c596bad881cee08', '{}');
+INSERT INTO sayso.events VALUES (2, 7, 'tool_completed', '{"at":1798212190.6298234,"call":1,"tool":"read_ticket","truncated":false}', '\x334572458e97b379d5da3e75f7c10a29', '\x516492289463915f5487554ccca96664', '{"value":{"ticket":"T-1","subject":"Charged twice, café"}}');
+INSERT INTO sayso.events VALUES (2, 8, 'model_requested', '{"at":1798212190.6300411,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":127,"output_tokens":0},"cost":0.0}', '\x0189d47a41b391a716a3662d627e6183', '\x43fe2d8de432987b810ad675f4819d00', '{}');
+INSERT INTO sayso.events VALUES (2, 9, 'model_replied', '{"at":1798212190.6304588,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\xbc6e3d69de021770470a7382f40e4419', '\xf225def0694c69ba39c92f388ebccf88', '{"reply":{"text":"","calls":[{"tool":"label","arguments":{"ticket":"T-1","name":"billing"},"id":"call_2"}],"usage":{"input_tokens":0,"output_tokens":0},"output":null,"opaque":null}}');
+INSERT INTO sayso.events VALUES (2, 10, 'tool_authorized', '{"at":1798212190.6307669,"call":2,"tool":"label","access":"write","required":false,"definition":"aa377c97aed5235a5a3a73fb7cf75e28"}', '\x143880ad136e4e4c56ac93ebb67c0960', '\x850403d5917a48604662baba9b1499ec', '{"arguments":{"ticket":"T-1","name":"billing"}}');
+INSERT INTO sayso.events VALUES (4, 1, 'run_started', '{"at":1798212190.7182157,"agent":"desk","principal":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"limits":{"max_steps":20,"max_tool_calls":40,"max_tool_attempts":80,"max_tokens":1000000,"max_cost":null,"max_seconds":900.0},"model":"scripted","prompt_revision":"12ae32cb","conversation":"paused","continue_after_denial":false,"reflect":false}', '\xc3a2189cf55b85a7e68bed4159bcb1a3', '\x86fa5ddf3f88a2ede6824136c2c0b0d2', '{"input":"Label T-1 as billing.","earlier":[]}');
+INSERT INTO sayso.events VALUES (2, 11, 'approval_requested', '{"at":1798212190.6310346,"call":2,"approval_id":"ap-386aea69a1","tool":"label","definition":"aa377c97aed5235a5a3a73fb7cf75e28","fingerprint":"936ca2b499e5b9e0ece78ee172530ed0","expires_at":4951812190.6309395}', '\x8a7a1bfa7153a4b55c0e9eea77bb088e', '\xc59fe113b5ee83131260dbe73dd1d7f0', '{"preview":{"id":"ap-386aea69a1","run_id":"ended","actor":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"tool":"label","arguments":{"ticket":"T-1","name":"billing"},"effect":{"summary":"Put a label on a ticket.","resource":null,"version":null,"reversible":null,"cost":null,"recipient":null,"destination":null,"discloses":null,"details":null},"policy":{"roles":[],"other_than_requester":false,"expires_after":3153600000.0,"reason":"this tool changes something, so a person decides"},"fingerprint":"936ca2b499e5b9e0ece78ee172530ed0","expires_at":4951812190.6309395,"origins":{"ticket":"the user''s request","name":"the user''s request"},"evidence":["read_ticket(ticket=''T-1'')"],"compensation":null,"changes":[]}}');
+INSERT INTO sayso.events VALUES (2, 12, 'run_paused', '{"at":1798212190.6311128,"status":"awaiting_approval","until":4951812190.6309395}', '\x9e2720ad770a0e4d4d17ddd7c3d3e8f3', '\xd6365cc7f94f0957bb9b29a343889665', '{"reason":"waiting for a person to decide on label(ticket=''T-1'', name=''billing'')"}');
+INSERT INTO sayso.events VALUES (2, 13, 'run_resumed', '{"at":1798212190.643915}', '\x540ed932e004f14b7d90d9eaf3c83303', '\x02ae2451708a5e085bd40135121d5059', '{}');
+INSERT INTO sayso.events VALUES (2, 14, 'approval_decided', '{"at":1798212190.6441307,"by":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"signature":{"key_id":"b98228da","epoch":"feffe470459afaff","value":"2a086239ceabf4ae770294429751015c"},"call":2,"approval_id":"ap-386aea69a1","fingerprint":"936ca2b499e5b9e0ece78ee172530ed0","verdict":"approved","actor":"ada","role":"approver","decided_at":1798212190.6354606,"expires_at":4951812190.6309395}', '\x95a506533ef588eb33125562ed2fa0df', '\x51e52eb42968573447938ea5e11d5fc7', '{"reason":"checked"}');
+INSERT INTO sayso.events VALUES (2, 15, 'tool_started', '{"at":1798212190.6546106,"call":2,"tool":"label","attempt":1,"key":"708a2e90c68a4ed2e249a37afc95892e","approval_id":"ap-386aea69a1","deduplicated":false,"closable":false}', '\xcbfca968b45eaafbbb0135bb5fa41908', '\x20c92d1a282a1b8f7f5af0bfd4044d66', '{}');
+INSERT INTO sayso.events VALUES (2, 16, 'tool_completed', '{"at":1798212190.666157,"call":2,"tool":"label","key":"708a2e90c68a4ed2e249a37afc95892e","truncated":false}', '\xb26337c2662918dee0daf4daeeb77f48', '\x8421543178a32c102b7e11e0f40cece1', '{"value":"labelled"}');
+INSERT INTO sayso.events VALUES (2, 17, 'model_requested', '{"at":1798212190.6703749,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":142,"output_tokens":0},"cost":0.0}', '\x7dc241e34acf6231bcc9722bdd623e21', '\x95b44601786e5760fafb97de24d3c807', '{}');
+INSERT INTO sayso.events VALUES (2, 18, 'model_replied', '{"at":1798212190.6708555,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\x6ebfe6aad02695a0d35c4e6357251dcd', '\xd5126acc4ba8b9ca4f1221d0a4cad603', '{"reply":{"text":"Done.","calls":[],"usage":{"input_tokens":0,"output_tokens":0},"output":null,"opaque":null}}');
+INSERT INTO sayso.events VALUES (2, 19, 'answer_accepted', '{"at":1798212190.6709507,"status":"completed"}', '\x75618ae66f091e9d20b8a6ef5fc86992', '\xedd1670afc472d87ce98869f4a1e3fb0', '{"text":"Done.","unanswered":[],"reason":""}');
+INSERT INTO sayso.events VALUES (2, 20, 'run_completed', '{"at":1798212190.6710262,"status":"completed","spent":{"steps":3,"tool_calls":2,"tool_attempts":2,"tokens":0,"cost":0.0,"seconds":0.03793525695800781}}', '\x1bee1d15ee1b9f63bf91ba0149ccaf2e', '\x23217823fa52c1d2e59b1c31726a7aa8', '{"reason":"answered"}');
+INSERT INTO sayso.events VALUES (3, 1, 'run_started', '{"at":1798212190.6722684,"agent":"desk","principal":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"limits":{"max_steps":20,"max_tool_calls":40,"max_tool_attempts":80,"max_tokens":1000000,"max_cost":null,"max_seconds":900.0},"model":"scripted","prompt_revision":"12ae32cb","conversation":"approved","continue_after_denial":false,"reflect":false}', '\xe619bca003f071d0619b2d27ebcf2e9d', '\x0e77a93807ccd6481a1d972ffad18f61', '{"input":"Label T-1 as billing.","earlier":[]}');
+INSERT INTO sayso.events VALUES (3, 2, 'run_admitted', '{"at":1798212190.6728308}', '\x1ea2b0fcaca2a24e92faff7e45224342', '\x55fb5233a0f1bf0e87df1ef50840358f', '{}');
+INSERT INTO sayso.events VALUES (3, 3, 'model_requested', '{"at":1798212190.672888,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":104,"output_tokens":0},"cost":0.0}', '\xe3df753b04c8dec790027a956880620b', '\xdcc6168da1385bc03e04180244b43531', '{}');
+INSERT INTO sayso.events VALUES (3, 4, 'model_replied', '{"at":1798212190.673288,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\x4bd395d844f88eb4f522d8da347cbc12', '\x95cffd128c763a01c4f0e1ded5916894', '{"reply":{"text":"","calls":[{"tool":"read_ticket","arguments":{"ticket":"T-1"},"id":"call_1"}],"usage":{"input_tokens":0,"output_tokens":0},"output":null,"opaque":null}}');
+INSERT INTO sayso.events VALUES (3, 5, 'tool_authorized', '{"at":1798212190.6817436,"call":1,"tool":"read_ticket","access":"read","required":false}', '\xd53b8ad93d8c045769d62df716b9dcb7', '\x5b6e6351eb2a859d7994c896bcef99bf', '{"arguments":{"ticket":"T-1"}}');
+INSERT INTO sayso.events VALUES (3, 6, 'tool_started', '{"at":1798212190.68184,"call":1,"tool":"read_ticket","attempt":1}', '\x3a80d35979f0f616fc05d5129c1ab648', '\xe62c8bf8949ba63b6710cd6edb0b527d', '{}');
+INSERT INTO sayso.events VALUES (3, 7, 'tool_completed', '{"at":1798212190.6899686,"call":1,"tool":"read_ticket","truncated":false}', '\xc6ee8caaf804402ddac64d93298f3021', '\xa4449c4c3316cf91ca93411ea1d4b82e', '{"value":{"ticket":"T-1","subject":"Charged twice, café"}}');
+INSERT INTO sayso.events VALUES (3, 8, 'model_requested', '{"at":1798212190.690232,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":127,"output_tokens":0},"cost":0.0}', '\x2bae7b49857750d63b94e62403302489', '\xe61fa8bfa531c31105d1791f80b41616', '{}');
+INSERT INTO sayso.events VALUES (3, 9, 'model_replied', '{"at":1798212190.6907141,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\x31f7036df07961ffb8dbcdab2972a7d4', '\x495b25683233019b0e10217e17940741', '{"reply":{"text":"","calls":[{"tool":"label","arguments":{"ticket":"T-1","name":"billing"},"id":"call_2"}],"usage":{"input_tokens":0,"output_tokens":0},"output":null,"opaque":null}}');
+INSERT INTO sayso.events VALUES (3, 10, 'tool_authorized', '{"at":1798212190.6910827,"call":2,"tool":"label","access":"write","required":false,"definition":"aa377c97aed5235a5a3a73fb7cf75e28"}', '\xdc0ea41a36a930b35c94b0717ac62c0a', '\x9ca740630c8279c7cb08df7fce4b8866', '{"arguments":{"ticket":"T-1","name":"billing"}}');
+INSERT INTO sayso.events VALUES (3, 11, 'approval_requested', '{"at":1798212190.6913679,"call":2,"approval_id":"ap-f48ece0cfd","tool":"label","definition":"aa377c97aed5235a5a3a73fb7cf75e28","fingerprint":"7f93e6e110073724a51b9d83aac508b9","expires_at":4951812190.691265}', '\xdf6787d2234e81cbbe5c0325f26d2728', '\xcb7957845d59b7d70bbdfedad4b0f209', '{"preview":{"id":"ap-f48ece0cfd","run_id":"approved","actor":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"tool":"label","arguments":{"ticket":"T-1","name":"billing"},"effect":{"summary":"Put a label on a ticket.","resource":null,"version":null,"reversible":null,"cost":null,"recipient":null,"destination":null,"discloses":null,"details":null},"policy":{"roles":[],"other_than_requester":false,"expires_after":3153600000.0,"reason":"this tool changes something, so a person decides"},"fingerprint":"7f93e6e110073724a51b9d83aac508b9","expires_at":4951812190.691265,"origins":{"ticket":"the user''s request","name":"the user''s request"},"evidence":["read_ticket(ticket=''T-1'')"],"compensation":null,"changes":[]}}');
+INSERT INTO sayso.events VALUES (3, 12, 'run_paused', '{"at":1798212190.691432,"status":"awaiting_approval","until":4951812190.691265}', '\xcd0dc84f824a296b93fdf697cb703e85', '\x39a1a61b2fbc6e007bf64a78bf77aaa2', '{"reason":"waiting for a person to decide on label(ticket=''T-1'', name=''billing'')"}');
+INSERT INTO sayso.events VALUES (4, 2, 'run_admitted', '{"at":1798212190.7189136}', '\x97723365627abed2d4165efd072974c7', '\x35a012f8b420fc58b4a507c679b4e49b', '{}');
+INSERT INTO sayso.events VALUES (4, 3, 'model_requested', '{"at":1798212190.7189705,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":104,"output_tokens":0},"cost":0.0}', '\x2beb5560eec5513bb22c68b2cb55f70a', '\x08bd36bd2081a4f8d135dac9f6edd31f', '{}');
+INSERT INTO sayso.events VALUES (4, 4, 'model_replied', '{"at":1798212190.719352,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\x737b28e09add287bb93519efc894789e', '\x16a33a51aa1cdb7e9247f57854f7d680', '{"reply":{"text":"","calls":[{"tool":"read_ticket","arguments":{"ticket":"T-1"},"id":"call_1"}],"usage":{"input_tokens":0,"output_tokens":0},"output":null,"opaque":null}}');
+INSERT INTO sayso.events VALUES (4, 5, 'tool_authorized', '{"at":1798212190.719673,"call":1,"tool":"read_ticket","access":"read","required":false}', '\x39d099a188fcbed636f2634f1537a593', '\xaae980af67526bfdda5ebb917a33a320', '{"arguments":{"ticket":"T-1"}}');
+INSERT INTO sayso.events VALUES (4, 6, 'tool_started', '{"at":1798212190.7197309,"call":1,"tool":"read_ticket","attempt":1}', '\x20affbab0e4a3f40a98c6c916994606b', '\xa73eadc0d2367677a1fb178de2b1133b', '{}');
+INSERT INTO sayso.events VALUES (4, 7, 'tool_completed', '{"at":1798212190.7221084,"call":1,"tool":"read_ticket","truncated":false}', '\x850c205bfbe9fcf46c9523eafffa56c7', '\xcab391d877a4ce0cc1557a3cc6222cf8', '{"value":{"ticket":"T-1","subject":"Charged twice, café"}}');
+INSERT INTO sayso.events VALUES (4, 8, 'model_requested', '{"at":1798212190.7223163,"model":"scripted","prompt_revision":"12ae32cb","attempt":1,"reflecting":false,"estimate":{"input_tokens":127,"output_tokens":0},"cost":0.0}', '\x4d17c24db419e2fd3825b1aaadd6a449', '\x4564937fa0034006210e442975041050', '{}');
+INSERT INTO sayso.events VALUES (4, 9, 'model_replied', '{"at":1798212190.7227027,"usage":{"input_tokens":0,"output_tokens":0},"cost":0.0}', '\x1be7532c48934c7eb2964b0e58cd872a', '\x8288926a99fa0135faf8de6247f4c2e4', '{"reply":{"text":"","calls":[{"tool":"label","arguments":{"ticket":"T-1","name":"billing"},"id":"call_2"}],"usage":{"input_tokens":0,"output_tokens":0},"output":null,"opaque":null}}');
+INSERT INTO sayso.events VALUES (4, 10, 'tool_authorized', '{"at":1798212190.7230384,"call":2,"tool":"label","access":"write","required":false,"definition":"aa377c97aed5235a5a3a73fb7cf75e28"}', '\x0faf6fd9bb1155cf9639623d986455dd', '\xca589260df31872265b792fd02a8846f', '{"arguments":{"ticket":"T-1","name":"billing"}}');
+INSERT INTO sayso.events VALUES (4, 11, 'approval_requested', '{"at":1798212190.7233708,"call":2,"approval_id":"ap-77ff577eba","tool":"label","definition":"aa377c97aed5235a5a3a73fb7cf75e28","fingerprint":"de871099e6bb79175de252212a6b2300","expires_at":4951812190.723253}', '\x5ae74ffe82b8396d400d5ca90b548fd8', '\xe6d4d87c3e376a8bbc3a1a07036dba79', '{"preview":{"id":"ap-77ff577eba","run_id":"paused","actor":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"tool":"label","arguments":{"ticket":"T-1","name":"billing"},"effect":{"summary":"Put a label on a ticket.","resource":null,"version":null,"reversible":null,"cost":null,"recipient":null,"destination":null,"discloses":null,"details":null},"policy":{"roles":[],"other_than_requester":false,"expires_after":3153600000.0,"reason":"this tool changes something, so a person decides"},"fingerprint":"de871099e6bb79175de252212a6b2300","expires_at":4951812190.723253,"origins":{"ticket":"the user''s request","name":"the user''s request"},"evidence":["read_ticket(ticket=''T-1'')"],"compensation":null,"changes":[]}}');
+INSERT INTO sayso.events VALUES (4, 12, 'run_paused', '{"at":1798212190.7234282,"status":"awaiting_approval","until":4951812190.723253}', '\x7e8bdd1d000fd3d1bb3f0dec15d0e3e8', '\x5a90467110a6601e5e6bd26f8ea5be90', '{"reason":"waiting for a person to decide on label(ticket=''T-1'', name=''billing'')"}');
+INSERT INTO sayso.events VALUES (5, 1, 'run_started', '{"at":1798212190.7366743,"agent":"desk","principal":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"limits":{"max_steps":20,"max_tool_calls":40,"max_tool_attempts":80,"max_tokens":1000000,"max_cost":null,"max_seconds":900.0},"model":"scripted","prompt_revision":"12ae32cb","continue_after_denial":false,"reflect":false}', '\x17401472586104a1e23137f3d931d617', '\x373c0662e16690261b7c7af1a3163a7b', '{"input":"Label T-1 as billing.","earlier":[]}');
+INSERT INTO sayso.events VALUES (5, 2, 'run_paused', '{"at":1798212190.7366743,"status":"queued","until":1798212190.7366743}', '\x958efc4c6ce32708a5b765fbdeca112c', '\x0fbe4fc86d32ff596f7922f46c377a2e', '{"reason":"it is waiting for a worker: `sayso serve` or `sayso worker`"}');
+INSERT INTO sayso.inbox VALUES (3, 'ap-f48ece0cfd', 'approval_decided', '{"at":0.0,"by":{"name":"ada","tenant":"default","groups":[],"roles":["approver","operator"],"issuer":"application"},"signature":{"key_id":"b98228da","epoch":"feffe470459afaff","value":"5723e5a3d75344d23ff18b36fd6c1ca5"},"call":2,"approval_id":"ap-f48ece0cfd","fingerprint":"7f93e6e110073724a51b9d83aac508b9","verdict":"approved","actor":"ada","role":"approver","decided_at":1798212190.7037473,"expires_at":4951812190.691265}', '{"reason":"checked"}');
+INSERT INTO sayso.meta VALUES ('epoch', 'feffe470459afaff');
+INSERT INTO sayso.meta VALUES ('format', '1');
+INSERT INTO sayso.meta VALUES ('key_id', 'b98228da');
+INSERT INTO sayso.people VALUES ('default', 'bo', '["support"]', '["asker"]', NULL, NULL);
+INSERT INTO sayso.reviews VALUES (2, 'ada', 1, 0, 1798212190.7799647);
+INSERT INTO sayso.runs VALUES (1, 'default', 'erased', NULL, 'ada', 'desk', 'scripted', '12ae32cb', NULL, 'b98228da', 'completed', 1798212190.5549016, 1798212190.6185248, 20, 0, 'erased', NULL, NULL, NULL, NULL, 2);
+INSERT INTO sayso.runs VALUES (2, 'default', 'ended', NULL, 'ada', 'desk', 'scripted', '12ae32cb', 'ended', 'b98228da', 'completed', 1798212190.6202657, 1798212190.6710262, 20, 0, 'whole', NULL, NULL, NULL, NULL, 2);
+INSERT INTO sayso.runs VALUES (3, 'default', 'approved', NULL, 'ada', 'desk', 'scripted', '12ae32cb', 'approved', 'b98228da', 'awaiting_approval', 1798212190.6722684, 1798212190.691432, 12, 0, 'whole', NULL, NULL, NULL, NULL, 1);
+INSERT INTO sayso.runs VALUES (4, 'default', 'paused', NULL, 'ada', 'desk', 'scripted', '12ae32cb', 'paused', 'b98228da', 'awaiting_approval', 1798212190.7182157, 1798212190.7234282, 12, 0, 'whole', NULL, NULL, NULL, NULL, 1);
+INSERT INTO sayso.runs VALUES (5, 'default', 'queued', NULL, 'ada', 'desk', 'scripted', '12ae32cb', NULL, 'b98228da', 'queued', 1798212190.7366743, 1798212190.7366743, 2, 0, 'whole', 'people', 1798212190.7366743, NULL, NULL, 1);
+INSERT INTO sayso.switches VALUES ('default', 'tool', 'refund', 'ada', 1798212190.7815495);
+INSERT INTO sayso.tallies VALUES ('default', 20812, 'desk', 'scripted', '12ae32cb', 'attempts', 4);
+INSERT INTO sayso.tallies VALUES ('default', 20812, 'desk', 'scripted', '12ae32cb', 'bytes', 10521);
+INSERT INTO sayso.tallies VALUES ('default', 20812, 'desk', 'scripted', '12ae32cb', 'status:completed', 2);
+SELECT pg_catalog.setval('sayso.runs_no_seq', 5, true);
+ALTER TABLE ONLY sayso.action_heads
+    ADD CONSTRAINT action_heads_pkey PRIMARY KEY (tenant);
+ALTER TABLE ONLY sayso.actions
+    ADD CONSTRAINT actions_pkey PRIMARY KEY (tenant, seq);
+ALTER TABLE ONLY sayso.approvals
+    ADD CONSTRAINT approvals_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY sayso.checkpoints
+    ADD CONSTRAINT checkpoints_pkey PRIMARY KEY (tenant, id);
+ALTER TABLE ONLY sayso.credentials
+    ADD CONSTRAINT credentials_digest_key UNIQUE (digest);
+ALTER TABLE ONLY sayso.credentials
+    ADD CONSTRAINT credentials_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY sayso.effects
+    ADD CONSTRAINT effects_pkey PRIMARY KEY (key);
+ALTER TABLE ONLY sayso.errands
+    ADD CONSTRAINT errands_pkey PRIMARY KEY (kind, tenant, subject);
+ALTER TABLE ONLY sayso.events
+    ADD CONSTRAINT events_pkey PRIMARY KEY (run, seq);
+ALTER TABLE ONLY sayso.inbox
+    ADD CONSTRAINT inbox_pkey PRIMARY KEY (run, subject);
+ALTER TABLE ONLY sayso.meta
+    ADD CONSTRAINT meta_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY sayso.people
+    ADD CONSTRAINT people_pkey PRIMARY KEY (tenant, name);
+ALTER TABLE ONLY sayso.pins
+    ADD CONSTRAINT pins_pkey PRIMARY KEY (tenant, server, tool);
+ALTER TABLE ONLY sayso.reviews
+    ADD CONSTRAINT reviews_pkey PRIMARY KEY (run, reviewer);
+ALTER TABLE ONLY sayso.runs
+    ADD CONSTRAINT runs_pkey PRIMARY KEY (no);
+ALTER TABLE ONLY sayso.runs
+    ADD CONSTRAINT runs_tenant_id_key UNIQUE (tenant, id);
+ALTER TABLE ONLY sayso.switches
+    ADD CONSTRAINT switches_pkey PRIMARY KEY (tenant, kind, name);
+ALTER TABLE ONLY sayso.tallies
+    ADD CONSTRAINT tallies_pkey PRIMARY KEY (tenant, day, agent, model, prompt_revision, measure);
+ALTER TABLE ONLY sayso.workers
+    ADD CONSTRAINT workers_pkey PRIMARY KEY (id);
+CREATE INDEX approvals_open ON sayso.approvals USING btree (run) WHERE (state = ANY (ARRAY['pending'::text, 'decided'::text]));
+CREATE INDEX credentials_by_person ON sayso.credentials USING btree (tenant, name);
+CREATE INDEX effects_under_way ON sayso.effects USING btree (run) WHERE (state = 'reserved'::text);
+CREATE INDEX runs_by_agent ON sayso.runs USING btree (tenant, agent, no) WHERE (root IS NULL);
+CREATE INDEX runs_by_agent_and_status ON sayso.runs USING btree (tenant, agent, status, no) WHERE (root IS NULL);
+CREATE INDEX runs_by_conversation ON sayso.runs USING btree (tenant, owner, conversation, no) WHERE (conversation IS NOT NULL);
+CREATE INDEX runs_by_owner ON sayso.runs USING btree (tenant, owner, no) WHERE (root IS NULL);
+CREATE INDEX runs_by_owner_and_agent ON sayso.runs USING btree (tenant, owner, agent, no) WHERE (root IS NULL);
+CREATE INDEX runs_by_owner_and_status ON sayso.runs USING btree (tenant, owner, status, no) WHERE (root IS NULL);
+CREATE INDEX runs_by_status ON sayso.runs USING btree (tenant, status, no) WHERE (root IS NULL);
+CREATE INDEX runs_by_tenant ON sayso.runs USING btree (tenant, no) WHERE (root IS NULL);
+CREATE INDEX runs_due ON sayso.runs USING btree (lane, due_at) WHERE (due_at IS NOT NULL);
