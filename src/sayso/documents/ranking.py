@@ -6,6 +6,7 @@ Scores are blended rather than replaced, since each signal errs in its own way.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -49,7 +50,7 @@ def first_stage(view: View, probes: Sequence[Probe], wanted: int) -> list[Stored
     depth = max(DEPTH, 2 * wanted)
     while True:
         scores = _merged([_fused(view, probe, depth) for probe in probes])
-        distinct = _distinct(view, scores)
+        distinct = _distinct(view, scores, wanted + _SPARE)
         if len(distinct) >= wanted + _SPARE or len(scores) < depth or depth >= _DEEPEST:
             break
         depth *= 4
@@ -128,12 +129,14 @@ def _merged(results: Sequence[dict[int, _Scores]]) -> dict[int, _Scores]:
     return merged
 
 
-def _distinct(view: View, scores: Mapping[int, _Scores]) -> list[int]:
+def _distinct(view: View, scores: Mapping[int, _Scores], enough: int) -> list[int]:
     """Of passages that read the same, the best; scores are rounded so that the oldest wins a tie."""
-    digests = view.digests(scores)
+    ordered = iter(sorted(scores, key=lambda number: (-round(scores[number].fused, 4), number)))
     best: dict[bytes, int] = {}
-    for number in sorted(digests, key=lambda number: (-round(scores[number].fused, 4), number)):
-        best.setdefault(digests[number], number)
+    while len(best) < enough and (batch := list(islice(ordered, enough))):
+        digests = view.digests(batch)
+        for number in filter(digests.__contains__, batch):
+            best.setdefault(digests[number], number)
     return list(best.values())
 
 
