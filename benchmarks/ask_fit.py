@@ -52,10 +52,11 @@ NEEDS_RERANKER = {
     "relevance",
     "most_relevant",
     "passage_relevance",
-    "stands_out",
     "best_passage",
     "passage_vector",
 }
+# Beside the models these get the wrong sign, and let a question on another subject through.
+WITHOUT_MODELS = {"covers_in_context", "unknown_words"}
 LACKING = {"reading": set(), "ranking": NEEDS_READER, "matching": NEEDS_READER | NEEDS_RERANKER}
 
 
@@ -222,7 +223,8 @@ def fit(cases, regime):
     current = getattr(weights, regime.upper())
     excerpt = fit_excerpts(cases, [name for name in weights.EXCERPT if name not in LACKING[regime]])
     cases = [weighed(case, replace(current, excerpt=excerpt)) for case in cases]
-    confidence = fit_confidence(cases, [name for name in weights.CONFIDENCE if name not in LACKING[regime]])
+    unused = LACKING[regime] | (set() if regime == "matching" else WITHOUT_MODELS)
+    confidence = fit_confidence(cases, [name for name in weights.CONFIDENCE if name not in unused])
     return replace(current, excerpt=excerpt, confidence=confidence)
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean
 
 from sayso.documents.passages import BlockKind
 from sayso.documents.results import Hit
@@ -114,7 +113,6 @@ def _pool(wording: Wording, hits: Sequence[Hit]) -> list[Candidate]:
         siblings = sum(other.score**4 for other in hits if other.source == hit.source)
         shared = {
             "passage_relevance": logit / _LOGIT_SCALE,
-            "stands_out": (logit - fmean(logits or [0])) / _LOGIT_SCALE,
             "document_score": math.log(siblings + 0.001) / 2,
             "passage_score": hit.score,
             "passage_lexical": (hit.lexical or 0) / lexical,

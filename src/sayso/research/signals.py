@@ -137,18 +137,22 @@ def _gives(cue: cues.Cue, excerpt: Excerpt, wording: Wording) -> bool:
 
 
 def of_doubt(lead: Excerpt, wording: Wording) -> Signals:
-    """Ways in which the best excerpt shares the question's words and still does not answer it."""
+    """Ways in which the best excerpt can share the question's words and not answer it, or the reverse."""
     language, query = lead.hit.language, wording.query
     around = set(stems_of(whole(lead.hit), language))
     unknown = sum(term.idf for term in wording.terms if not term.passages)
     names = {stem for word in query.split()[1:] if not word.islower() for stem in stems_of(word, language)}
     negates = wording.is_factual and cues.NEGATION.search(query)
+    covered = wording.covered(whole(lead.hit), language)
     # A ruling or a reason may well be in other words. A particular thing is usually called by its name.
     is_particular = wording.question.shape in (Shape.FACT, Shape.STEPS)
+    # The form of a question earns it an allowance only so far as the passage is on its subject.
+    on_subject = min(1, 2 * covered)
     return {
-        "lacks_words": is_particular * (1 - wording.covered(whole(lead.hit), language)) * 2,
-        "sets_scene": bool(cues.SETS_SCENE.search(query)),
-        "asks_yes_no": wording.question.shape is Shape.YES_NO,
+        "lacks_words": is_particular * (1 - covered) * 2,
+        "sets_scene": on_subject * bool(cues.SETS_SCENE.search(query)),
+        "asks_yes_no": on_subject * (wording.question.shape is Shape.YES_NO),
+        "section_wanted": on_subject * is_wanted_section(lead.hit, wording),
         "unknown_words": unknown / (sum(term.idf for term in wording.terms) or 1),
         "name_missing": language == ENGLISH and bool(names - around),
         "lacks_quantity": wording.asks(cues.QUANTITY) and not cues.QUANTITY.gives.search(lead.text),
