@@ -24,6 +24,12 @@ def test_a_new_installation_is_healthy_and_nothing_is_downloaded(sayso, tmp_path
     assert not (tmp_path / "cache").exists()
 
 
+def test_this_version_of_python_deprecates_nothing_that_is_tried(sayso):
+    done = sayso("doctor", env={"PYTHONWARNINGS": "default::DeprecationWarning"})
+    package = str(Path(sys.modules["sayso"].__file__).parent)
+    assert [line for line in done.stderr.splitlines() if line.startswith(package)] == []
+
+
 def test_each_fault_is_named_and_none_hides_another(sayso, home, tmp_path):
     Agent(ScriptedModel(["Hello."])).run("Hi.")
     (home / "signing.key").unlink()

@@ -169,7 +169,7 @@ def _opened(database: Path, mode: str) -> Iterator[sqlite3.Connection]:
     """A connection of its own, so that the store's is not kept waiting."""
     try:
         uri = f"{database.absolute().as_uri()}?mode={mode}"
-        with closing(sqlite3.connect(uri, 30, isolation_level=None, uri=True)) as db:
+        with closing(sqlite3.connect(uri, timeout=30, isolation_level=None, uri=True)) as db:
             yield db
     except sqlite3.Error as error:
         remedy = "check that the file is whole, and that there is room on the disk"

@@ -132,7 +132,7 @@ def _in_dialect(sql: str) -> str:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
@@ -149,7 +149,7 @@ def _connect(path: Path) -> sqlite3.Connection:
 def _hold(path: Path, mode: str) -> sqlite3.Connection:
     """Lock a file, through SQLite because it does so on every platform."""
     uri = f"{path.as_uri()}?mode={mode}"
-    connection = sqlite3.connect(uri, 0, isolation_level=None, check_same_thread=False, uri=True)
+    connection = sqlite3.connect(uri, timeout=0, isolation_level=None, check_same_thread=False, uri=True)
     try:
         connection.executescript("PRAGMA journal_mode=OFF; BEGIN EXCLUSIVE")
     except sqlite3.Error:

@@ -132,7 +132,7 @@ def _open(folder: Path) -> sqlite3.Connection:
     path = folder / "record.sqlite"
     if not path.exists():
         _create(path)
-    return sqlite3.connect(path, _BUSY_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False)
+    return sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level="IMMEDIATE", check_same_thread=False)
 
 
 def _checked(connection: sqlite3.Connection, folder: Path) -> Database:
