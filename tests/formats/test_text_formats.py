@@ -6,7 +6,7 @@ import unicodedata
 from email.message import EmailMessage
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 SENTENCE = "Die Sicherung läuft täglich um zwei Uhr, fragen Sie José Müller in Zürich."
@@ -73,6 +73,7 @@ $ restore --now
 @given(
     st.lists(st.sampled_from(["word ", "Word. ", "\n", "\n\n", "\n- ", "\n    ", "\n====\n", "\n$ ", "\t"]))
 )
+@example(pieces=["\n- ", "\n", "word "])
 def test_every_word_of_a_text_file_is_kept_on_its_line(blocks, pieces):
     source = "Word " + "".join(pieces)
     found = blocks("a.txt", source)

@@ -68,6 +68,7 @@ def _continues(line: str, following: str, width: int) -> bool:
 def _paragraph(text: str, line: int) -> Iterator[Block]:
     if marker := _MARKER.match(text):
         kind = BlockKind.STEP if marker[2] else BlockKind.ITEM
+        line += marker[0].count("\n")  # A marker may stand alone, above its text.
         return blocks.prose(kind, text[marker.end() :], line, len(marker[1]) // 3)
     return (
         blocks.code(text.strip(), line)
