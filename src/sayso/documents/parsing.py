@@ -28,6 +28,8 @@ _MOST_WORKERS = 8
 _FILES_PER_WORKER = 50
 _WATCH_SECONDS = 0.1
 _SPOOL_BYTES = 4_000_000
+# On Windows, a virtual environment's python.exe only starts the real one, which dies with it.
+_BEHIND_A_LAUNCHER = sys.platform == "win32"
 _CONTENT = msgspec.msgpack.Decoder(Content)
 
 
@@ -111,25 +113,23 @@ class _Worker:
         try:
             if self._retired:  # While it was starting.
                 raise EOFError
-            send(process.stdin, path.encode())
+            with suppress(OSError):  # Each system has its own error for a dead worker. Reading finds it out.
+                send(process.stdin, path.encode())
             while frame := receive(process.stdout):
                 send(spool, frame)
                 started = time.monotonic()
             send(spool, b"")
             return Parsed(path, receive(process.stdout).decode() or None, spool)
-        except (EOFError, BrokenPipeError, ValueError):  # The last if its pipes were closed.
+        except (EOFError, ValueError):  # The last if its pipes were closed.
             self._stop()
             return Parsed(path, self._cause_of_death(time.monotonic() - started), spool)
 
     def enforce_memory_cap(self) -> None:
         """By watching, because only Linux enforces a limit on memory."""
-        import psutil
-
         process = self._process
-        with suppress(psutil.Error):
-            if process and psutil.Process(process.pid).memory_info().rss > self._megabytes * 1e6:
-                self._too_large = True
-                process.kill()
+        if process and memory_of(process.pid) > self._megabytes * 1e6:
+            self._too_large = True
+            process.kill()
 
     def retire(self) -> None:
         self._retired = True
@@ -167,6 +167,18 @@ class _Worker:
         if seconds >= 0.9 * self._seconds:  # The two clocks start a moment apart.
             return f"reading it took over {self._seconds:g} seconds; split it, or raise SAYSO_PARSE_SECONDS"
         return "it crashed the parser; open it and save a fresh copy"
+
+
+def memory_of(pid: int) -> int:
+    """The bytes that a Python process holds, or 0 if it has ended."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        family = [process, *(process.children() if _BEHIND_A_LAUNCHER else ())]
+        return sum(member.memory_info().rss for member in family)
+    except psutil.Error:
+        return 0
 
 
 def _import_path() -> str:

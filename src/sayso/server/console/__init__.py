@@ -1,5 +1,6 @@
 """The console: pages that the server renders, on the same `Service` as the API."""
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -10,8 +11,13 @@ from sayso.server.console.entrance import error_page
 
 __all__ = ["error_page", "install"]
 
+# Python takes these from the system, and Windows' registry may call a script text, which no browser runs.
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+
 
 def install(app: FastAPI) -> None:
     for pages in (entrance, asking, checking, approvals, runs, investigations, operations):
         app.include_router(pages.router, include_in_schema=False)
+    for suffix, media_type in _TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-import psutil
 
+from sayso.documents.parsing import memory_of
 from sayso.documents.refreshing import version_of
 from sayso.documents.results import Hit
 
@@ -62,6 +62,5 @@ def _painted(request: bytes | None) -> bytes:
             with suppress(subprocess.TimeoutExpired):
                 return painter.communicate(request, _WATCH_SECONDS)[0]
             request = None
-            with suppress(psutil.Error):
-                if psutil.Process(painter.pid).memory_info().rss > _MOST_BYTES:
-                    painter.kill()
+            if memory_of(painter.pid) > _MOST_BYTES:
+                painter.kill()
