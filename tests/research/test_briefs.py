@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from sayso import RunStatus, ask
+from sayso import Collection, Principal, RunStatus, ask
 from sayso.documents.filters import Filters
 
 
@@ -275,3 +275,18 @@ def test_a_row_that_the_question_names_is_not_followed_by_its_neighbours(folder)
     text = ask("What is the hotel limit in North America?", folder(hotels=page)).text
 
     assert ("220" in text, "180" in text, "150" in text) == (True, False, False)
+
+
+def test_a_real_word_with_a_prefix_is_not_taken_for_a_typo(folder):
+    docs = folder(mugs="# Mugs\n\nYou may refuse a paper cup. Every mug can be used again.\n")
+
+    assert Collection(docs).correct("can I reuse a mug or refuze it", Principal("ada")) == (
+        "can I reuse a mug or refuse it"
+    )
+
+
+@pytest.mark.parametrize("question", ["the printer is jammed, any fix?", "My cat is sick, should I worry?"])
+def test_a_chatty_question_on_another_subject_is_not_answered(folder, question):
+    page = "# Disk full\n\n## Mitigation\n\nDelete old logs, and check that the volume has room again.\n"
+
+    assert ask(question, folder(disk=page)).status is RunStatus.NO_EVIDENCE

@@ -1,5 +1,6 @@
 """One search, from the words typed to ranked passages, with whichever models can be had."""
 
+import re
 from collections.abc import Sequence
 
 from sayso import languages
@@ -11,6 +12,8 @@ from sayso.documents.queries import Vocabulary
 
 # A foreign passage this near the top calls for the multilingual reranker, even in an English collection.
 _LEADING = 3
+# The dictionary has "use" and not "reuse", which is no slip for "refuse".
+_PREFIX = re.compile("^(?:re|un|pre|non|mis)(?=...)")
 
 
 class Search:
@@ -50,7 +53,7 @@ class Search:
     def _is_known(self, word: str) -> bool:
         """The embedder's vocabulary serves as a dictionary. Without one, no word is known."""
         embedder = self._models.embedder(self._multilingual)
-        return bool(embedder and embedder.knows(word))
+        return bool(embedder and (embedder.knows(word) or embedder.knows(_PREFIX.sub("", word))))
 
 
 def _titled(stored: Stored) -> str:

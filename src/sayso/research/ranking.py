@@ -165,8 +165,9 @@ def _doubts(ranked: Sequence[Candidate], wording: Wording, weights: Weights, jud
     margin = max(c.signals.get("margin", -math.inf) for c in ranked[:3])
     sure = math.tanh(margin / (2 * _LOGIT_SCALE))
     # Prose that has a factual question's words and no answer to it means a false premise. Elsewhere,
-    # in tables, lists and other kinds of question, the reader's silence means little.
-    is_readable = wording.is_factual and lead.excerpt.block.kind is BlockKind.PARAGRAPH
+    # in tables, lists, talk of code and other kinds of question, the reader's silence means little.
+    is_prose = lead.excerpt.block.kind is BlockKind.PARAGRAPH and "`" not in lead.excerpt.in_context
+    is_readable = wording.is_factual and is_prose
     return (
         lead.signals
         | signals.of_doubt(lead.excerpt, wording)

@@ -20,7 +20,8 @@ Signals = dict[str, float]
 _FRAME = re.compile(
     r"\b(?:how (?:many|much|long|often|soon|old|far)|what (?:happens|(?:kind|type|sort) of)"
     r"|how (?:to|(?:do|can) (?:i|we)) (?:get|make|find(?: out)?|see|tell|know)|actually|really"
-    r"|usually|normally|wie (?:viele?|lange)|differences? between|mean(?=\W*$)|vs|versus|(?:ok|okay) to)\b",
+    r"|usually|normally|typically"
+    r"|wie (?:viele?|lange)|differences? between|mean(?=\W*$)|vs|versus|(?:ok|okay) to)\b",
     re.IGNORECASE,
 )
 
@@ -136,12 +137,19 @@ def _gives(cue: cues.Cue, excerpt: Excerpt, wording: Wording) -> bool:
     return wording.asks(cue) and bool(cue.gives.search(excerpt.text))
 
 
+def _spelled_out(word: str, hit: Hit) -> bool:
+    """Whether it is an acronym that the passage gives in full, as "Incident Commander" does "IC"."""
+    found = re.fullmatch(r"([A-Z]{2,6})s?\W*", word)
+    return bool(found and re.search(r"[a-z]+ ?".join(found[1]) + "[a-z]", whole(hit)))
+
+
 def of_doubt(lead: Excerpt, wording: Wording) -> Signals:
     """Ways in which the best excerpt can share the question's words and not answer it, or the reverse."""
     language, query = lead.hit.language, wording.query
     around = set(stems_of(whole(lead.hit), language))
     unknown = sum(term.idf for term in wording.terms if not term.passages)
-    names = {stem for word in query.split()[1:] if not word.islower() for stem in stems_of(word, language)}
+    named = (word for word in query.split()[1:] if not (word.islower() or _spelled_out(word, lead.hit)))
+    names = {stem for word in named for stem in stems_of(word, language)}
     negates = wording.is_factual and cues.NEGATION.search(query)
     covered = wording.covered(whole(lead.hit), language)
     # A ruling or a reason may well be in other words. A particular thing is usually called by its name.

@@ -44,22 +44,22 @@ EXCERPT = {
 
 # Whether the best of them answers at all: a logistic regression.
 CONFIDENCE = {
-    "bias": (-0.75, -0.69, -0.97),
-    "lead_score": (0.94, 0.48, 0.95),
-    "best_passage": (0.71, 1.16, 0.0),
+    "bias": (-0.74, -0.7, -0.97),
+    "lead_score": (0.91, 0.49, 0.95),
+    "best_passage": (0.75, 1.16, 0.0),
     "margin": (0.89, 0.0, 0.0),
-    "read_in_vain": (-3.41, 0.0, 0.0),
+    "read_in_vain": (-3.62, 0.0, 0.0),
     "covers_in_context": (0.0, 0.0, 0.36),
-    "section_wanted": (1.27, 1.68, 1.22),
-    "echoes_every_word": (0.61, 0.0, 0.0),
-    "lacks_words": (-0.73, -0.6, -1.65),
-    "sets_scene": (1.85, 1.87, 1.36),
-    "asks_yes_no": (1.36, 1.6, 0.8),
+    "section_wanted": (1.28, 1.67, 1.22),
+    "echoes_every_word": (0.63, 0.0, 0.0),
+    "lacks_words": (-0.74, -0.59, -1.65),
+    "sets_scene": (1.87, 1.85, 1.36),
+    "asks_yes_no": (1.36, 1.62, 0.8),
     "unknown_words": (0.0, 0.0, -0.23),
-    "name_missing": (-0.97, -1.27, -0.47),
-    "lacks_quantity": (-0.96, -0.66, -0.85),
-    "lacks_negation": (-0.4, -1.67, -1.38),
-    "spans_documents": (1.52, 1.47, 2.05),
+    "name_missing": (-1.05, -1.45, -0.47),
+    "lacks_quantity": (-0.98, -0.67, -0.85),
+    "lacks_negation": (-0.37, -1.67, -1.38),
+    "spans_documents": (1.5, 1.55, 2.05),
 }
 
 
