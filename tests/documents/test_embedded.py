@@ -29,6 +29,7 @@ def stored(folder, query):
         return db.execute(query).fetchone()
 
 
+@pytest.mark.skipif(not vectors._faiss_can_filter(), reason="with this Faiss there is no sketch")
 def test_a_large_index_forgets_removed_files_and_finds_new_ones_through_its_sketch(folder, ada, monkeypatch):
     monkeypatch.setattr(vectors, "EXACT_UP_TO", 100)
     files = {
@@ -48,6 +49,15 @@ def test_a_large_index_forgets_removed_files_and_finds_new_ones_through_its_sket
     size = (index_of(folder) / "sketch.faiss").stat().st_size
     collection.refresh()
     assert (index_of(folder) / "sketch.faiss").stat().st_size < 0.6 * size
+
+
+def test_with_a_faiss_that_cannot_filter_a_large_index_is_searched_exactly(folder, ada, monkeypatch):
+    monkeypatch.setattr(vectors, "EXACT_UP_TO", 0)
+    monkeypatch.setattr("faiss.__version__", "1.15.1")
+    collection = folder.write(NOTES | {"new.md": "Lanterns hang here."}).open()
+    collection.refresh()
+    assert not (index_of(folder) / "sketch.faiss").exists()
+    assert collection.search("Lanterns hang here.", ada)[0].vector > 0.99
 
 
 def test_a_large_index_gives_a_restricted_reader_the_same_matches_by_its_quicker_way(folder, monkeypatch):

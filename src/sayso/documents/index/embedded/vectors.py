@@ -78,7 +78,7 @@ def update_sketch(db: Database, folder: Path, *, afresh: bool = False) -> None:
     count = db.state("vectors")
     if afresh or not EXACT_UP_TO < count <= _OUTGROWN * (db.state("sketch_trained_at") or 0):
         _drop_sketch(folder)
-    if count <= EXACT_UP_TO:
+    if count <= EXACT_UP_TO or not _faiss_can_filter():
         return
     with FileLock(folder / "sketch.lock"):
         live = mask_of(db, db.execute("SELECT first, passages FROM documents"))
@@ -89,6 +89,13 @@ def update_sketch(db: Database, folder: Path, *, afresh: bool = False) -> None:
             _write_sketch(folder, sketch)
             db.set_state(sketch_trained_at=trained_at)
             db.save()
+
+
+def _faiss_can_filter() -> bool:
+    """Older ones, which are all that macOS 14 can install, cannot. Then every search is exact."""
+    import faiss
+
+    return tuple(map(int, faiss.__version__.split(".")[:2])) >= (1, 16)
 
 
 def _drop_sketch(folder: Path) -> None:
@@ -131,6 +138,8 @@ def _read_sketch(folder: Path) -> tuple[Any, int]:
     """The sketch, and the last passage in it. One that is missing or damaged is None, and is made again."""
     try:
         content = np.fromfile(folder / "sketch.faiss", np.uint8)
+        if not _faiss_can_filter():
+            return None, 0
         import faiss
 
         sketch: Any = faiss.deserialize_index(content)
