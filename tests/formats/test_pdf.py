@@ -162,7 +162,7 @@ except formats.UnreadableError as error:
     done = subprocess.run(
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True
     )
-    remedy = "is a scan; to read scans, run: pip install 'sayso[ocr]'"
+    remedy = "is a scan; to read scans, activate Sayso's environment and run: pip install 'sayso[ocr]'"
     assert done.stdout.splitlines() == [f"page 2 {remedy}", f"it {remedy}"]
 
 

@@ -76,8 +76,8 @@ for name in ("integrations.mcp", "server.mcp", "integrations.openai_agents"):
     try:
         importlib.import_module(f"sayso.{name}")
     except SaysoError as error:
-        print(str(error).rpartition("run: ")[2])
+        print(str(error).rpartition(" ")[2])
 """
     said = subprocess.check_output([sys.executable, "-c", program], text=True).splitlines()
 
-    assert said == [f"pip install 'sayso[{extra}]'" for extra in ("mcp", "mcp", "openai-agents")]
+    assert said == [f"'sayso[{extra}]'" for extra in ("mcp", "mcp", "openai-agents")]

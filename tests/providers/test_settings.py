@@ -1,5 +1,6 @@
 """Naming a model, and where its requests and keys go. Default addresses are inspected, never contacted."""
 
+import shlex
 import subprocess
 import sys
 
@@ -153,4 +154,6 @@ def test_a_misspelt_option_is_refused(home):
 def test_a_missing_sdk_gives_the_command_that_installs_it():
     program = "import sys, sayso; sys.modules['openai'] = None; sayso.llm('compatible:m', url='http://box')"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "pip install 'sayso[openai]'" in done.stderr.splitlines()[-1]
+    words = shlex.split(done.stderr.rpartition("run: ")[2])
+    assert words[-1] == "sayso[openai]"
+    assert sys.executable in words, "the pip on the path may be another environment's"

@@ -6,15 +6,14 @@ from typing import Any, NoReturn
 from sayso.cluster import jobs
 from sayso.cluster.crew import Crew
 from sayso.core.errors import SaysoError
+from sayso.extras import needs_extra
 from sayso.runtime.pool import Capacity
 from sayso.store import postgres
 
-try:
+with needs_extra("postgres"):
     import sqlalchemy
     from dbos import DBOS, DBOSPortableJSONSerializer
     from dbos._serialization import DBOSDefaultSerializer
-except ImportError as error:
-    raise SaysoError("workers on PostgreSQL need DBOS; run `pip install 'sayso[postgres]'`") from error
 
 _CONNECTIONS = 4
 

@@ -4,6 +4,7 @@ from importlib import import_module
 
 from sayso.core.budgets import Price
 from sayso.core.errors import SaysoError
+from sayso.extras import needs_extra
 from sayso.providers.adapter import Adapter
 from sayso.providers.endpoints import Account, Provider, endpoint_for
 from sayso.providers.options import options_for
@@ -53,11 +54,6 @@ def _parsed(model: str | None) -> tuple[Provider, str]:
 
 
 def _adapter(provider: Provider) -> type[Adapter]:
-    try:
+    with needs_extra(provider.sdk):
         adapter: type[Adapter] = import_module(f"sayso.providers.{provider.wire}").ADAPTER
-    except ImportError as error:
-        raise SaysoError(
-            f"{provider.name} models need the {provider.sdk} package ({error}); "
-            f"run: pip install 'sayso[{provider.sdk}]'"
-        ) from error
     return adapter

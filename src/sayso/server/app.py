@@ -15,7 +15,7 @@ from starlette.types import Receive, Scope, Send
 
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.principal import ASKER
-from sayso.integrations.extras import MissingExtraError
+from sayso.extras import MissingExtraError
 from sayso.server import api, auth, bodies, console, operating, signin
 from sayso.server.background import Background
 from sayso.server.errors import UnauthenticatedError, UnavailableError, response_to

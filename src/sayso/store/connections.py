@@ -11,14 +11,13 @@ from functools import cached_property
 from typing import Any
 
 from sayso.core.errors import SaysoError
+from sayso.extras import needs_extra
 
-try:
+with needs_extra("postgres"):
     import psycopg
     from psycopg.adapt import Buffer, Loader
     from psycopg.conninfo import conninfo_to_dict
     from psycopg_pool import ConnectionPool
-except ImportError as error:
-    raise SaysoError("PostgreSQL needs its driver; run `pip install 'sayso[postgres]'`") from error
 
 SCHEMA = "sayso"
 _POOLED = 8  # Statements take about a millisecond, so a few connections serve any number of runs.

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from sayso.core.errors import SaysoError
 from sayso.core.redaction import redact_secrets
 from sayso.core.result import Run
+from sayso.extras import needs_extra
 from sayso.traces.spans import Span, span_of
 
 if TYPE_CHECKING:
@@ -24,12 +25,10 @@ def export(run: Run, to: "str | TracerProvider | None" = None) -> str:
     `to` is the address of an OTLP/HTTP collector, or your own tracer provider. Without it the
     standard OTEL_EXPORTER_OTLP_* variables name the collector; there is no default.
     """
-    try:
+    with needs_extra("otel"):
         if to is not None and not isinstance(to, str):
             return _emit(to.get_tracer("sayso"), span_of(run), run.events[-1].at)
         return _send(run, _address(to))
-    except ImportError as error:
-        raise SaysoError("OpenTelemetry is not installed; run: pip install 'sayso[otel]'") from error
 
 
 def _address(given: str | None) -> str:

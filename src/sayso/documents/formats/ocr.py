@@ -13,7 +13,8 @@ from sayso.documents.formats.errors import UnreadableError
 from sayso.documents.formats.spans import Span
 from sayso.documents.passages import Document
 
-REMEDY = "to read scans, run: pip install 'sayso[ocr]'"
+# A server's callers read this, so it names no path.
+REMEDY = "to read scans, activate Sayso's environment and run: pip install 'sayso[ocr]'"
 # RapidOCR's default of 0.5 lets overprinted lines through as nonsense. A judgement, not a tuned figure.
 _SETTINGS = {"Global.log_level": "critical", "Global.text_score": 0.75}
 _MODEL_FILES = {"Det": "*_det_*.onnx", "Cls": "*_cls_*.onnx", "Rec": "*_rec_*.onnx"}

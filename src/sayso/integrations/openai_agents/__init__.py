@@ -1,6 +1,6 @@
 """Sayso's approvals and effect keys under the runner of the OpenAI Agents SDK."""
 
-from sayso.integrations.extras import needs_extra
+from sayso.extras import needs_extra
 
 with needs_extra("openai-agents"):
     from sayso.integrations.openai_agents.bridge import Bridge

@@ -1,6 +1,6 @@
 """Sayso as an MCP server: four tools that only read, over stdio or inside `sayso serve`."""
 
-from sayso.integrations.extras import needs_extra
+from sayso.extras import needs_extra
 
 with needs_extra("mcp"):
     from sayso.server.mcp.protocol import endpoint, serve_stdio
