@@ -57,6 +57,8 @@ NEEDS_RERANKER = {
 }
 # Beside the models these get the wrong sign, and let a question on another subject through.
 WITHOUT_MODELS = {"covers_in_context", "unknown_words"}
+# These excuse missing words in some questions, which is safe only where a model has judged the meaning.
+WITH_MODELS = {"lacks_words", "sets_scene", "asks_yes_no"}
 LACKING = {"reading": set(), "ranking": NEEDS_READER, "matching": NEEDS_READER | NEEDS_RERANKER}
 
 
@@ -223,7 +225,7 @@ def fit(cases, regime):
     current = getattr(weights, regime.upper())
     excerpt = fit_excerpts(cases, [name for name in weights.EXCERPT if name not in LACKING[regime]])
     cases = [weighed(case, replace(current, excerpt=excerpt)) for case in cases]
-    unused = LACKING[regime] | (set() if regime == "matching" else WITHOUT_MODELS)
+    unused = LACKING[regime] | (WITH_MODELS if regime == "matching" else WITHOUT_MODELS)
     confidence = fit_confidence(cases, [name for name in weights.CONFIDENCE if name not in unused])
     return replace(current, excerpt=excerpt, confidence=confidence)
 

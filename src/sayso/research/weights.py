@@ -44,22 +44,22 @@ EXCERPT = {
 
 # Whether the best of them answers at all: a logistic regression.
 CONFIDENCE = {
-    "bias": (-0.74, -0.7, -0.97),
-    "lead_score": (0.91, 0.49, 0.95),
+    "bias": (-0.74, -0.7, -1.83),
+    "lead_score": (0.91, 0.49, 0.58),
     "best_passage": (0.75, 1.16, 0.0),
     "margin": (0.89, 0.0, 0.0),
     "read_in_vain": (-3.62, 0.0, 0.0),
-    "covers_in_context": (0.0, 0.0, 0.36),
-    "section_wanted": (1.28, 1.67, 1.22),
+    "covers_in_context": (0.0, 0.0, 2.0),
+    "section_wanted": (1.28, 1.67, 1.56),
     "echoes_every_word": (0.63, 0.0, 0.0),
-    "lacks_words": (-0.74, -0.59, -1.65),
-    "sets_scene": (1.87, 1.85, 1.36),
-    "asks_yes_no": (1.36, 1.62, 0.8),
-    "unknown_words": (0.0, 0.0, -0.23),
-    "name_missing": (-1.05, -1.45, -0.47),
-    "lacks_quantity": (-0.98, -0.67, -0.85),
-    "lacks_negation": (-0.37, -1.67, -1.38),
-    "spans_documents": (1.5, 1.55, 2.05),
+    "lacks_words": (-0.74, -0.59, 0.0),
+    "sets_scene": (1.87, 1.85, 0.0),
+    "asks_yes_no": (1.36, 1.62, 0.0),
+    "unknown_words": (0.0, 0.0, -1.05),
+    "name_missing": (-1.05, -1.45, -0.97),
+    "lacks_quantity": (-0.98, -0.67, -1.18),
+    "lacks_negation": (-0.37, -1.67, -1.5),
+    "spans_documents": (1.5, 1.55, 2.4),
 }
 
 
@@ -79,5 +79,6 @@ def _column(number: int, threshold: float) -> Weights:
 
 
 # With the reader, the threshold refuses eight in ten of the on-call tuning questions that have no answer,
-# and keeps nine in ten of the right answers. Without it the signals are weaker, so it is set lower.
-READING, RANKING, MATCHING = _column(0, 0.32), _column(1, 0.22), _column(2, 0.3)
+# and keeps nine in ten of the right answers. With the reranker alone the signals are weaker, so it is set
+# lower. With no model, it refuses two in three and keeps five in six.
+READING, RANKING, MATCHING = _column(0, 0.32), _column(1, 0.22), _column(2, 0.4)
