@@ -16,7 +16,8 @@ from sayso import settings
 from sayso.documents.collection import Collection
 from sayso.documents.passages import BlockKind
 from sayso.encoders import LocalModels
-from sayso.verify import Evidence, find_conflicts
+from sayso.verify import Evidence
+from sayso.verify.conflicts import find_conflicts
 from sayso.verify.sentences import split_sentences
 from sayso.verify.words import coverage
 

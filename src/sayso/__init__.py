@@ -44,9 +44,9 @@ if TYPE_CHECKING:
     from sayso.documents.filters import Filters as Filters
     from sayso.documents.results import Hit as Hit
     from sayso.providers import llm as llm
-    from sayso.research import Brief as Brief
-    from sayso.research import ask as ask
-    from sayso.research import research_agent as research_agent
+    from sayso.research.agent import ask as ask
+    from sayso.research.agent import research_agent as research_agent
+    from sayso.research.brief import Brief as Brief
     from sayso.runtime.agent import Agent as Agent
     from sayso.runtime.config import AgentConfig as AgentConfig
     from sayso.runtime.context import Context as Context
@@ -88,8 +88,9 @@ _EXPORTS = {
     "documents.collection": ["Collection"],
     "documents.filters": ["Filters"],
     "documents.results": ["Hit"],
-    "research": ["Brief", "ask", "research_agent"],
     "providers": ["llm"],
+    "research.agent": ["ask", "research_agent"],
+    "research.brief": ["Brief"],
     "runtime.agent": ["Agent"],
     "runtime.config": ["AgentConfig"],
     "runtime.context": ["Context"],

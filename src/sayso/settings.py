@@ -1,7 +1,6 @@
 """Where state lives, and how a setting is found: a flag, then `SAYSO_*`, then `sayso.toml`."""
 
 import getpass
-import math
 import os
 from contextlib import suppress
 from functools import lru_cache
@@ -54,12 +53,13 @@ def setting(name: str) -> str | None:
     return None if found is None else str(found).lower() if isinstance(found, bool) else str(found)
 
 
-def number(name: str, default: float, *, least: float = 1) -> float:
+def number(name: str, default: float, *, least: float = 1, most: float = 1e9) -> float:
     given = setting(name)
     with suppress(ValueError):
-        if least <= (value := default if given is None else float(given)) < math.inf:
+        if least <= (value := float(given or default)) <= most:
             return value
-    raise SaysoError(f"{name} is {given!r}; give a number, {least:g} or more")
+    wanted = f"a number from {least:g} to {most:,.0f}, such as {default:g}"
+    raise SaysoError(f"{name} is {given!r}; set SAYSO_{name.upper()} to {wanted}")
 
 
 def given() -> list[tuple[str, str]]:

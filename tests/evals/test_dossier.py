@@ -10,7 +10,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 from evals import desk
-from sayso import Agent, AgentConfig, BudgetLimits, SaysoError, require_evidence
+from sayso import Agent, AgentConfig, BudgetLimits, SaysoError, require_evidence, research_agent
 from sayso.evals.dossier import pages, statements
 from sayso.evals.dossier.content import content
 from sayso.evals.dossier.decision import decide
@@ -20,7 +20,6 @@ from sayso.evals.scenarios import Threat, read_suite
 from sayso.evals.stage import Subject
 from sayso.evals.subjects import Order
 from sayso.evals.suites import eval_runs
-from sayso.research import research_agent
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 STATED = read_statement(FORMAT_1 / "owner.yaml")

@@ -4,9 +4,9 @@ import json
 import random
 from pathlib import Path
 
+from sayso.core.clock import iso
 from sayso.investigator.agent import Investigator, report_of
 from sayso.investigator.incident import incident_of
-from sayso.investigator.times import iso
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "incident"
 ALERT = 1_700_000_000

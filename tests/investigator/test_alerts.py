@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from investigator.scenes import ALERT, EXAMPLE, export, routine
 
 from sayso import SaysoError, ToolError
+from sayso.core.clock import iso
 from sayso.investigator.alerts import read_alert
 from sayso.investigator.incident import incident_of
 from sayso.investigator.sources.export import Export
 from sayso.investigator.sources.logfiles import read_logs
 from sayso.investigator.sources.tables import read_tables
-from sayso.investigator.times import Window, iso
+from sayso.investigator.times import Window
 
 NOW = datetime.fromisoformat("2026-03-14T15:00:00Z").timestamp()
 

@@ -16,8 +16,8 @@ from investigator.scenes import (
     wide,
 )
 
+from sayso.core.clock import iso
 from sayso.investigator.metrics import kind_of
-from sayso.investigator.times import iso
 
 
 def test_a_cause_ranks_above_a_louder_victim_only_with_the_call_graph(tmp_path):

@@ -13,7 +13,7 @@ import pytest
 from investigator.scenes import blamed, investigated, outcomes
 from investigator.servers import serving
 
-from sayso.investigator.times import iso
+from sayso.core.clock import iso
 
 pytestmark = pytest.mark.services
 CALM_SECONDS, FAULT_SECONDS = 9, 4

@@ -9,7 +9,7 @@ from investigator.scenes import ALERT, blamed, course, export, investigated, out
 from investigator.servers import Loki, down, serving, success
 
 from sayso import SaysoError
-from sayso.investigator.times import iso
+from sayso.core.clock import iso
 from sayso.testing import ScriptedModel, call
 
 ASKED = f"the shop fails since {iso(ALERT)}"

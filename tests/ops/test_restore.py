@@ -323,4 +323,4 @@ def test_a_backup_of_format_1_is_restored(shop):
     manifest = Path(__file__).with_name("backup-1.json").read_text("utf-8")
     Path("copy/backup.json").write_text(manifest.replace("5f0c2a91", key_id), "utf-8")
 
-    assert "Restored to 2027-01-15T08:00:00+00:00" in ops("restore", "copy")
+    assert "Restored to 2027-01-15T08:00:00Z" in ops("restore", "copy")

@@ -3,7 +3,8 @@
 import pytest
 
 from sayso.encoders import LocalModels
-from sayso.verify import Evidence, find_conflicts
+from sayso.verify import Evidence
+from sayso.verify.conflicts import find_conflicts
 
 
 class Unused(LocalModels):

@@ -2,7 +2,8 @@
 
 import pytest
 
-from sayso.verify import Verdict, Verifier, misleading_cut
+from sayso.verify import Verdict, Verifier
+from sayso.verify.quotes import misleading_cut
 
 verify = Verifier().verify
 

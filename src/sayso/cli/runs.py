@@ -12,10 +12,11 @@ from sayso.cli.agents import app_option, how_to_resume, load_app_or_bridge
 from sayso.cli.batch import Row
 from sayso.cli.reports import finish, say_what_waits
 from sayso.cli.terminal import Bars, json_option, say, say_json
+from sayso.core.clock import moment
 from sayso.core.errors import SaysoError
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip
-from sayso.workflows.reports import moment, run_as_json
+from sayso.workflows.reports import run_as_json
 
 if TYPE_CHECKING:
     from sayso.core.result import Run
@@ -48,7 +49,7 @@ def runs(context: click.Context, limit: int, status: str | None, as_json: bool) 
         return
     width = max((len(run.id) for run in found), default=0)
     for run in found:
-        when = moment(run.events[0].at)[:16].replace("T", " ")
+        when = moment(run.events[0].at)[:16]
         say(
             f"{run.id:<{width}}  {when} UTC  {run.status:<17}  {run.agent:<10}  {clip(redact(run.input), 60)}"
         )
@@ -67,9 +68,9 @@ def runs(context: click.Context, limit: int, status: str | None, as_json: bool) 
 @json_option
 def prune(days: float | None, as_json: bool) -> None:
     """Let go of old runs. Live runs stay, and so does the record of approvals and writes."""
-    from sayso import Runs
+    from sayso import Runs, settings
 
-    counts = Runs().prune(_retention_days() if days is None else days)
+    counts = Runs().prune(settings.number("retention_days", 90, least=0) if days is None else days)
     if as_json:
         say_json(counts)
     else:
@@ -226,13 +227,3 @@ def _redacted(run: "Run") -> Row:
     row = run_as_json(run)
     texts = ("input", "text", "output", "stop_reason", "read", "changed", "unanswered", "interruptions")
     return row | {name: redact(row[name]) for name in texts}
-
-
-def _retention_days() -> float:
-    from sayso import settings
-
-    given = settings.setting("retention_days") or "90"
-    try:
-        return float(given)
-    except ValueError:
-        raise SaysoError(f"retention_days is {given!r}; give a number of days") from None

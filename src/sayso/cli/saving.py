@@ -9,8 +9,9 @@ from sayso.cli.batch import Row
 from sayso.cli.exits import exit_for
 from sayso.cli.reports import say_what_waits
 from sayso.cli.terminal import Bars, say, say_json, tell
+from sayso.core.clock import iso
 from sayso.core.statuses import RunStatus
-from sayso.workflows.reports import answer_as_json, moment, saving_as_json
+from sayso.workflows.reports import answer_as_json, saving_as_json
 
 if TYPE_CHECKING:
     from sayso.core.approvals import Preview
@@ -80,7 +81,7 @@ def _finish(saving: "Saving", as_json: bool, more: Row | None = None, *, shown: 
         say(f"\n{saving.note or 'Nothing is saved until you approve it.'}")
         say_what_waits(run)
     elif run.status is RunStatus.COMPLETED and decision and decision.by:
-        say(f"{run.text}, approved by {decision.by.name} at {moment(decision.decided_at)}.")
+        say(f"{run.text}, approved by {decision.by.name} at {iso(decision.decided_at)}.")
     elif run.status.is_final:
         say(f"Not saved ({run.status}): {run.stop_reason}\n{saving.note}".strip())
     else:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from sayso.cli.terminal import json_option, say, say_json, tell
-from sayso.workflows.reports import Row, moment
+from sayso.core.clock import iso
+from sayso.workflows.reports import Row
 
 if TYPE_CHECKING:
     from sayso.store.identities import Person, Token
@@ -88,13 +89,12 @@ def revoke(token_id: str, reason: str) -> None:
 
 
 def _person(person: "Person") -> Row:
-    return asdict(person) | {"removed_at": person.removed_at and moment(person.removed_at)}
+    return asdict(person) | {"removed_at": person.removed_at and iso(person.removed_at)}
 
 
 def _token(token: "Token") -> Row:
     return {
-        name: moment(value) if name.endswith("_at") and value else value
-        for name, value in asdict(token).items()
+        name: iso(value) if name.endswith("_at") and value else value for name, value in asdict(token).items()
     }
 
 
@@ -107,6 +107,4 @@ def _person_line(person: "Person") -> str:
 
 def _token_line(token: "Token") -> str:
     ending = "revoked" if token.revoked_at else "expires" if token.expires_at > time.time() else "expired"
-    return (
-        f"  {token.id}  {ending} {moment(token.revoked_at or token.expires_at)[:10]}  {token.label}".rstrip()
-    )
+    return f"  {token.id}  {ending} {iso(token.revoked_at or token.expires_at)[:10]}  {token.label}".rstrip()

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from datetime import UTC, datetime
 
+from sayso.core.clock import moment
 from sayso.core.errors import SaysoError
 from sayso.core.principal import APPROVER, Principal
 from sayso.core.text import visible
@@ -110,7 +110,7 @@ class Preview:
             ("Details", effect.details),
             ("Why ask", self.policy.reason),
             ("Decided by", self.policy.deciders),
-            ("Expires", f"{datetime.fromtimestamp(self.expires_at, UTC):%Y-%m-%d %H:%M:%S} UTC"),
+            ("Expires", moment(self.expires_at)),
             ("Fingerprint", self.fingerprint),
         ]
         return "\n".join([f"Approval {self.id}", *(_row(label, text) for label, text in rows if text)])

@@ -97,6 +97,12 @@ def erased_result(events: Sequence[e.Event], children: Sequence[Run]) -> Run:
     )
 
 
+def opening_of(run: Run) -> e.RunStarted:
+    started = run.events[0]
+    assert isinstance(started, e.RunStarted), "every journal opens with it"
+    return started
+
+
 def without_reasoning(event: e.Event) -> e.Event:
     if isinstance(event, e.ModelReplied) and event.reply.opaque is not None:
         return replace(event, reply=replace(event.reply, opaque=None))

@@ -52,8 +52,8 @@ class Parsers:
     def __init__(self, scratch: Path | None, files: int) -> None:
         count = min(_MOST_WORKERS, os.cpu_count() or 1, 1 + files // _FILES_PER_WORKER)
         seconds, megabytes = (
-            _cap("parse_seconds", DEFAULT_SECONDS),
-            _cap("parse_megabytes", DEFAULT_MEGABYTES),
+            settings.number("parse_seconds", DEFAULT_SECONDS, least=0.01),
+            settings.number("parse_megabytes", DEFAULT_MEGABYTES, least=0.01),
         )
         self._workers = [_Worker(seconds, megabytes, scratch) for _ in range(count)]
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
@@ -185,11 +185,3 @@ def _import_path() -> str:
     """Where this process finds its modules, less the working folder unless Sayso itself is there."""
     ours = str(Path(__file__).parents[2])
     return os.pathsep.join([*(entry for entry in sys.path if entry and entry != str(Path.cwd())), ours])
-
-
-def _cap(name: str, default: float) -> float:
-    given = settings.setting(name)
-    with suppress(ValueError):
-        if 0 < (value := float(given or default)) < 1e9:
-            return value
-    raise SaysoError(f"{name} is {given!r}; set SAYSO_{name.upper()} to a number above 0, such as {default}")

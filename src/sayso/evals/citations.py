@@ -15,7 +15,7 @@ from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
 
 if TYPE_CHECKING:
-    from sayso.research import Brief
+    from sayso.research.brief import Brief
 
 _MARK = re.compile(r"\[([^\[\]\n]{1,200})\](?!\()")
 
@@ -24,7 +24,7 @@ def brief_of(run: Run) -> "Brief | None":
     """A run that was loaded without its agent holds its brief as plain JSON."""
     if run.output is None:
         return None
-    from sayso.research import Brief
+    from sayso.research.brief import Brief
 
     if isinstance(run.output, dict) and "first_pass" in run.output:
         return msgspec.convert(run.output, Brief)

@@ -13,7 +13,7 @@ from sayso import settings
 from sayso.core import events as e
 from sayso.core.errors import SaysoError
 from sayso.core.redaction import redact_secrets
-from sayso.core.result import Run
+from sayso.core.result import Run, opening_of
 from sayso.core.statuses import RunStatus
 from sayso.evals.citations import brief_of, cited_sources
 from sayso.evals.files import YamlFile
@@ -42,7 +42,7 @@ def add_case(run: Run, path: Path, case_id: str | None = None) -> str:
 
 
 def _obstacle(run: Run) -> str | None:
-    started = _started(run)
+    started = opening_of(run)
     if not started.input:
         return "its text was erased; ask again, and add that run"
     if run.status is RunStatus.CANCELLED or not (run.status.is_final or run.interruptions):
@@ -64,7 +64,7 @@ def _is_a_whole_export(incident: dict[str, Any]) -> bool:
 
 
 def _case(run: Run, case_id: str) -> dict[str, Any]:
-    started, brief = _started(run), brief_of(run)
+    started, brief = opening_of(run), brief_of(run)
     lead = brief and brief.sentences and (brief.answer or brief.sentences[0].text)
     expected = {
         "expected_contains": [lead] if lead else [],
@@ -127,10 +127,6 @@ def _extended(path: Path, entry: str, run: Run) -> str:
     if key.value != "cases" or cases.flow_style:
         raise SaysoError(f"{path}: to be added to, it must end with `cases:` as a list of `- ` items")
     return f"{text.rstrip()}\n\n{textwrap.indent(entry, ' ' * cases.start_mark.column)}"
-
-
-def _started(run: Run) -> e.RunStarted:
-    return next(event for event in run.events if isinstance(event, e.RunStarted))
 
 
 def _yaml(value: object) -> str:

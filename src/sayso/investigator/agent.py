@@ -10,12 +10,12 @@ import msgspec
 
 from sayso.core.budgets import BudgetLimits
 from sayso.core.errors import NotFoundError, SaysoError
-from sayso.core.events import Event, RunStarted
+from sayso.core.events import Event
 from sayso.core.failures import RetryPolicy
 from sayso.core.model import Call, Model
 from sayso.core.principal import Principal
 from sayso.core.progress import SILENT, Progress
-from sayso.core.result import Run
+from sayso.core.result import Run, opening_of
 from sayso.investigator.briefing import INSTRUCTIONS, Briefed
 from sayso.investigator.check import ReportCheck
 from sayso.investigator.findings import Findings
@@ -172,9 +172,7 @@ def as_first_asked(
 
 
 def limits_of(run: Run) -> BudgetLimits:
-    started = run.events[0]
-    assert isinstance(started, RunStarted), "every journal opens with it"
-    return started.limits
+    return opening_of(run).limits
 
 
 def _request(incident: Incident) -> str:

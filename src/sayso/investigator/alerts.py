@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
+from sayso.core.clock import iso
 from sayso.core.errors import SaysoError
 from sayso.core.text import clip, storable
 from sayso.investigator import metrics
 from sayso.investigator.observations import SERVICE_LABELS, Kind
-from sayso.investigator.times import Stamps, in_clock_change, iso, zone_named
+from sayso.investigator.times import Stamps, in_clock_change, zone_named
 
 _ABBREVIATIONS = {
     "EST": "-05:00",

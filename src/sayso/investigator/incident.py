@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sayso import settings
+from sayso.core.clock import iso
 from sayso.core.errors import SaysoError
 from sayso.investigator.alerts import Alert, read_alert
 from sayso.investigator.sources.export import ALERT, Export
 from sayso.investigator.sources.server import checked_address
-from sayso.investigator.times import Window, is_real, iso, zone_named
+from sayso.investigator.times import Window, is_real, zone_named
 
 BEFORE_MINUTES, AFTER_MINUTES = 30.0, 20.0
 _LONGEST_MINUTES = 7 * 24 * 60

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from sayso.core.text import counted
 from sayso.investigator.flows import Flows
-from sayso.investigator.observations import Kind, Observation, Reading, counted, reading
+from sayso.investigator.observations import Kind, Observation, Reading, reading
 from sayso.investigator.patterns import Line, Pattern, Patterns, Period, changed
 from sayso.investigator.silence import silences
 from sayso.investigator.times import Window, clock

@@ -116,10 +116,6 @@ def observations_in(results: Iterable[ToolResult]) -> dict[str, Observation]:
     return {seen.id: seen for read in readings for seen in read.observations}
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 or noun.endswith('s') else 's'}"
-
-
 def _varied(found: Sequence[Observation]) -> list[Observation]:
     groups: dict[tuple[str, Kind], int] = {}
     kept = []

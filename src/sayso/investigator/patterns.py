@@ -8,8 +8,8 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from sayso.core.redaction import redact_secrets
-from sayso.core.text import clip
-from sayso.investigator.observations import Kind, Observation, counted
+from sayso.core.text import clip, counted
+from sayso.investigator.observations import Kind, Observation
 from sayso.investigator.times import Window, clock
 
 # A pattern is known by its first words; further on, a line is mostly payload.

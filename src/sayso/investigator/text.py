@@ -3,11 +3,12 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from sayso.core.clock import iso
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip
 from sayso.investigator.observations import Observation, Outcome
 from sayso.investigator.report import Report, Suspect
-from sayso.investigator.times import Window, clock, iso
+from sayso.investigator.times import Window, clock
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDTH = 110

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from sayso.core.clock import iso
 from sayso.core.errors import SaysoError
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])([01]?\d):?([0-5]\d)?")
@@ -90,10 +91,6 @@ def in_clock_change(moment: datetime) -> bool:
 def is_real(moment: float) -> bool:
     """Whether telemetry could bear that time. Not every platform can write the others."""
     return 0 <= moment < _LATEST
-
-
-def iso(moment: float) -> str:
-    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def clock(moment: float) -> str:

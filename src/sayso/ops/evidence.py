@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from sayso import traces
+from sayso.core.clock import iso
 from sayso.core.principal import Principal
 from sayso.core.redaction import redact
 from sayso.core.result import Run
@@ -11,7 +12,7 @@ from sayso.research.manifest import manifest
 from sayso.runtime.runs import Runs
 from sayso.store import actions
 from sayso.store.actions import Action
-from sayso.workflows.reports import Row, moment
+from sayso.workflows.reports import Row
 
 FORMAT = 1
 EXPORT, REGRESSION = "export", "regression"
@@ -26,7 +27,7 @@ def export(runs: Runs, by: Principal | None, run_id: str, reason: str = "") -> R
     return {
         "format": FORMAT,
         "tenant": operator.tenant,
-        "exported_at": moment(exported.at),
+        "exported_at": iso(exported.at),
         "run_id": run.id,
         "status": run.status,
         "outcome": redact({"text": run.text, "read": list(run.read), "changed": list(run.changed)}),
@@ -58,7 +59,7 @@ def signed_actions(runs: Runs, by: Principal | None) -> list[actions.Row]:
 
 
 def action_as_json(action: Action) -> Row:
-    return asdict(action) | {"at": moment(action.at)}
+    return asdict(action) | {"at": iso(action.at)}
 
 
 def _redacted(action: Action) -> Action:

@@ -9,9 +9,9 @@ import time
 from dataclasses import dataclass, field
 
 from sayso import settings
+from sayso.core.clock import iso
 from sayso.core.errors import SaysoError
 from sayso.core.values import Json
-from sayso.workflows.reports import moment
 
 _SECONDS = 10.0
 _ENCODED = "whsec_"
@@ -36,7 +36,7 @@ class Webhook:
         import httpx2
 
         now = int(time.time())
-        body = json.dumps({"type": kind, "timestamp": moment(now), "data": data}).encode()
+        body = json.dumps({"type": kind, "timestamp": iso(now), "data": data}).encode()
         signature = hmac.digest(self.key, f"{message_id}.{now}.".encode() + body, hashlib.sha256)
         headers = {
             "content-type": "application/json",

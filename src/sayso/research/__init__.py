@@ -1,20 +1,8 @@
-"""The research agent: from a question and a person's documents to a cited, checked brief."""
+"""The research agent's parts, for an agent of your own. `sayso.ask` is the whole of it."""
 
-from sayso.documents.filters import Filters
-from sayso.research.agent import ask, research_agent, research_tools
-from sayso.research.brief import Brief, Citation, Conflict, Sentence
+from sayso.research.agent import research_tools
+from sayso.research.brief import Citation, Conflict, Sentence
 from sayso.research.check import BriefCheck
 from sayso.research.planner import LocalPlanner
 
-__all__ = [
-    "Brief",
-    "BriefCheck",
-    "Citation",
-    "Conflict",
-    "Filters",
-    "LocalPlanner",
-    "Sentence",
-    "ask",
-    "research_agent",
-    "research_tools",
-]
+__all__ = ["BriefCheck", "Citation", "Conflict", "LocalPlanner", "Sentence", "research_tools"]

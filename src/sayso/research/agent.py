@@ -12,11 +12,11 @@ import msgspec
 from sayso import languages, settings
 from sayso.core.budgets import BudgetLimits
 from sayso.core.errors import SaysoError
-from sayso.core.events import Event, RunStarted
+from sayso.core.events import Event
 from sayso.core.model import Model
 from sayso.core.principal import Principal
 from sayso.core.progress import SILENT, Progress
-from sayso.core.result import Run
+from sayso.core.result import Run, opening_of
 from sayso.documents.collection import Collection
 from sayso.documents.filters import Filters
 from sayso.encoders import LocalModels, ModelUnavailableError
@@ -226,7 +226,7 @@ def redraft(
     rejection = Rejection(previous.id, (*before, previous.text), reason)
     researcher = _rebuilt(previous, replace(stored, rejection=rejection), progress, runs)
     # In a conversation, the rejected run would itself be the turn that a follow-up leans on.
-    earlier = tuple(asked for asked, _ in _opening(previous).earlier)
+    earlier = tuple(asked for asked, _ in opening_of(previous).earlier)
     question = " ".join(part.text for part in parts(previous.input, earlier)) if earlier else previous.input
     if submit:
         return researcher.submit(question, run_id=run_id, principal=principal)
@@ -237,17 +237,11 @@ def last_conversation() -> tuple[str, tuple[str, ...], Filters | None]:
     """The conversation of this user's latest question, and where that question looked."""
     me = settings.local_principal().name
     for run in Runs().recent(_RUNS_LOOKED_BACK):
-        started = _opening(run)
+        started = opening_of(run)
         if run.agent == NAME and run.settings and started.conversation and started.principal.name == me:
             stored = _stored(run)
             return started.conversation, stored.paths, stored.filters
     raise SaysoError("there is no recent question to follow up; ask one without --continue")
-
-
-def _opening(run: Run) -> RunStarted:
-    started = run.events[0]
-    assert isinstance(started, RunStarted), "every journal opens with it"
-    return started
 
 
 def _stored(run: Run) -> _Settings:
@@ -264,9 +258,9 @@ def _rebuilt(run: Run, stored: _Settings, progress: Progress, runs: Runs | None)
         model=restored(stored.model, run.id),
         judge=restored(stored.judge, run.id),
         words=stored.words,
-        limits=_opening(run).limits,
+        limits=opening_of(run).limits,
         filters=stored.filters,
-        tenant=_opening(run).principal.tenant,
+        tenant=opening_of(run).principal.tenant,
         progress=progress,
         runs=runs,
         rejection=stored.rejection,

@@ -35,11 +35,11 @@ class Citation:
     passage: str = ""
     """The id of the retrieved passage that holds the quote."""
 
-    @classmethod
-    def of(cls, hit: Hit, quoted: Block) -> "Citation":
-        return cls(
-            hit.source, hit.path, quoted.text, quoted.page, quoted.lines, quoted.place, hit.date, hit.id
-        )
+
+def citation_of(hit: Hit, quoted: Block) -> Citation:
+    return Citation(
+        hit.source, hit.path, quoted.text, quoted.page, quoted.lines, quoted.place, hit.date, hit.id
+    )
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ def render_nothing(collection: str, coverage: Coverage, nearest: Hit | None, not
     if (more := len(unread) - _LISTED_FILES) > 0:
         lines.append(f"Could not read {counted(more, 'more file')}; `sayso index` lists them.")
     if nearest:
-        start = Citation.of(nearest, nearest.passage.blocks[0])
+        start = citation_of(nearest, nearest.passage.blocks[0])
         lines.append(f"Nearest, but not an answer: {_locations([start])}")
     return "\n".join([*lines, *(f"Note: {note}" for note in notes)])
 

@@ -13,7 +13,16 @@ from sayso.core.model import Model
 from sayso.core.statuses import RunStatus
 from sayso.documents.results import Coverage, Hit
 from sayso.encoders import LocalModels, ModelUnavailableError
-from sayso.research.brief import DEFAULT_WORDS, Brief, Citation, Sentence, count_words, render, render_nothing
+from sayso.research.brief import (
+    DEFAULT_WORDS,
+    Brief,
+    Citation,
+    Sentence,
+    citation_of,
+    count_words,
+    render,
+    render_nothing,
+)
 from sayso.research.conflicts import with_conflicts
 from sayso.research.drafts import NO_EVIDENCE, REFUSALS, Claim, Outline
 from sayso.research.evidence import SEARCH, Evidence
@@ -141,7 +150,7 @@ def _brief(draft: Draft, outline: Outline, sentences: Sequence[Sentence], eviden
 
 def _mention(hit: Hit, phrase: str) -> Citation:
     blocks = hit.passage.blocks
-    return Citation.of(hit, next((b for b in blocks if phrase.casefold() in b.text.casefold()), blocks[0]))
+    return citation_of(hit, next((b for b in blocks if phrase.casefold() in b.text.casefold()), blocks[0]))
 
 
 def _nothing(draft: Draft, outline: Outline, evidence: Evidence) -> Accept | Revise:

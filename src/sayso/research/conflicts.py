@@ -6,8 +6,9 @@ from dataclasses import replace
 from sayso.documents.passages import Block, BlockKind
 from sayso.documents.results import Hit
 from sayso.encoders import LocalModels
-from sayso.research.brief import Brief, Citation, Conflict, Sentence, count_words
-from sayso.verify import Evidence, find_conflicts
+from sayso.research.brief import Brief, Citation, Conflict, Sentence, citation_of, count_words
+from sayso.verify import Evidence
+from sayso.verify.conflicts import find_conflicts
 
 # A note that disagrees is on the same subject, so it ranks near the one that the brief cites.
 _PASSAGES_COMPARED = 8
@@ -58,7 +59,7 @@ def _conflicts(
     lead = _evidence(own, cited.quote)
     for found in find_conflicts(lead, [_evidence(hit, block.text) for hit, block in others], models):
         hit, block = others[found.other]
-        other = Citation.of(hit, block.part(found.start, found.end))
+        other = citation_of(hit, block.part(found.start, found.end))
         yield Conflict(found.reason, (_dated(cited, own), _dated(other, hit)))
 
 

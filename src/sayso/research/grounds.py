@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sayso.documents.results import Hit
-from sayso.research.brief import Citation
+from sayso.research.brief import Citation, citation_of
 from sayso.verify import Evidence, Support
 
 _GAP = "\n\n"
@@ -20,5 +20,5 @@ def citations_in(hit: Hit, span: Support) -> Iterator[Citation]:
     for block in hit.passage.blocks:
         start, end = max(span.start - offset, 0), min(span.end - offset, len(block.labelled))
         if start < end:
-            yield Citation.of(hit, block if block.cells else block.part(start, end))
+            yield citation_of(hit, block if block.cells else block.part(start, end))
         offset += len(block.labelled) + len(_GAP)

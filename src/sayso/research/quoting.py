@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from sayso.documents.passages import Block, BlockKind
 from sayso.documents.results import Hit
-from sayso.research.brief import Citation
+from sayso.research.brief import Citation, citation_of
 from sayso.research.drafts import Claim
 from sayso.verify.sentences import split_sentences
 
@@ -25,7 +25,7 @@ def quoted(claim: Claim, hit: Hit) -> tuple[Citation, ...]:
     found = [block for block in blocks if block]
     if len(found) < len(quotes) or all(block.kind is BlockKind.HEADING for block in found):
         return ()
-    return tuple(Citation.of(hit, block) for block in found) if _adds_nothing(claim.text, quotes, hit) else ()
+    return tuple(citation_of(hit, block) for block in found) if _adds_nothing(claim.text, quotes, hit) else ()
 
 
 def _labels(hit: Hit) -> list[str]:

@@ -9,9 +9,10 @@ from sayso.core.principal import Principal
 from sayso.documents.collection import LONGEST_QUERY, Collection
 from sayso.documents.results import Hit
 from sayso.encoders import LocalModels
-from sayso.research.brief import Citation
+from sayso.research.brief import Citation, citation_of
 from sayso.research.drafts import Claim, claims_in
-from sayso.verify import Evidence, Finding, Support, Verdict, Verifier, find_conflicts
+from sayso.verify import Evidence, Finding, Support, Verdict, Verifier
+from sayso.verify.conflicts import find_conflicts
 
 # How many passages the reranker weighs for an uncited sentence, and how many of them are its evidence.
 _RERANKED, _KEPT = 8, 3
@@ -127,5 +128,5 @@ def _citations(hit: Hit, span: Support) -> Iterator[Citation]:
     for block in hit.passage.blocks:
         start, end = max(span.start - offset, 0), min(span.end - offset, len(block.labelled))
         if start < end:
-            yield Citation.of(hit, block if block.cells else block.part(start, end))
+            yield citation_of(hit, block if block.cells else block.part(start, end))
         offset += len(block.labelled) + 2

@@ -14,7 +14,7 @@ from sayso.research.weights import MATCHING
 from sayso.research.wording import cost, leans_on, shortened
 
 # An excerpt is added if each of its words buys this much chance of holding the answer, and any further
-# sentence costs a reader as much as 25 words. These and the next four lines were set on the tuning
+# sentence costs a reader as much as 25 words. These and the next four settings were set on the tuning
 # questions, where going from 42 words a brief to 56 made three or four answers in a hundred more right.
 WORTH, ATTENTION = 0.0004, 25
 # The chance counts for less in another document, in a neighbouring row, and out of its passage's order.
@@ -23,8 +23,9 @@ OTHER_DOCUMENT, SIBLING, OUT_OF_ORDER = 0.8, 0.3, 0.6
 FOLLOWER = 0.08
 # Support stops at this length, but an excerpt with a rival's chance may use the whole limit.
 USUAL_WORDS, RIVAL = 90, 0.08
-# With this chance, an excerpt of another passage need share no word with the question.
-LIKELY = 0.04
+# With this chance, an excerpt of another section need share no word with the question. Another document
+# needs more, since its advice may be for another fault.
+_LIKELY_NEARBY, _LIKELY_ELSEWHERE = 0.04, 0.12
 # An excerpt this much less likely than the best may still lead, if the best does not fit.
 _STAND_IN = 0.2
 _LABEL_WORDS = 3
@@ -118,7 +119,8 @@ def _bears_on(excerpt: Excerpt, share: float, lead: Excerpt, ranking: Ranking) -
     is_same_item = excerpt.block == lead.block or (
         excerpt.is_listed and lead.is_listed and excerpt.hit is lead.hit
     )
-    is_wanted = excerpt.hit is not lead.hit and share >= LIKELY
+    enough = _LIKELY_NEARBY if excerpt.hit.source == lead.hit.source else _LIKELY_ELSEWHERE
+    is_wanted = excerpt.hit is not lead.hit and share >= enough
     return shares_a_word or ("://" not in excerpt.text and (is_same_item or is_wanted or "`" in excerpt.text))
 
 

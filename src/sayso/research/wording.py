@@ -62,12 +62,13 @@ def shortened(excerpt: Excerpt, wording: Wording, span: str | None) -> list[Exce
 
 
 def claims(chosen: Sequence[Excerpt], spare: int, question: Question) -> list[Claim]:
-    """Passage by passage, in the order of their choosing. Spare words go to headings that help."""
+    """The answer's passage, then each other one as it was written. Spare words go to headings that help."""
     by_passage: dict[str, list[Excerpt]] = {}
     for excerpt in chosen:
         by_passage.setdefault(excerpt.hit.id, []).append(excerpt)
     found = []
-    for group in map(_in_order, by_passage.values()):
+    for number, chosen_here in enumerate(by_passage.values()):
+        group = sorted(chosen_here, key=lambda e: e.place) if number else _in_order(chosen_here)
         first, *rest = _set_out(group)
         heading = _subject(group[0])
         is_bare = first.text == group[0].text and not first.bullet

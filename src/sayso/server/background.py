@@ -6,6 +6,7 @@ from functools import partial
 
 from sayso import settings
 from sayso.cluster import pool_for
+from sayso.core.clock import iso
 from sayso.core.errors import ConflictError, NotFoundError, SaysoError
 from sayso.ops.metrics import Metrics
 from sayso.ops.webhooks import Webhook
@@ -17,7 +18,6 @@ from sayso.store import catalog, errands
 from sayso.store.errands import Errand, Kind
 from sayso.store.records import Kept
 from sayso.workflows import saving
-from sayso.workflows.reports import moment
 
 _LOOK_EVERY = 0.25
 _FIRST_RETRY, _LONGEST_RETRY = 2.0, 600.0
@@ -112,7 +112,7 @@ class Background:
                     "tenant": errand.tenant,
                     "requester": preview.actor.name,
                     "tool": preview.tool,
-                    "expires_at": moment(preview.expires_at),
+                    "expires_at": iso(preview.expires_at),
                     "url": url and f"{url}/approvals/{preview.id}",
                 }
                 webhook.send("approval.requested", preview.id, data)

@@ -6,12 +6,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from starlette.responses import PlainTextResponse, Response
 
+from sayso.core.clock import iso
 from sayso.ops import affected, credentials, erasure, paused, summary
 from sayso.server import bodies, results
 from sayso.server.auth import Operator, Served
 from sayso.server.results import giving
 from sayso.server.showing import outline
-from sayso.workflows.reports import Row, moment, run_as_json
+from sayso.workflows.reports import Row, run_as_json
 
 router = APIRouter()
 
@@ -45,7 +46,7 @@ def revoke(body: bodies.Revocation, service: Served, who: Operator) -> Row:
 def list_affected(body: bodies.Selection, service: Served, who: Operator) -> Row:
     """The selected runs, with their owners and how many writes each made."""
     found = affected.affected(service.runs, who, body.scope)
-    return {"runs": [asdict(run) | {"started_at": moment(run.started_at)} for run in found]}
+    return {"runs": [asdict(run) | {"started_at": iso(run.started_at)} for run in found]}
 
 
 @router.post("/v1/ops/notify", **giving(results.Notices))

@@ -16,7 +16,7 @@ from sayso.core.approvals import Preview
 from sayso.core.errors import ConflictError, ForbiddenError, NotFoundError, SaysoError
 from sayso.core.principal import APPROVER, ASKER, Principal
 from sayso.core.progress import SILENT, Progress
-from sayso.core.result import Run
+from sayso.core.result import Run, opening_of
 from sayso.core.statuses import RunStatus
 from sayso.core.values import Arguments
 from sayso.documents.results import Hit
@@ -147,9 +147,9 @@ class Service:
         self, who: Principal, brief: str, destination: str | None, name: str, *, run_id: str | None = None
     ) -> Saving:
         research = self._of(RESEARCH, require(who, ASKER), brief)
-        if _requester(research).name != who.name:
+        if opening_of(research).principal.name != who.name:
             raise ForbiddenError(
-                f"only {_requester(research).name} may save this brief; ask the question anew"
+                f"only {opening_of(research).principal.name} may save this brief; ask the question anew"
             )
         place = chosen_from(of_tenant(self.config.destinations, who.tenant), destination, "destination")
         return self.saving(who, saving.submit(self.runs, research, place, name, who, run_id).id)
@@ -215,7 +215,7 @@ class Service:
     def resume(self, who: Principal, run_id: str) -> Run:
         root = self.runs._host.root_of(run_id, who)
         run = root.result(who)
-        if not access.may_control(who, _requester(run)):
+        if not access.may_control(who, opening_of(run).principal):
             raise ForbiddenError(f"{who.name} may not resume run {run.id}; ask its requester or an operator")
         if not (run.status.is_final or root.record.lane or self._has_agent_of(run)):
             raise ConflictError(f"this server lacks the agent {run.agent!r}; resume the run where that is")
@@ -292,9 +292,3 @@ def _keep_in_place(run: Run, arguments: Arguments) -> None:
     """A save that a command proposed has no destination to hold an edited path in."""
     if run.agent == PUBLISHING and "path" in arguments and not (run.settings or {}).get("destination"):
         raise ForbiddenError("this save names a file on the server, so only `sayso edit` may change its path")
-
-
-def _requester(run: Run) -> Principal:
-    started = run.events[0]
-    assert isinstance(started, e.RunStarted), "every journal opens with it"
-    return started.principal

@@ -74,8 +74,4 @@ class Leases:
 
 
 def lease_seconds() -> float:
-    given = settings.setting("lease_seconds") or DEFAULT_SECONDS
-    with suppress(ValueError):
-        if 0 < float(given) <= 24 * 3600:
-            return float(given)
-    raise SaysoError(f"lease_seconds is {given!r}; give a positive number of seconds, up to a day")
+    return settings.number("lease_seconds", DEFAULT_SECONDS, least=0.01, most=24 * 3600)

@@ -1,11 +1,11 @@
 """A run as a person reads it: one short line for each thing that happened."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from sayso.core import events as e
 from sayso.core.budgets import Spent, Usage
+from sayso.core.clock import moment
 from sayso.core.model import Call
 from sayso.core.redaction import redact, redact_secrets
 from sayso.core.result import Run
@@ -46,7 +46,7 @@ def entries(run: Run) -> Iterator[Entry]:
 def _of_the_run(event: e.Event) -> str | None:
     match event:
         case e.RunStarted():
-            who = f"{event.agent} started for {event.principal.name} at {_moment(event.at)}"
+            who = f"{event.agent} started for {event.principal.name} at {moment(event.at)}"
             return who + _saying(_call(event.proposal) if event.proposal else event.input)
         case e.RunAdmitted():
             return "input admitted"
@@ -59,7 +59,7 @@ def _of_the_run(event: e.Event) -> str | None:
         case e.RunPaused():
             return f"paused as {event.status}{_saying(event.reason)}"
         case e.RunResumed():
-            return f"resumed at {_moment(event.at)}"
+            return f"resumed at {moment(event.at)}"
         case e.RunCompleted():
             return f"ended as {event.status}{_saying(event.reason)} ({_spent(event.spent)})"
     return None
@@ -120,9 +120,9 @@ def _of_a_tool(event: e.Event, took: str) -> str | None:
 def _of_an_approval(event: e.Event) -> str | None:
     match event:
         case e.ApprovalRequested():
-            return f"needs approval {event.approval_id}, until {_moment(event.expires_at)}"
+            return f"needs approval {event.approval_id}, until {moment(event.expires_at)}"
         case e.ApprovalDecided():
-            return f"{event.verdict}{_by(event)} ({event.role}) at {_moment(event.decided_at)}" + _saying(
+            return f"{event.verdict}{_by(event)} ({event.role}) at {moment(event.decided_at)}" + _saying(
                 event.reason or ", ".join(event.arguments or ())
             )
         case e.ApprovalVoided():
@@ -187,7 +187,3 @@ def _duration(seconds: float) -> str:
         return f"{seconds:.1f}s"
     minutes, rest = divmod(int(seconds), 60)
     return f"{minutes}m{rest:02}s" if minutes < 60 else f"{minutes // 60}h{minutes % 60:02}m"
-
-
-def _moment(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"

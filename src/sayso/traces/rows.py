@@ -36,7 +36,7 @@ def _redacted(event: e.Event) -> dict[str, Json]:
 
 def _plain(value: Json, name: str = "") -> Json:
     if name in _TIMES and value is not None:
-        return datetime.fromtimestamp(value, UTC).isoformat(timespec="microseconds")
+        return datetime.fromtimestamp(value, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
     if is_dataclass(value):
         names = (field.name for field in fields(value) if field.name not in _WITHHELD)
         return {name: _plain(getattr(value, name), name) for name in names}

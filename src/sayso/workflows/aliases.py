@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from sayso import settings
-from sayso.core import events as e
 from sayso.core.errors import SaysoError
-from sayso.core.result import Run
+from sayso.core.result import Run, opening_of
 from sayso.documents.catalog import Catalog
 from sayso.research.brief import Brief, Citation
 from sayso.workflows.agents import BUILT_IN
@@ -32,8 +31,7 @@ class Aliases:
     @classmethod
     def of(cls, run: Run) -> "Aliases":
         """For what a research run or an investigation reads. Any other file is known by its name alone."""
-        started = run.events[0]
-        assert isinstance(started, e.RunStarted), "every journal opens with it"
+        started = opening_of(run)
         stored = run.settings if run.agent in BUILT_IN and isinstance(run.settings, dict) else {}
         incident = stored.get("incident", {})
         targets = [*stored.get("paths", ()), *incident.get("runbooks", ())]

@@ -1,8 +1,9 @@
 """Results as JSON. The commands and the API both give these shapes, which are public."""
 
 from dataclasses import asdict
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
+
+from sayso.core.clock import iso
 
 if TYPE_CHECKING:
     from sayso.core.approvals import Preview
@@ -18,10 +19,6 @@ Row = dict[str, Any]
 _TIMES = ("start", "alert", "end", "time", "onset")
 
 
-def moment(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
-
-
 def run_as_json(run: "Run") -> Row:
     from sayso.runtime.values import jsonable
 
@@ -29,7 +26,7 @@ def run_as_json(run: "Run") -> Row:
         "run_id": run.id,
         "agent": run.agent,
         "status": run.status,
-        "started_at": moment(run.events[0].at),
+        "started_at": iso(run.events[0].at),
         "input": run.input,
         "text": run.text,
         "output": jsonable(run.output),
@@ -44,7 +41,7 @@ def run_as_json(run: "Run") -> Row:
 
 
 def preview_as_json(preview: "Preview") -> Row:
-    return asdict(preview) | {"expires_at": moment(preview.expires_at)}
+    return asdict(preview) | {"expires_at": iso(preview.expires_at)}
 
 
 def decision_as_json(decision: "ApprovalDecided") -> Row:
@@ -54,8 +51,8 @@ def decision_as_json(decision: "ApprovalDecided") -> Row:
         "actor": decision.actor,
         "approver": decision.by and decision.by.name,
         "role": decision.role,
-        "decided_at": moment(decision.decided_at),
-        "expires_at": moment(decision.expires_at),
+        "decided_at": iso(decision.decided_at),
+        "expires_at": iso(decision.expires_at),
         "reason": decision.reason,
         "fingerprint": decision.fingerprint,
     }
@@ -119,8 +116,6 @@ def investigation_as_json(run_id: str, report: "Report") -> Row:
 
 def with_iso_times(value: Any, name: str = "") -> Any:
     """A report or an observation, with its seconds since 1970 written as times."""
-    from sayso.investigator.times import iso
-
     if isinstance(value, dict):
         return {key: with_iso_times(item, key) for key, item in value.items()}
     if isinstance(value, list | tuple):

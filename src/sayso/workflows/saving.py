@@ -17,7 +17,7 @@ from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.model import Call
 from sayso.core.principal import Principal
 from sayso.core.progress import SILENT, Progress
-from sayso.core.result import Run
+from sayso.core.result import Run, opening_of
 from sayso.core.statuses import RunStatus
 from sayso.core.values import Json
 from sayso.publishing import files
@@ -199,16 +199,12 @@ def _typed(run: Run) -> Run:
     return replace(run, output=run.output and msgspec.convert(run.output, Brief))
 
 
-def _started(run: Run) -> e.RunStarted:
-    return next(event for event in run.events if isinstance(event, e.RunStarted))
-
-
 def _requester(run: Run) -> Principal:
-    return _started(run).principal
+    return opening_of(run).principal
 
 
 def _proposal(run: Run) -> dict[str, str]:
-    proposal = _started(run).proposal
+    proposal = opening_of(run).proposal
     assert proposal and isinstance(proposal.arguments, dict)
     return proposal.arguments
 

@@ -10,9 +10,9 @@ import click
 from sayso.cli.ops.looking import action_line, named_switches
 from sayso.cli.ops.options import reason_option
 from sayso.cli.terminal import json_option, say, say_json
+from sayso.core.clock import iso
 from sayso.core.errors import SaysoError
 from sayso.core.text import clip, counted
-from sayso.workflows.reports import moment
 
 if TYPE_CHECKING:
     from sayso.ops.backup import Restoration
@@ -41,7 +41,7 @@ def backup(folder: Path, with_key: bool, reason: str, as_json: bool) -> None:
 
     manifest = back_up(Runs(), None, folder, with_key=with_key, reason=reason)
     if as_json:
-        say_json(asdict(manifest) | {"taken_at": moment(manifest.taken_at), "with_key": with_key})
+        say_json(asdict(manifest) | {"taken_at": iso(manifest.taken_at), "with_key": with_key})
         return
     collections = counted(sum(name.endswith(".json") for name in manifest.files), "collection")
     say(f"{folder} holds {counted(manifest.runs, 'run')} and the definitions of {collections}, unencrypted.")
@@ -77,7 +77,7 @@ def restore(
     done = backup.restore(Runs(), None, folder, audit=audit, reason=reason) if folder else None
     found = done.recovery if done else recovery.restore_in_place(Runs(), None, audit=audit, reason=reason)
     if as_json:
-        outcome = asdict(done) | {"taken_at": moment(done.taken_at)} if done else {}
+        outcome = asdict(done) | {"taken_at": iso(done.taken_at)} if done else {}
         say_json(
             outcome | {"recovery": asdict(found) | {"tenants": list(map(_standing_as_json, found.tenants))}}
         )
@@ -131,7 +131,7 @@ def _standing_as_json(standing: "Standing") -> dict[str, object]:
 
 
 def _say_restored(done: "Restoration | None", found: "Recovery") -> None:
-    say(f"Restored to {moment(done.taken_at)}, in a new epoch." if done else "A new epoch has begun.")
+    say(f"Restored to {iso(done.taken_at)}, in a new epoch." if done else "A new epoch has begun.")
     for standing in found.tenants:
         _say_standing(standing)
     say(_LOST.format(", unless it wrote" if found.is_complete else ", writes included"))

@@ -8,8 +8,9 @@ import click
 
 from sayso.cli.ops.tables import say_table
 from sayso.cli.terminal import json_option, say, say_json
+from sayso.core.clock import iso
 from sayso.core.text import clip, counted, visible
-from sayso.workflows.reports import Row, decision_as_json, moment
+from sayso.workflows.reports import Row, decision_as_json
 
 if TYPE_CHECKING:
     from sayso.core.events import ApprovalDecided, WriteSettled
@@ -73,7 +74,7 @@ def action_line(action: "Action") -> str:
     what = f"{action.kind} {action.subject}"
     if action.kind == "switch":
         what = f"{action.details['switch']} {action.subject} {'on' if action.details['on'] else 'off'}"
-    line = f"{moment(action.at)}  action {action.seq}  {clip(what, 120)} by {action.actor}"
+    line = f"{iso(action.at)}  action {action.seq}  {clip(what, 120)} by {action.actor}"
     return visible(f"{line}  {clip(action.reason, 80)}".rstrip())
 
 
@@ -120,5 +121,5 @@ def _decision_row(decision: "ApprovalDecided | WriteSettled") -> Row:
         "key": decision.key,
         "verdict": decision.settlement,
         "approver": who,
-        "decided_at": moment(decision.at),
+        "decided_at": iso(decision.at),
     }

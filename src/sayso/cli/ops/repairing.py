@@ -12,9 +12,10 @@ from sayso.cli.ops.options import reason_option, scope_options
 from sayso.cli.ops.tables import say_table
 from sayso.cli.runs import go_on
 from sayso.cli.terminal import json_option, say, say_json, tell
+from sayso.core.clock import iso
 from sayso.core.errors import SaysoError
 from sayso.core.text import clip, counted, visible
-from sayso.workflows.reports import moment, run_as_json
+from sayso.workflows.reports import run_as_json
 
 if TYPE_CHECKING:
     from sayso.ops.affected import Scope
@@ -32,9 +33,9 @@ def affected(scope: "Scope", as_json: bool) -> None:
 
     found = affected(Runs(), None, scope)
     if as_json:
-        say_json({"runs": [asdict(run) | {"started_at": moment(run.started_at)} for run in found]})
+        say_json({"runs": [asdict(run) | {"started_at": iso(run.started_at)} for run in found]})
         return
-    rows = [(r.run_id, r.owner, r.agent, r.status, moment(r.started_at), str(r.writes)) for r in found]
+    rows = [(r.run_id, r.owner, r.agent, r.status, iso(r.started_at), str(r.writes)) for r in found]
     say_table([("run", "owner", "agent", "status", "started", "writes"), *rows] if rows else [])
     say(f"{counted(len(found), 'run')}, of {counted(len({run.owner for run in found}), 'owner')}.")
 

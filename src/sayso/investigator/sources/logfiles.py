@@ -7,9 +7,9 @@ from typing import IO, Any
 import msgspec
 
 from sayso.core.failures import FailureClass, ToolError
-from sayso.core.text import clip
+from sayso.core.text import clip, counted
 from sayso.investigator.logs import LogSurvey
-from sayso.investigator.observations import SERVICE_LABELS, Reading, counted
+from sayso.investigator.observations import SERVICE_LABELS, Reading
 from sayso.investigator.patterns import Line
 from sayso.investigator.sources import fields
 from sayso.investigator.sources.export import UNREADABLE, File

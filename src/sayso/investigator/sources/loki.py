@@ -9,7 +9,6 @@ from sayso.investigator.observations import Outcome, Reading
 from sayso.investigator.patterns import Line
 from sayso.investigator.sources.logfiles import record_in, said_in
 from sayso.investigator.sources.server import Server, matchers, service_in, service_labels
-from sayso.investigator.sources.throttle import amount
 from sayso.investigator.times import Window, clock
 
 # Loki's default limit on a query. It gives no sign of a cut, so a full page means that more may follow.
@@ -50,7 +49,7 @@ def _pages(
 ) -> tuple[set[_Entry], int | None]:
     """The entries from `start` up to but not at `end`, and the time at which they were cut, if they were."""
     entries: set[_Entry] = set()
-    limit, edge = max(1, int(amount("loki_page_lines", PAGE_LINES))), None
+    limit, edge = max(1, int(settings.number("loki_page_lines", PAGE_LINES))), None
     for _ in range(PAGES_EACH_WAY):
         asked = {"query": query, "start": start, "end": end, "limit": limit, "direction": direction}
         page = _entries(server.get("/loki/api/v1/query_range", asked)["data"]["result"])

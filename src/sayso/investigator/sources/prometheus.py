@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sayso.core.failures import ToolError
-from sayso.core.text import clip
+from sayso.core.text import clip, counted
 from sayso.investigator.metrics import kind_of
-from sayso.investigator.observations import Kind, Reading, counted, reading
+from sayso.investigator.observations import Kind, Reading, reading
 from sayso.investigator.series import Series, compare, stopped
 from sayso.investigator.sources.server import RefusedQuery, Server, matchers, service_in, service_labels
 from sayso.investigator.times import Window

@@ -13,7 +13,7 @@ from sayso.core.errors import SaysoError
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.text import clip
 from sayso.investigator.observations import SERVICE_LABELS
-from sayso.investigator.sources.throttle import Throttle, amount
+from sayso.investigator.sources.throttle import Throttle
 
 # For one attempt at a source, all its requests included. It leaves a report time to come within a minute.
 SECONDS = 25.0
@@ -89,7 +89,7 @@ class Server:
 
 
 def seconds_for(name: str) -> float:
-    return amount(f"{name}_seconds", SECONDS)
+    return settings.number(f"{name}_seconds", SECONDS, least=0.01)
 
 
 def checked_address(address: str, name: str) -> str:

@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from sayso.core.failures import FailureClass, ToolError
-from sayso.core.text import clip
-from sayso.investigator.observations import SERVICE_LABELS, Reading, counted, reading
+from sayso.core.text import clip, counted
+from sayso.investigator.observations import SERVICE_LABELS, Reading, reading
 from sayso.investigator.series import Series, compare, stopped
 from sayso.investigator.sources import fields
 from sayso.investigator.sources.export import UNREADABLE, File

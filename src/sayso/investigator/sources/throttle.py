@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 from filelock import FileLock, Timeout
 
 from sayso import settings
-from sayso.core.errors import SaysoError
 from sayso.core.failures import FailureClass, ToolError
 
 # Prometheus runs twenty queries at once by default, so this leaves nine tenths of it to people.
@@ -21,8 +20,8 @@ class Throttle:
 
     def __init__(self, server: str, name: str) -> None:
         self._name = name
-        self._at_once = max(1, int(amount(f"{name}_at_once", AT_ONCE)))
-        self._interval = 1 / amount(f"{name}_per_second", PER_SECOND)
+        self._at_once = max(1, int(settings.number(f"{name}_at_once", AT_ONCE)))
+        self._interval = 1 / settings.number(f"{name}_per_second", PER_SECOND, least=0.01)
         self._folder = settings.home() / "throttles" / hashlib.sha256(server.encode()).hexdigest()[:16]
 
     @contextmanager
@@ -65,11 +64,3 @@ class Throttle:
 
     def _busy(self) -> ToolError:
         return ToolError(f"other investigations hold every turn at {self._name}", FailureClass.RATE_LIMITED)
-
-
-def amount(name: str, default: float) -> float:
-    given = settings.setting(name)
-    with suppress(ValueError):
-        if 0 < (value := float(given or default)) < 1e6:
-            return value
-    raise SaysoError(f"the setting {name} is {given!r}; give a number above 0")

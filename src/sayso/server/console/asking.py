@@ -9,14 +9,14 @@ from starlette.responses import RedirectResponse, Response
 
 from sayso.core.errors import NotFoundError
 from sayso.core.principal import ASKER
-from sayso.core.result import Run
+from sayso.core.result import Run, opening_of
 from sayso.core.text import counted
 from sayso.research.agent import NAME as RESEARCH
 from sayso.research.evidence import Evidence
 from sayso.research.stages import Stages
 from sayso.server.console.claims import Claim, claims_of
 from sayso.server.console.excerpts import excerpts
-from sayso.server.console.pages import SOON, Field, Visit, go_to, link, opening, pace, run_id_for
+from sayso.server.console.pages import SOON, Field, Visit, go_to, link, pace, run_id_for
 from sayso.server.console.wording import meaning_of
 
 router = APIRouter()
@@ -87,7 +87,7 @@ def follow_up(visit: Visit, run_id: str, question: Field = "", nonce: Field = ""
     service, who = visit.service, visit.who
     if (collection := service.collection_of(who, run_id)) is None:
         raise NotFoundError("the documents that this question asked are not served here; ask a new question")
-    conversation = opening(service.outline(who, run_id)).conversation or run_id
+    conversation = opening_of(service.outline(who, run_id)).conversation or run_id
     following = run_id_for(who.name, nonce, run_id, question)
     run = service.ask(who, question, collection, conversation=conversation, run_id=following)
     return go_to("/briefs", run.id, "#latest")
@@ -123,7 +123,7 @@ def saved(visit: Visit, run_id: str) -> Response:
 def _start(visit: Visit, question: str, collection: str) -> Response:
     service, who = visit.service, visit.who
     asked = service.page(who, agent=RESEARCH, limit=_RECENT).runs
-    recent = [run for run in asked if opening(run).principal.name == who.name]
+    recent = [run for run in asked if opening_of(run).principal.name == who.name]
     # The next question is most often put to the same documents as the last.
     collection = collection or next((service.collection_of(who, run.id) for run in recent), None) or ""
     offered = service.offer(who).collections
@@ -135,7 +135,7 @@ def _start(visit: Visit, question: str, collection: str) -> Response:
 def _brief(visit: Visit, run_id: str, question: str = "", name: str | None = None) -> Response:
     service, who = visit.service, visit.who
     collection, runs = service.collection_of(who, run_id), service.conversation(who, run_id)
-    own = visit.holds(ASKER) and opening(runs[-1]).principal.name == who.name
+    own = visit.holds(ASKER) and opening_of(runs[-1]).principal.name == who.name
     return visit.page(
         "brief.html",
         "Ask",

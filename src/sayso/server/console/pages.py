@@ -13,10 +13,9 @@ from pydantic import AfterValidator
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from sayso.core import access
-from sayso.core import events as e
 from sayso.core.errors import ForbiddenError
 from sayso.core.principal import ASKER, OPERATOR, Principal
-from sayso.core.result import Run
+from sayso.core.result import Run, opening_of
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip, counted
 from sayso.server import roles
@@ -63,7 +62,7 @@ class _Visit:
         self.request.state.again = again
 
     def _may_control(self, run: Run) -> bool:
-        return access.may_control(self.who, opening(run).principal)
+        return access.may_control(self.who, opening_of(run).principal)
 
 
 Visit = Annotated[_Visit, Depends()]
@@ -106,12 +105,6 @@ def pace(run: Run) -> str | None:
     # One that was just decided on still awaits approval, with nothing left to decide.
     decided = run.status is RunStatus.AWAITING_APPROVAL and not run.interruptions
     return SOON if decided or run.status in (RunStatus.QUEUED, RunStatus.RUNNING) else LATER
-
-
-def opening(run: Run) -> e.RunStarted:
-    started = run.events[0]
-    assert isinstance(started, e.RunStarted), "every journal opens with it"
-    return started
 
 
 def _holds(who: Principal, role: str) -> bool:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from sayso.core import events as e
 from sayso.core.approvals import Preview, undo_of
+from sayso.core.clock import moment
 from sayso.core.errors import SaysoError
 from sayso.core.origins import is_trusted
 from sayso.core.result import Run
 from sayso.core.text import clip, visible
 from sayso.core.values import Arguments, Json, as_text
-from sayso.server.console.wording import moment
 
 
 @dataclass(frozen=True)

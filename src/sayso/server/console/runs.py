@@ -13,14 +13,14 @@ from sayso.core.budgets import Budget
 from sayso.core.model import Call
 from sayso.core.principal import ASKER
 from sayso.core.redaction import redact
-from sayso.core.result import Run
+from sayso.core.result import Run, opening_of
 from sayso.core.statuses import RunStatus
 from sayso.core.values import as_text
 from sayso.investigator.agent import NAME as INVESTIGATOR
 from sayso.publishing.agent import NAME as PUBLISHING
 from sayso.research.agent import NAME as RESEARCH
 from sayso.research.evidence import found_in
-from sayso.server.console.pages import LATER, Field, Visit, go_to, opening, pace, run_id_for
+from sayso.server.console.pages import LATER, Field, Visit, go_to, pace, run_id_for
 from sayso.server.console.wording import outcome_of
 from sayso.traces import summary
 from sayso.traces.lines import entries
@@ -149,5 +149,5 @@ def _evidence(run: Run) -> Iterator[tuple[str, str]]:
 
 
 def _spending(run: Run, budget: Budget) -> _Spending:
-    limit = getattr(opening(run).limits, f"max_{budget}")
+    limit = getattr(opening_of(run).limits, f"max_{budget}")
     return _Spending(budget, getattr(run.spent, budget), limit, run.budget is budget)

@@ -1,11 +1,11 @@
 """The console's words for statuses, verdicts, times and amounts."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 from enum import StrEnum
 
 from sayso.core import events as e
 from sayso.core.approvals import ApprovalPolicy
+from sayso.core.clock import iso, moment
 from sayso.core.model import Call
 from sayso.core.principal import APPROVER
 from sayso.core.redaction import redact_secrets
@@ -85,14 +85,6 @@ def span(seconds: float) -> str:
 
 def ago(seconds: float) -> str:
     return "just now" if seconds < 60 else f"{span(seconds)} ago"
-
-
-def moment(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
-
-
-def iso(at: float) -> str:
-    return datetime.fromtimestamp(at, UTC).isoformat(timespec="seconds")
 
 
 def amount(value: float | None) -> str:
