@@ -7,8 +7,8 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from sayso.core.events import Verdict
 from sayso.core.statuses import RunStatus
-from sayso.documents.collection import LONGEST_QUERY
 from sayso.ops.affected import Scope
+from sayso.research.question import MOST_CHARACTERS
 
 LONGEST_TEXT = 50_000
 MOST_ALERTS = 1000
@@ -40,7 +40,7 @@ class _Body(BaseModel):
 
 
 class Question(_Body):
-    question: Annotated[str, Field(max_length=LONGEST_QUERY)]
+    question: Annotated[str, Field(max_length=MOST_CHARACTERS)]
     collection: Name | None = None
     conversation: Name | None = None
     run_id: NewId = None
