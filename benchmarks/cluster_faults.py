@@ -42,7 +42,7 @@ class Trial:
         self.agent, self.random = app.clerk(), random.Random(options.seed)
         self.db = self.agent.runs._host.store.db
         self.submitted, self.approved, self.done = 0, set(), Counter()
-        self.orphans, self.thaws = [], []
+        self.orphans, self.thaws, self.moments = [], [], []
 
     def run(self):
         for _ in range(self.options.workers):
@@ -115,12 +115,13 @@ class Trial:
         self.thaws[-1].start()
 
     def crash(self):
+        self.moments.append(self.db.now())
         self.postgres.restart()
 
     def strike(self, how):
         victim = self.choose_victim()
         how(psutil.Process(victim.pid))
-        struck_at = self.db.now()
+        self.moments.append(struck_at := self.db.now())
         sql = "SELECT id, length FROM runs WHERE due_at IS NOT NULL AND status = 'running' AND holder = ?"
         self.orphans += [(*run, struck_at) for run in self.db.rows(sql, self.fleet.holder(victim))]
         return victim
@@ -162,26 +163,34 @@ class Trial:
         }
 
     def takeovers(self, runs):
-        """Seconds from a fault to the next holder's first event, for each run that the victim held."""
+        """Leases from a fault to the next holder's first event, and whether another fault came between."""
         for run_id, length, struck_at in self.orphans:
             resumed = [event.at for event in runs[int(run_id)].events[length:] if event.kind == "run_resumed"]
             if resumed and resumed[0] > struck_at:
-                yield resumed[0] - struck_at
+                disturbed = any(struck_at < moment < resumed[0] for moment in self.moments)
+                yield round((resumed[0] - struck_at) / self.options.lease, 2), disturbed
 
     def report(self, seconds):
         runs = {}
         for number in range(self.submitted):
             with suppress(SaysoError):
                 runs[number] = self.agent.runs.get(str(number))
-        waits = sorted(wait / self.options.lease for wait in self.takeovers(runs)) or [0]
+        takeovers = list(self.takeovers(runs))
+        waits = [wait for wait, _ in takeovers] or [0]
         return {
             "runs": len(runs),
             "seconds": round(seconds),
             "statuses": Counter(run.status for run in runs.values()),
             "payments": self.ledger.payments.total(),
             "done": self.done,
-            "takeovers": len(waits) if waits[-1] else 0,
-            "takeover_in_leases": {"median": round(statistics.median(waits), 2), "most": round(waits[-1], 2)},
+            "takeovers": len(takeovers),
+            "takeover_in_leases": {
+                "median": statistics.median(waits),
+                "most": max(waits),
+                "most with no second fault": max(
+                    (w for w, disturbed in takeovers if not disturbed), default=0
+                ),
+            },
             "faults": self.faults(runs),
         }
 

@@ -1,6 +1,6 @@
 """What workers on one PostgreSQL get done, what that stores, and how a cycle compares with LangGraph's.
 
-    POSTGRES_BIN=... python benchmarks/cluster_speed.py scale [--slots 4] [--seconds 20]
+    POSTGRES_BIN=... python benchmarks/cluster_speed.py scale [--slots 1 2 4] [--seconds 20]
     POSTGRES_BIN=... python benchmarks/cluster_speed.py cycles [--repeats 5]
     POSTGRES_BIN=... python benchmarks/cluster_speed.py capacity [--runs 300]
 
@@ -21,31 +21,41 @@ from cluster_fleet import fleet, server
 
 from sayso import settings
 
+SETTLING_SECONDS = 4  # A worker imports its indexing code after it says that it is up.
 QUIET = {"SAYSO_BACKLOG": 100_000, "SAYSO_RESERVED_SLOTS": 0}
 
 
 def scale(postgres, options):
     """Runs finished a second, with a backlog. Each makes two model calls of 200 ms and one read."""
-    rates = {}
-    for count in (1, 4):
-        with fleet(postgres, MODEL_SECONDS=0.2, SAYSO_SLOTS=options.slots, **QUIET) as workers:
-            agent = app.clerk()
-            db = agent.runs._host.store.db
-            for _ in range(count):
-                workers.hire()
-            workers.wait_for_all()
-            most = count * options.slots / 0.4
-            for number in range(round(most * options.seconds)):
-                agent.submit(f"read {number}")
-            began = db.now()
-            while unfinished(db):
-                time.sleep(1)
-            ends = [
-                at for (at,) in db.rows("SELECT updated_at FROM runs WHERE status = 'completed' ORDER BY 1")
-            ]
-            steady = [at for at in ends[: -count * options.slots] if at > began]
-            rates[count] = round((len(steady) - 1) / (steady[-1] - steady[0]), 2)
-    return {"runs_a_second": rates, "ratio": round(rates[4] / rates[1], 2), "slots": options.slots}
+    table = {}
+    for slots in options.slots:
+        one, four = (_rate(postgres, count, slots, options.seconds) for count in (1, 4))
+        table[f"{slots} slots"] = {
+            "one": round(one, 2),
+            "four": round(four, 2),
+            "ratio": round(four / one, 2),
+        }
+    return table
+
+
+def _rate(postgres, count, slots, seconds):
+    """The runs wait until every worker is up. The last few leave slots idle, and are not counted."""
+    with fleet(postgres, MODEL_SECONDS=0.2, SAYSO_SLOTS=slots, **QUIET) as workers:
+        agent = app.clerk()
+        db = agent.runs._host.store.db
+        for number in range(round(count * slots / 0.4 * seconds)):
+            agent.submit(f"read {number}")
+        db.change("UPDATE runs SET due_at = due_at + 3600")
+        for _ in range(count):
+            workers.hire()
+        workers.wait_for_all()
+        time.sleep(SETTLING_SECONDS)
+        db.change("UPDATE runs SET due_at = due_at - 3600")
+        began = db.now()
+        while unfinished(db):
+            time.sleep(1)
+        ends = db.rows("SELECT updated_at FROM runs WHERE status = 'completed' ORDER BY 1")[: -count * slots]
+        return len(ends) / (ends[-1][0] - began)
 
 
 def unfinished(db):
@@ -149,7 +159,7 @@ def _cpu_ms(process):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("what", choices=["scale", "cycles", "capacity"])
-    parser.add_argument("--slots", type=int, default=4)
+    parser.add_argument("--slots", type=int, nargs="+", default=[1, 2, 4])
     parser.add_argument("--seconds", type=float, default=20)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--runs", type=int, default=300)
