@@ -17,7 +17,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).parents[1]
-COPIED = ("src", "tests", "examples")
+COPIED = ("src", "tests", "examples", "docs")
 # These show that a change broke the code, and say nothing of the guard.
 BROKEN_CODE = re.compile(r"\b(?:Import|ModuleNotFound|Syntax|Indentation|Name|UnboundLocal)Error\b")
 
@@ -46,12 +46,14 @@ def never(file, condition):
 
 # fmt: off
 GUARDS = [
-    guard("cited", "a sentence names a source", "test_promises cited[nothing]",
+    guard("cited", "a sentence names a source, twice", "test_promises cited[nothing]",
           ("research/support.py", 'return "has no citation;',
-           'return Sentence(claim.text, "quoted", ())  # ')),
-    guard("cited", "the run retrieved that source",
+           'return Sentence(claim.text, "quoted", ())  # '),
+          ("research/conflicts.py", "in _conflicts(sentence, retrieved, models):", "in ():")),
+    guard("cited", "the run retrieved that source, twice",
           "drafting/test_checking source_7_of_4_and_then_a_real_but_wrong_source_are_both_repaired",
-          never("research/support.py", "invented := [source for source in sources if source not in known]")),
+          never("research/support.py", "invented := [source for source in sources if source not in known]"),
+          ("research/support.py", "hit.source in sources and ", "")),
     guard("cited", "only the document tools give evidence",
           "test_guards what_another_tool_returns_cannot_be_cited",
           ("research/evidence.py", " or result.call.tool not in (SEARCH, READ)", "")),
