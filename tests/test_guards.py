@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 import pytest
+from documents.conftest import Folder, backend, database, shared_url  # noqa: F401
 from huggingface_hub import constants
 from server.serving import serving
 
@@ -96,6 +97,19 @@ def test_a_passage_outside_the_scope_is_not_loaded_whatever_found_it(tmp_path):
             return [stored.hit.source for stored in view.load(range(10)).values()]
 
     assert (loaded("board"), loaded("sales")) == (["refunds"], [])
+
+
+def test_forbidden_passages_take_no_place_among_the_nearest(tmp_path, backend):  # noqa: F811
+    folder = Folder(tmp_path).write({"hr/pay.md": "Salary.", "faq.md": "Lunch, parking and a salary."})
+    Collection.define("staff", folder.path, access={"hr/": ["hr"]})
+    folder.open("staff").refresh("all")
+    index, (query,) = Catalog(Principal("ada").tenant).index(["staff"]), folder.models.embed(["salary"])
+
+    def nearest(*groups):
+        with index.reading(Scope(groups, Filters())) as view:
+            return [stored.hit.source for stored in view.load(view.nearest(query, 1)).values()]
+
+    assert (nearest("hr"), nearest("sales")) == (["pay"], ["faq"])
 
 
 def test_a_route_that_forgets_to_ask_who_is_calling_is_closed(tmp_path):
