@@ -166,6 +166,8 @@ def test_an_audit_file_that_was_altered_is_not_acted_on(shop, home):
 
     assert "Switched off: nothing" in ops("restore", "copy", "--audit", "audit.json")
     assert "not an audit" in ops("restore", "copy", "--audit", "copy/backup.json", exit=2)
+    Path("audit.json").write_text(json.dumps(ops_json("audit") | {"format": 999}))
+    assert "newer release" in ops("restore", "copy", "--audit", "audit.json", exit=2)
 
 
 def test_a_session_that_was_signed_out_does_not_come_back(shop):

@@ -131,6 +131,6 @@ def _line(entry: "Entry") -> str:
 
 def _as_json(entry: "Entry") -> dict[str, Any]:
     return asdict(entry) | {
-        "skipped": [skip._asdict() for skip in entry.skipped],
+        "skips": [skip._asdict() for skip in entry.skipped],
         "partly_read": [skip._asdict() for skip in entry.partly_read],
     }

@@ -110,11 +110,14 @@ def erase(user: str, everywhere: bool, reason: str, as_json: bool) -> None:
 def _chain_in(path: Path) -> list["Row"]:
     import msgspec
 
+    from sayso.ops.evidence import FORMAT
     from sayso.store.actions import Row
 
     try:
         text = path.read_bytes()  # Windows PowerShell redirects output as UTF-16.
         content = msgspec.json.decode(text.decode("utf-16" if text[:2] == b"\xff\xfe" else "utf-8-sig"))
+        if content["format"] != FORMAT:
+            raise SaysoError(f"{path}: written by a newer release; upgrade Sayso")
         return msgspec.convert(content["chain"], list[Row])
     except (ValueError, KeyError, TypeError, msgspec.MsgspecError) as error:
         raise SaysoError(f"{path}: not an audit; give what `sayso ops audit --json` wrote") from error

@@ -52,15 +52,14 @@ def summary(days: int, as_json: bool) -> None:
 def audit(as_json: bool) -> None:
     """List and verify every decision and action. Exits 1 if one was altered."""
     from sayso import Runs
-    from sayso.ops.evidence import action_as_json, signed_actions
+    from sayso.ops.evidence import FORMAT, action_as_json, signed_actions
 
     found = Runs().audit()
     decisions = [_decision_row(decision) for decision in found.decisions]
     if as_json:
         actions = {"actions": list(map(action_as_json, found.actions)), "chain": signed_actions(Runs(), None)}
-        say_json(
-            {"decisions": decisions, **actions, "problems": found.problems, "intact": not found.problems}
-        )
+        verdict = {"problems": found.problems, "intact": not found.problems}
+        say_json({"format": FORMAT, "decisions": decisions, **actions, **verdict})
     else:
         lines = [*map(_decision_line, decisions), *map(action_line, found.actions)]
         for line in sorted(lines, key=lambda line: line.split()[0]):
