@@ -3,7 +3,7 @@
 import pytest
 from server.serving import decide, ok, serving
 
-from sayso import Agent, Collection, Principal
+from sayso import Agent, Collection, Principal, research_agent
 from sayso.research import research_tools
 from sayso.testing import ScriptedModel, call
 
@@ -53,6 +53,15 @@ def test_an_agent_of_ones_own_shows_no_path_of_the_documents_that_it_reads(site,
     run = Agent(model, research_tools(site.folder / "notes")).run(QUESTION, principal=Principal("ada"))
     events = ada.get(f"/v1/runs/{run.id}/events").text
     assert '"path": "backups.md"' in events and site.folder.name not in events
+
+
+def test_a_childs_brief_shows_no_path_in_its_parents_run(site, ada):
+    child = research_agent(site.folder / "notes").as_tool("Answers from the notes.")
+    model = ScriptedModel([call("research", request=QUESTION), "Done."])
+    run = Agent(model, [child]).run(QUESTION, principal=Principal("ada"))
+    for address in (f"/v1/runs/{run.id}/events", f"/runs/{run.id}"):
+        shown = ada.get(address).text
+        assert "backups" in shown and site.folder.name not in shown
 
 
 def test_a_collection_is_named_and_never_read_as_a_path(site, ada):

@@ -12,6 +12,7 @@ from sayso.core.model import Reply, ToolResult
 from sayso.core.result import Run
 from sayso.research.brief import Brief, render
 from sayso.research.evidence import READ, SEARCH
+from sayso.traces.family import all_events
 from sayso.workflows.agents import BUILT_IN
 from sayso.workflows.aliases import Aliases
 
@@ -52,9 +53,10 @@ def outline(run: Run) -> Run:
 
 
 def veil_for(run: Run) -> _Veil:
-    """What a user's own agent says is left as it is, unless it reads documents."""
-    refused = [" ".join(event.problems) for event in run.events if isinstance(event, e.AnswerRefused)]
-    reads = any(isinstance(event, e.ToolCompleted) and event.tool in (SEARCH, READ) for event in run.events)
+    """What a user's own agent says is left as it is, unless it or a child of it reads documents."""
+    events = list(all_events(run))
+    refused = [" ".join(event.problems) for event in events if isinstance(event, e.AnswerRefused)]
+    reads = any(isinstance(event, e.ToolCompleted) and event.tool in (SEARCH, READ) for event in events)
     aliases = Aliases.of(run) if reads or run.agent in BUILT_IN else None
 
     def veil(value: Any) -> Any:

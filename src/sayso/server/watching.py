@@ -94,7 +94,7 @@ def _pulse(service: Service, who: Principal, run_id: str) -> _Pulse:
 
 def _news(request: Request, run_id: str, after: int) -> tuple[RunStatus, list[Row]]:
     run = request.app.state.service.runs.get(run_id, principal=auth.still(request))
-    fresh = shown(replace(run, results=(), children=()), since=after)
+    fresh = replace(shown(replace(run, results=()), since=after), children=())
     rows = []
     for event, row in zip(fresh.events, traces.records(fresh), strict=True):
         stage, detail = _stage(event) if run.agent == RESEARCH else (None, None)
