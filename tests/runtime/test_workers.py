@@ -1,6 +1,7 @@
 """Runs that are submitted, and the pool that advances them."""
 
 import asyncio
+import sqlite3
 import threading
 import time
 
@@ -22,6 +23,7 @@ from sayso import (
 )
 from sayso.runtime.pool import Capacity, ThreadPool
 from sayso.runtime.workers import Worker
+from sayso.store.queue import Lane
 from sayso.testing import Crash, ScriptedModel, call, crash_after, with_faults
 from sayso.workflows.agents import Agents
 
@@ -210,6 +212,18 @@ def test_a_run_whose_agent_cannot_be_built_says_why(make, serve):
     assert (
         "the collection is gone" in reaches(agent, agent.submit("Go.").id, RunStatus.INTERRUPTED).stop_reason
     )
+
+
+def test_a_fault_of_the_database_while_the_agent_is_built_leaves_the_run_due(make, clock):
+    def cut_off(run):
+        raise SaysoError("the database is away") from sqlite3.OperationalError("disk I/O error")
+
+    agent = make(["Done."])
+    agent.submit("Go.", run_id="r")
+    worker = Worker(agent.runs, cut_off)
+    worker.advance("default", "r")
+    assert agent.runs.get("r").status is RunStatus.QUEUED
+    assert [run.id for run in worker.host.store.queue.due(Lane.PEOPLE, clock.now() + 60, 10)] == ["r"]
 
 
 def test_an_agents_own_directory_holds_in_a_worker(serve, search, ran):

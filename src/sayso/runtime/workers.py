@@ -23,6 +23,7 @@ from sayso.runtime.setup import NO_AGENT, Setup
 from sayso.runtime.sync import wait_for
 from sayso.runtime.views import View
 from sayso.store import switches
+from sayso.store.database import is_the_databases_fault
 from sayso.store.records import Record
 
 # How long a run that this worker cannot advance is left to the others, or to a deploy.
@@ -67,6 +68,8 @@ class Worker:
         try:
             host, setup = self._equip(view, caller)
         except SaysoError as error:
+            if is_the_databases_fault(error):
+                raise
             self._set_aside(record, caller, f"its agent could not be set up: {error}")
             return True
         # With no agent a run can still expire or be cancelled, and nothing else.

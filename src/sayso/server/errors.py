@@ -2,7 +2,6 @@
 
 import logging
 import math
-import sqlite3
 import traceback
 from urllib.parse import urlencode
 
@@ -20,6 +19,7 @@ from sayso.core.errors import (
     SaysoError,
 )
 from sayso.core.text import clip, storable
+from sayso.store.database import is_the_databases_fault
 
 log = logging.getLogger("sayso.server")
 _FRAMES = 12
@@ -92,7 +92,7 @@ def _described(request: Request, error: Exception) -> tuple[int, str]:
         case RequestValidationError():
             problems = (f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors())
             return 400, clip("; ".join(problems), 500)
-        case SaysoError(__cause__=cause) if _is_the_stores(cause):
+        case SaysoError() if is_the_databases_fault(error):
             log.error("%s", error)
             return 503, "the server cannot use its store just now; try again, and tell an operator"
         case SaysoError():
@@ -100,10 +100,6 @@ def _described(request: Request, error: Exception) -> tuple[int, str]:
             return status, request.app.state.service.explain(error)
     log_fault(f"a {request.method} request", error)
     return 500, "the server failed; its log says where"
-
-
-def _is_the_stores(cause: BaseException | None) -> bool:
-    return isinstance(cause, sqlite3.Error) or type(cause).__module__.startswith("psycopg")
 
 
 def _rendered(request: Request, status: int, message: str) -> Response:

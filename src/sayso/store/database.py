@@ -85,6 +85,11 @@ class Database(ABC):
         """False if the database was removed while it was open."""
 
 
+def is_the_databases_fault(error: SaysoError) -> bool:
+    """Then it may pass, and its message names where the database is."""
+    return type(error.__cause__).__module__.startswith(("psycopg", "sqlite3"))
+
+
 def once_more_if_cut_off(function: Callable[P, T]) -> Callable[P, T]:
     """For work that does no harm if it is done twice."""
 
