@@ -176,6 +176,9 @@ def test_a_page_that_an_edit_has_overtaken_approves_nothing(person, sent):
     press(stale, "Approve once")
     expect(stale.get_by_role("alert")).to_contain_text("already decided")
     expect(stale.locator("#fate")).to_contain_text("Edited by tom")
+    with stale.expect_response(lambda reply: reply.request.resource_type == "fetch") as refreshed:
+        stale.bring_to_front()
+    assert refreshed.value.ok
     assert sent == []
 
     press(editing, "Approve once")

@@ -14,14 +14,17 @@ async function fetchPage(url, options) {
 // the regions that changed. A preview is never such a region: what was read is what is decided on.
 
 const [SOONEST, LATEST] = [350, 5000];
+const FORM_ADDRESS = /^(\/[^/]+\/[^/]+)\/(approved|rejected|edited|follow|save|resume|cancel|review)$/;
 const rendered = new Map($$("[data-region]").map((region) => [region.id, region.outerHTML]));
 
 async function keepFresh() {
   let wait = $("main[data-live=soon]") ? SOONEST : LATEST;
+  // A form that was refused leaves its own address, which only takes a POST.
+  const path = location.pathname.replace(FORM_ADDRESS, "$1");
   while ($("main[data-live]")) {
     await new Promise((resolve) => setTimeout(resolve, wait));
     if (document.hidden) continue;
-    const fetched = await fetchPage(location.pathname + location.search).catch(() => null);
+    const fetched = await fetchPage(path + location.search).catch(() => null);
     if (fetched?.response.redirected) return location.reload();
     $("#offline").hidden = Boolean(fetched?.response.ok);
     const changed = fetched?.response.ok && takeOver(fetched.page);
