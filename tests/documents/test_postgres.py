@@ -194,6 +194,7 @@ def test_a_large_index_keeps_to_its_scope_through_the_graph_and_among_common_wor
 ):
     monkeypatch.setattr(vectors, "EXACT_UP_TO", 100)
     monkeypatch.setattr(search, "MOST_SCORED", 100)
+    database("CREATE TABLE public.graph (someone_elses int)")
     Collection.define("all", folder.write(TICKETS).path, access={"1*": ["hr"]})
     collection = folder.open("all")
     collection.refresh()

@@ -31,9 +31,10 @@ def nearest(db: Session, reach: Reach, query: Vectors, limit: int) -> dict[int, 
 def update_graph(db: Session, *, afresh: bool) -> None:
     """Once there is a graph, the server keeps it up."""
     db.begin()
-    if afresh:
-        db.execute("DROP INDEX IF EXISTS graph")
-    if db.state("vectors") > EXACT_UP_TO and not db.value("SELECT to_regclass('graph')"):
+    ours = "SELECT to_regclass(current_schema() || '.graph')"  # A bare name could be another schema's.
+    if afresh and db.value(ours):
+        db.execute("DROP INDEX graph")
+    if db.state("vectors") > EXACT_UP_TO and not db.value(ours):
         dimensions = db.value("SELECT vector_dims(vector) FROM vectors LIMIT 1")
         db.execute(f"CREATE INDEX graph ON vectors USING hnsw ({_graphed(dimensions)} halfvec_ip_ops)")
     db.analyse_if_grown("vectors", "vectors")
