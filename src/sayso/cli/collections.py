@@ -130,7 +130,7 @@ def _line(entry: "Entry") -> str:
 
 
 def _as_json(entry: "Entry") -> dict[str, Any]:
-    return asdict(entry) | {
+    return {name: value for name, value in asdict(entry).items() if name != "skipped"} | {
         "skips": [skip._asdict() for skip in entry.skipped],
         "partly_read": [skip._asdict() for skip in entry.partly_read],
     }
