@@ -112,7 +112,7 @@ GUARDS = [
           "runtime/test_children a_parents_rules_hold_for_its_childs_tools",
           ("runtime/session.py", "name) for session in self.lineage", "name) for session in [self]")),
     guard("least authority", "a tool that is switched off, twice", "ops/test_playbooks disable_a_tool",
-          ("runtime/gate.py", "against_tool(run.switched_off,", "against_tool(frozenset(),"),
+          ("runtime/gate.py", "against_tool(run.journal.switched_off,", "against_tool(frozenset(),"),
           ("store/ledger.py", "switches.off(db, run.tenant)", "frozenset()")),
 
     guard("approved exactly", "a gated call waits", "test_promises approved_exactly",

@@ -33,11 +33,11 @@ def models(context: click.Context, as_json: bool) -> None:
 def fetch(jobs: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """Fetch models now, to work offline later. With no JOB, those that English documents need."""
     from sayso.encoders import cache
-    from sayso.encoders.catalog import JOBS
+    from sayso.encoders.catalog import FOR_ENGLISH, JOBS
 
     if unknown := [name for name in jobs if name not in JOBS]:
         raise SaysoError(f"{unknown[0]}: no such job; choose from {', '.join(JOBS)}")
-    usual = [name for name in JOBS if not name.startswith("multilingual")]
+    usual = [job.name for job in FOR_ENGLISH]
     for name in JOBS if everything else jobs or usual:
         cache.obtain(JOBS[name], Bars())
     _show(as_json)

@@ -7,10 +7,10 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sayso.core.clock import iso
 from sayso.core.progress import SILENT, Progress
 from sayso.documents import formats, scanning, whereabouts
 from sayso.documents.contents import Content
@@ -210,4 +210,4 @@ def _digest(path: str) -> tuple[str | None, str | None]:
 
 def _iso(timestamp: float) -> str:
     """Archives leave absurd times behind, so they are held to what every platform can format."""
-    return datetime.fromtimestamp(min(max(timestamp, 0), 2**34), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return iso(min(max(timestamp, 0), 2**34))

@@ -114,7 +114,7 @@ def _store() -> Outcome:
 
     runs = Runs()
     waiting, doubts = len(runs.approvals()), len(runs.in_doubt())
-    key = Path(settings.setting("key_file") or settings.home() / "signing.key").expanduser()
+    key = runs._host.store.keys.path
     if os.name == "posix" and key.stat().st_mode & 0o007:
         return Health.PROBLEM, f"any user can read {key}, and so forge a decision; run: chmod 600 {key}"
     if doubts:
@@ -135,10 +135,9 @@ def _parser() -> Outcome:
 
 def _models() -> Outcome:
     from sayso.encoders import cache
-    from sayso.encoders.catalog import JOBS
+    from sayso.encoders.catalog import FOR_ENGLISH
 
-    english = [job for name, job in JOBS.items() if not name.startswith("multilingual")]
-    if missing := [job.name for job in english if cache.find(job) is None]:
+    if missing := [job.name for job in FOR_ENGLISH if cache.find(job) is None]:
         return (
             Health.NOTE,
             f"not fetched yet: {', '.join(missing)}; to work offline, run `sayso models fetch`",

@@ -93,7 +93,7 @@ def _leave_to_another(run: Session, command: Command) -> Stop | None:
         reason = "it can go on only in a process that holds its agent; resume it there"
         return Stop(RunStatus.INTERRUPTED, reason, until=run.now())
     if isinstance(command, commands.AskModel | commands.Write) and (
-        why := run.setup.withdrawn(run.switched_off)
+        why := run.setup.withdrawn(run.journal.switched_off)
     ):
         return Stop(RunStatus.INTERRUPTED, f"{why}; resume it with another one", until=run.now())
     return None

@@ -119,7 +119,7 @@ def _proposed(tool: Tool, call: CallState) -> Arguments:
 
 async def _authorise(ticket: Ticket) -> Failure | None:
     run, tool = ticket.run, ticket.tool
-    if switched_off := switches.against_tool(run.switched_off, tool.name, tool.group):
+    if switched_off := switches.against_tool(run.journal.switched_off, tool.name, tool.group):
         return switched_off
     # Only a directory can remove an operating-system user, and looking one up means reading a file.
     revocable = run.directory or run.state.started.principal.issuer != OPERATING_SYSTEM

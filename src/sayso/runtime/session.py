@@ -15,7 +15,6 @@ from sayso.core.state import State, Tries
 from sayso.runtime.deadlines import Outcome, within
 from sayso.runtime.journal import Journal
 from sayso.runtime.setup import Setup
-from sayso.store import switches
 from sayso.store.identities import Identities
 
 if TYPE_CHECKING:
@@ -68,10 +67,6 @@ class Session:
         if known and known.issuer == settings.OPERATING_SYSTEM:
             return replace(settings.local_principal(known.name), tenant=known.tenant)
         return known
-
-    @property
-    def switched_off(self) -> switches.Off:
-        return self.journal.switched_off
 
     def take_mail(self) -> None:
         self.journal.take_mail()

@@ -5,6 +5,7 @@ import secrets
 from sayso.core.statuses import RunStatus
 from sayso.store import checkpoints
 from sayso.store.database import Database
+from sayso.store.formats import write_meta
 from sayso.store.records import COLUMNS, Kept, Record
 
 _RESTORED = "restored_through"  # The number of the last run that the backup held.
@@ -15,8 +16,7 @@ def begin(db: Database) -> None:
     epoch = secrets.token_hex(8)
     with db.transaction(flush=True):
         ((last,),) = db.rows("SELECT coalesce(max(no), 0) FROM runs")
-        sql = "INSERT INTO meta VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = excluded.value"
-        db.change_many(sql, [("epoch", epoch), (_RESTORED, str(last))])
+        write_meta(db, epoch=epoch, **{_RESTORED: str(last)})
         db.change("DELETE FROM credentials WHERE kind != 'token'")  # Their owners may have signed out since.
         db.change(
             "UPDATE runs SET holder = NULL, lease_until = NULL, fence = fence + 1 WHERE holder IS NOT NULL"
