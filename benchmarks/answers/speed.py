@@ -52,6 +52,12 @@ def warm(ours, theirs, questions):
     return [mean(times[1:]) for times in seconds]
 
 
+def whole(commands, questions, docs):
+    """The mean seconds that each command's process takes over a question, after a first that is not timed."""
+    turns = [[timed([*command, question, docs])[0] for command in commands] for question in questions]
+    return map(mean, zip(*turns[1:], strict=True))
+
+
 def compare(what, ours, theirs):
     print(f"{what}: sayso {ours:.2f} s, peer {theirs:.2f} s, {theirs / ours:.1f} times as fast", flush=True)
 
@@ -66,6 +72,8 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         os.environ["SAYSO_HOME"] = home
+        # Both keep their bytecode, as an installed package does.
+        os.environ.update(PYTHONDONTWRITEBYTECODE="", PYTHONPYCACHEPREFIX=f"{home}/bytecode")
 
         def peer(docs):
             return [args.peer, PEER, docs, Path(home, "peer.npy"), *MODELS]
@@ -78,8 +86,10 @@ def main():
 
         large, small = args.data / "aws/docs", args.data / "pagerduty/docs"
         if args.release:
-            theirs = ["env", f"SAYSO_HOME={home}/release", args.release, "ask", "-", small]
-            compare("warm question", *warm([*SAYSO, "-", small], theirs, questions("pagerduty")))
+            theirs = ["env", f"SAYSO_HOME={home}/release", args.release, "ask"]
+            asked = questions("pagerduty")
+            compare("warm question", *warm([*SAYSO, "-", small], [*theirs, "-", small], asked))
+            compare("whole process", *whole([SAYSO, theirs], asked, small))
             return
         first, _ = timed([*SAYSO, questions("aws")[0], large])
         peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (
@@ -88,11 +98,13 @@ def main():
         print(f"peak memory of that first `sayso ask`: {peak / 1e6:.0f} MB")
         asked = questions("pagerduty")
         compare("warm question", *warm([*SAYSO, "-", small], peer(small), asked))
-        whole = timed(peer(small), asked[0])[0]
-        compare("whole process", timed([*SAYSO, asked[0], small])[0], whole)
+        started = timed(peer(small), asked[0])[0]
+        compare("whole process", timed([*SAYSO, asked[0], small])[0], started)
         embedding = float(timed([*peer(large), "--sample", str(EMBEDDED_SAMPLE)])[1])
         compare(
-            "first answer on aws (the peer's embedding is scaled up from a sample)", first, whole + embedding
+            "first answer on aws (the peer's embedding is scaled up from a sample)",
+            first,
+            started + embedding,
         )
 
 

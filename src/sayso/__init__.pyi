@@ -1,4 +1,4 @@
-# The public names. `__init__.py` reads this list, so write one import to a line.
+# The public names. `lazy_names.py` reads this list, so write one import to a line.
 
 from sayso.core.approvals import ApprovalPolicy as ApprovalPolicy
 from sayso.core.approvals import Effect as Effect

@@ -5,6 +5,8 @@ import sys
 
 
 def main() -> None:
+    # NumPy's idle threads would otherwise spin, from its import on, on cores that the models need.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
         from sayso.cli import main as command
 

@@ -43,7 +43,8 @@ def test_no_module_comes_from_the_working_folder(sayso, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("command", "needless"), [("ask", ["fastapi", "starlette"]), ("search", ["fastapi", "sayso.research"])]
+    ("command", "needless"),
+    [("ask", ["fastapi", "starlette", "sayso.research.reports"]), ("search", ["fastapi", "sayso.research"])],
 )
 def test_a_command_imports_only_what_it_needs(tmp_path, command, needless):
     (note := tmp_path / "proxy.md").write_text("The proxy listens on port 9222.")

@@ -1,5 +1,7 @@
 """The `sayso` command. Subcommands import their dependencies only when they run."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib import import_module
@@ -92,3 +94,6 @@ def main(context: click.Context) -> None:
     """
     if context.invoked_subcommand in _READ_ONLY_COMMANDS:
         context.with_resource(settings.any_store())
+        # Freeing every module and model takes a fifth of a second. Sayso's own files close before that,
+        # and these commands run none of the user's code, which might count on it.
+        atexit.register(gc.freeze)

@@ -47,13 +47,14 @@ def ask(
     Each PATH is a file, a folder or a collection's name. With - for QUESTION, read JSON Lines of
     {id, question} from stdin and write one result a line.
     """
-    from sayso.cli import saving
+    if not interactive and arguments[0] != "-":
+        _load_models_ahead(arguments[0])
+
     from sayso.documents.filters import Filters
     from sayso.research.agent import last_conversation
     from sayso.research.question import clean_question
     from sayso.service.documents import Documents
     from sayso.service.results.briefs import answer_as_json
-    from sayso.service.saving import require_target
 
     question, paths = (None, arguments) if interactive else (clean_question(arguments[0]), arguments[1:])
     conversation, earlier_paths, earlier_filters = (
@@ -66,6 +67,9 @@ def ask(
     if (save is not None or run_id) and question in (None, "-"):
         raise SaysoError("--save and --run-id take one question; give it as the first argument")
     if save is not None:
+        from sayso.cli import saving
+        from sayso.service.saving import require_target
+
         require_target(save)
     me, on_event = settings.local_principal(), None if question in (None, "-") else _tell_stage
     documents = Documents(
@@ -90,6 +94,15 @@ def ask(
         if save is not None:
             saving.save(run, save, as_json)
         exit_for(run.status)
+
+
+def _load_models_ahead(question: str) -> None:
+    """The models take as long to load as the rest of Sayso takes to import, so the two go side by side."""
+    from sayso import languages
+    from sayso.models.local import LocalModels
+
+    if languages.detect(question) == languages.ENGLISH:
+        LocalModels().load_ahead()
 
 
 def _new_conversation(run_id: str | None) -> str:

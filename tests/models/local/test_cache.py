@@ -153,6 +153,18 @@ def test_a_warm_start_makes_no_request_and_imports_no_converter(hub, sayso):
     assert (done.stdout, hub) == ("[]\n", [])
 
 
+def test_loading_ahead_loads_what_is_cached_and_fetches_nothing(hub, sayso):
+    program = (
+        "import atexit; from sayso.models.local import LocalModels, loader; LocalModels().load_ahead();"
+        "atexit.register(lambda: print([job.name for job, *_ in loader._networks]))"
+    )
+    assert (python(program).stdout, hub) == ("[]\n", [])
+    sayso("models", "fetch", "embedder")
+    hub.clear()
+    done = python(program)
+    assert (done.stdout, done.stderr, hub) == ("['embedder']\n", "", [])
+
+
 def test_offline_mode_is_honoured(hub, sayso):
     done = sayso("models", "fetch", "embedder", env={"HF_HUB_OFFLINE": "1"})
     assert (done.returncode, hub) == (2, [])

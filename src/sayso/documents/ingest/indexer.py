@@ -55,19 +55,22 @@ class Indexer:
     def refresh(self, embed: Embed, *, retry: bool = False) -> IndexReport:
         """Update the index. A damaged one is rebuilt, and the report says so."""
         storage = self.index.storage
-        self._fetch(always=retry or embed == "all")
+        layout = self._fetch(always=retry or embed == "all")
         is_first_use = not (self._has_refreshed or storage.is_shared)
         thorough = retry or (is_first_use and storage.size() <= _QUICKLY_CHECKED_BYTES)
         repaired = self._repair() if thorough else ()
         try:
-            report = self._refresh(embed, retry)
+            report = self._refresh(layout, embed, retry)
         except IndexDamagedError:
             repaired = self._repair()
-            report = self._refresh(embed, retry)
+            report = self._refresh(layout, embed, retry)
         return replace(report, notes=(*repaired, *report.notes, *self._warnings))
 
-    def _fetch(self, *, always: bool = False) -> None:
-        self.fetching.update(self.layout(), always=always, is_shared=self.index.storage.is_shared)
+    def _fetch(self, *, always: bool = False) -> Layout:
+        """Fetch any remote sources, and return the layout as it is after that, which may have taken long."""
+        layout = self.layout()
+        self.fetching.update(layout, always=always, is_shared=self.index.storage.is_shared)
+        return self.layout() if any(each.root.is_copy for each in layout.selections) else layout
 
     def _repair(self) -> tuple[str, ...]:
         if not (cause := self.index.storage.discard_damage()):
@@ -77,10 +80,10 @@ class Indexer:
         )
         return (message,)
 
-    def _refresh(self, embed: Embed, retry: bool) -> IndexReport:
+    def _refresh(self, layout: Layout, embed: Embed, retry: bool) -> IndexReport:
         again = changes.worth_retrying(self.index) if retry else ()
         timeout = None if embed == "all" else _PATIENCE_SECONDS
-        counts = self._read_files(timeout, again, share=embed != "if_quick")
+        counts = self._read_files(layout, timeout, again, share=embed != "if_quick")
         self._note_patterns()
         if embed == "all":
             self._embedding.complete()
@@ -103,8 +106,7 @@ class Indexer:
 
     def do_pending_work(self) -> bool:
         """Do any pending indexing, without waiting for locks. False if there is none."""
-        self._fetch()
-        counts = self._read_files(0, share=True)
+        counts = self._read_files(self._fetch(), 0, share=True)
         embedded = self.index.is_published(self.layout().fingerprint) and self._embedding.do_pending_work()
         return embedded or counts.total() > 0
 
@@ -142,10 +144,9 @@ class Indexer:
                 self._write(timeout=1)
 
     def _read_files(
-        self, timeout: float | None, retry: Collection[str] = (), *, share: bool = False
+        self, layout: Layout, timeout: float | None, retry: Collection[str] = (), *, share: bool = False
     ) -> Counter[str]:
         """Index changed files. If there are none, it takes no lock and writes nothing."""
-        layout = self.layout()
         work = self._plan(layout, retry)
         counts = Counter[str]()
         if share:

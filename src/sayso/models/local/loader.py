@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from sayso import settings
+from sayso.core.errors import SaysoError
 from sayso.core.progress import SILENT, Progress
 from sayso.models.local import cache, catalog
 from sayso.models.local.answer_judge import AnswerJudge
@@ -70,6 +71,14 @@ class LocalModels:
         """The entailer with our update for judging answers. None if the user chose another model."""
         return self._judge(catalog.ENTAILER, "careful", as_claim=True)
 
+    def load_ahead(self) -> None:
+        """Start loading those English models that are in the cache. Nothing is fetched, and nothing said.
+
+        Loading is nearly all compiled code, so it runs beside whatever the caller does next.
+        """
+        for job in reversed(catalog.FOR_ENGLISH):  # The slowest first.
+            threading.Thread(target=self._load_if_cached, args=(job,), name=f"loading the {job.name}").start()
+
     def server(self, job: Job) -> Server | None:
         """The server that does the job, if one does. It is not contacted."""
         if (source := job.source()).served_as and source not in self._servers:
@@ -91,6 +100,11 @@ class LocalModels:
         with suppress(ModelUnavailableError):
             return not job.source().served_as and self._network(job).vocabulary.knows(word)
         return False
+
+    def _load_if_cached(self, job: Job) -> None:
+        with suppress(SaysoError, OSError):  # Whoever needs the model meets the same error.
+            if not job.source().served_as and cache.is_ready(job):
+                self._network(job)
 
     def _judge(self, job: Job, update: str, *, as_claim: bool) -> AnswerJudge | None:
         return (
