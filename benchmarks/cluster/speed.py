@@ -1,6 +1,6 @@
 """What workers on one PostgreSQL get done, what that stores, and how a cycle compares with LangGraph's.
 
-    POSTGRES_BIN=... python -m benchmarks cluster.speed scale [--slots 1 2 4] [--seconds 20]
+    POSTGRES_BIN=... python -m benchmarks cluster.speed scale [--slots 1 2 4] [--seconds 20] [--wait 0.2]
     POSTGRES_BIN=... python -m benchmarks cluster.speed cycles [--repeats 5]
     POSTGRES_BIN=... python -m benchmarks cluster.speed capacity [--runs 300]
 
@@ -26,24 +26,25 @@ QUIET = {"SAYSO_BACKLOG": 100_000, "SAYSO_RESERVED_SLOTS": 0}
 
 
 def scale(postgres, options):
-    """Runs finished a second, with a backlog. Each makes two model calls of 200 ms and one read."""
+    """Runs finished a second, with a backlog. Each makes two model calls that only wait, and one read."""
     table = {}
     for slots in options.slots:
-        one, four = (_rate(postgres, count, slots, options.seconds) for count in (1, 4))
+        (one, _), (four, busy) = (_rate(postgres, count, slots, options) for count in (1, 4))
         table[f"{slots} slots"] = {
             "one": round(one, 2),
             "four": round(four, 2),
             "ratio": round(four / one, 2),
+            "percent of the CPU that four use": busy,
         }
     return table
 
 
-def _rate(postgres, count, slots, seconds):
+def _rate(postgres, count, slots, options):
     """The runs wait until every worker is up. The last few leave slots idle, and are not counted."""
-    with fleet(postgres, MODEL_SECONDS=0.2, SAYSO_SLOTS=slots, **QUIET) as workers:
+    with fleet(postgres, MODEL_SECONDS=options.wait, SAYSO_SLOTS=slots, **QUIET) as workers:
         agent = app.clerk()
         db = agent.runs.host.store.db
-        for number in range(round(count * slots / 0.4 * seconds)):
+        for number in range(round(count * slots / (2 * options.wait) * options.seconds)):
             agent.submit(f"read {number}")
         db.change("UPDATE runs SET due_at = due_at + 3600")
         for _ in range(count):
@@ -51,11 +52,11 @@ def _rate(postgres, count, slots, seconds):
         workers.wait_for_all()
         time.sleep(SETTLING_SECONDS)
         db.change("UPDATE runs SET due_at = due_at - 3600")
-        began = db.now()
+        began, _ = db.now(), psutil.cpu_percent()
         while unfinished(db):
             time.sleep(1)
         ends = db.rows("SELECT updated_at FROM runs WHERE status = 'completed' ORDER BY 1")[: -count * slots]
-        return len(ends) / (ends[-1][0] - began)
+        return len(ends) / (ends[-1][0] - began), psutil.cpu_percent()
 
 
 def unfinished(db):
@@ -161,6 +162,7 @@ def main():
     parser.add_argument("what", choices=["scale", "cycles", "capacity"])
     parser.add_argument("--slots", type=int, nargs="+", default=[1, 2, 4])
     parser.add_argument("--seconds", type=float, default=20)
+    parser.add_argument("--wait", type=float, default=0.2, help="the seconds that a model call takes")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--runs", type=int, default=300)
     options = parser.parse_args()

@@ -133,7 +133,7 @@ class Host:
             await driver.advance(Session(journal, setup, self.directory, stopping, streaming))
         except LeaseLostError:
             return View.of(self.store, record).result(caller.principal)
-        view = View(self.store, record._replace(holder=None), journal.events)
+        view = View(self.store, journal.lease.record, journal.events)
         view.state = state
         # A decision that arrived just as the run paused could not take its lease, so resume it here.
         if state.paused and state.paused.status in WAITING_FOR_A_PERSON and view.has_inbox_messages:

@@ -74,11 +74,14 @@ class Journal:
 
     def record_if_allowed(self, event: e.ToolStarted, snapshot: Snapshot | None) -> None:
         """Store a write's start before the state learns of it, since the store may refuse it."""
-        self.commit()
-        self.store.append(self.lease, [self._stamp(event)], snapshot=snapshot)
+        self._inbox_is_stale = True
+        events = [*self._pending, self._stamp(event)]
+        self.before_commit()
+        self.store.append(self.lease, events, self._handled_subjects, snapshot)
+        self._pending, self._handled_subjects = [], []
         apply(self.state, event)
         self.before_commit()
-        self._publish([event])
+        self._publish(events)
 
     def read_inbox(self) -> None:
         """Journal the inbox's messages. One that is forged or no longer applies is only noted."""

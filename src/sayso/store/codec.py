@@ -31,11 +31,10 @@ class Row(NamedTuple):
 
 def encode(event: Event) -> tuple[str, str]:
     """The metadata and the payload. None is left out, so a new optional field breaks no signature."""
-    meta, payload = (
-        _to_json({name: value for name in names if (value := getattr(event, name)) is not None}).decode()
-        for names in _fields(event.kind)
-    )
-    return meta, payload
+    public, private = _fields(event.kind)
+    meta = {name: value for name in public if (value := getattr(event, name)) is not None}
+    payload = {name: value for name in private if (value := getattr(event, name)) is not None}
+    return _to_json(meta).decode(), _to_json(payload).decode()
 
 
 def decode(run_id: str, kind: str, meta: str, payload: str | None) -> Event:

@@ -11,6 +11,10 @@ from sayso.store.records import Record
 
 DAY = 86400
 _COUNTED = ", ".join(f"'{event.kind}'" for event in counts.COUNTED)
+_STORED_BYTES = (
+    "SELECT coalesce(sum(octet_length(kind) + octet_length(meta) + coalesce(octet_length(payload), 0)"
+    " + length(digest) + length(link)), 0) FROM events WHERE run = ?"
+)
 
 
 class DailyTotal(NamedTuple):
@@ -27,11 +31,11 @@ def add(db: Database, run: Record, end: e.RunCompleted) -> None:
     stored = db.rows(f"SELECT kind, meta FROM events WHERE run = ? AND kind IN ({_COUNTED})", run.no)
     failures = counts.failures([codec.decode(run.id, kind, meta, None) for kind, meta in stored])
     amounts: dict[str, float] = {f"failure:{kind}": count for kind, count in failures.items()}
-    amounts["bytes"] = stored_bytes(db, run)
+    sql = f"SELECT agent, model, prompt_revision, ({_STORED_BYTES}) FROM runs WHERE no = ?"
+    ((*revision, amounts["bytes"]),) = db.rows(sql, run.no, run.no)
     if run.root is None:
         spent = {"tokens": end.spent.tokens, "cost": end.spent.cost, "attempts": end.spent.tool_attempts}
         amounts |= {f"status:{end.status}": 1} | spent
-    (revision,) = db.rows("SELECT agent, model, prompt_revision FROM runs WHERE no = ?", run.no)
     where = (run.tenant, int(end.at // DAY), *revision)
     db.change_many(
         "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?)"
@@ -66,9 +70,7 @@ def _reviews(db: Database, tenant: str, day: int) -> list[DailyTotal]:
 
 
 def stored_bytes(db: Database, run: Record) -> int:
-    texts = "octet_length(kind) + octet_length(meta) + coalesce(octet_length(payload), 0)"
-    size = f"{texts} + length(digest) + length(link)"
-    return int(db.rows(f"SELECT coalesce(sum({size}), 0) FROM events WHERE run = ?", run.no)[0][0])
+    return int(db.rows(_STORED_BYTES, run.no)[0][0])
 
 
 def is_useful(yes: int, marks: int) -> bool:

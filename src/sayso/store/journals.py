@@ -29,6 +29,7 @@ from sayso.store.queue import Lane, Queue
 from sayso.store.records import COLUMNS, Kept, Lease, LeaseLostError, Record, lock_family, select
 
 MOVED_TO = "moved_to"
+_STOPS = (e.RunPaused, e.RunCompleted)
 _FILTER_COLUMNS = ("agent", "model", "prompt_revision", "conversation")
 
 _stores: weakref.WeakValueDictionary[tuple[int, Path, str | None], "Store"] = weakref.WeakValueDictionary()
@@ -126,7 +127,10 @@ class Store:
         handled: Sequence[str] = (),
         snapshot: Snapshot | None = None,
     ) -> None:
-        """Append all of the events or none, and with them delete the `handled` subjects from the inbox."""
+        """Append all of the events or none, and with them delete the `handled` subjects from the inbox.
+
+        A pause or an end also frees the lease.
+        """
         rows = _chained(lease, events)
         try:
             self._append(lease, events, rows, handled, snapshot)
@@ -136,6 +140,8 @@ class Store:
                 self._append(lease, events, rows, handled, snapshot)
         lease.link, lease.status = rows[-1].link, _status_after(events[-1])
         lease.length += len(rows)
+        if isinstance(events[-1], _STOPS):
+            lease.record = lease.record._replace(holder=None)
 
     @retry_on_disconnect
     def read(self, run: Record) -> tuple[Record, list[e.Event]]:
@@ -182,7 +188,7 @@ class Store:
     ) -> None:
         """Most appends touch no other table, and are then a single statement."""
         run, last = lease.record, events[-1]
-        if not (handled or isinstance(last, e.RunPaused) or any(map(ledger.is_affected_by, events))):
+        if not (handled or isinstance(last, _STOPS) or any(map(ledger.is_affected_by, events))):
             self._insert(lease, last, rows)
             return
         with self.db.transaction(flush=any(map(ledger.must_flush, events))):
@@ -193,7 +199,7 @@ class Store:
             self._insert(lease, last, rows)
             for subject in handled:
                 self.inbox.remove(run, subject)
-            if isinstance(last, e.RunPaused | e.RunCompleted):
+            if isinstance(last, e.RunPaused):
                 self.queue.follow(run, last)
             for event in events:
                 ledger.follow(self.db, run, event)
@@ -204,8 +210,12 @@ class Store:
         """Insert rows, only at the journal's end and only under the current lease, which this renews."""
         run, status = lease.record, _status_after(last)
         changes: dict[str, object] = {"length": lease.length + len(rows)}
-        if run.holder:
+        if isinstance(last, _STOPS):
+            changes |= {"holder": None, "lease_until": None}
+        elif run.holder:
             changes["lease_until"] = self.db.now() + self.leases.seconds
+        if isinstance(last, e.RunCompleted):
+            changes["due_at"] = None
         if status != lease.status:  # Setting it to what it is would still rewrite its index.
             changes |= {"status": status, "updated_at": last.at}
         sql = f"UPDATE runs SET {' = ?, '.join(changes)} = ? WHERE no = ? AND fence = ? AND length = ?"
@@ -236,4 +246,4 @@ def _chained(lease: Lease, events: Sequence[e.Event]) -> list[codec.Row]:
 
 
 def _status_after(event: e.Event) -> str:
-    return (event.status if isinstance(event, e.RunPaused | e.RunCompleted) else RunStatus.RUNNING).value
+    return (event.status if isinstance(event, _STOPS) else RunStatus.RUNNING).value

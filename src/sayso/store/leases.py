@@ -37,6 +37,8 @@ class Leases:
     def release(self, lease: Lease) -> None:
         with self._lock:
             self._held.discard(lease)
+        if lease.record.holder is None:
+            return
         with suppress(SaysoError):  # If the disk is full, the lease runs out instead.
             sql = "UPDATE runs SET holder = NULL, lease_until = NULL WHERE no = ? AND fence = ?"
             retry_on_disconnect(self._db.change)(sql, lease.record.no, lease.record.fence)

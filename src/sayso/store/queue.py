@@ -55,16 +55,15 @@ class Queue:
         sql = "UPDATE runs SET due_at = ? WHERE no = ? AND fence = ? AND due_at IS NOT NULL"
         self._db.change(sql, until, run.no, run.fence)
 
-    def follow(self, run: Record, stop: e.RunPaused | e.RunCompleted) -> None:
-        """Set when the run is next due, in the stop's transaction. A message in its inbox keeps it due."""
+    def follow(self, run: Record, pause: e.RunPaused) -> None:
+        """Set when the run is next due, in the pause's transaction. A message in its inbox keeps it due."""
         if run.root is not None:
             return
-        paused = stop if isinstance(stop, e.RunPaused) else None
         where = "no = ? AND lane IS NOT NULL"
-        if paused and paused.status is not RunStatus.INTERRUPTED:
+        if pause.status is not RunStatus.INTERRUPTED:
             waiting = "SELECT 1 FROM inbox JOIN runs AS member ON member.no = inbox.run"
             where += f" AND NOT EXISTS ({waiting} WHERE coalesce(member.root, member.no) = runs.no)"
-        self._db.change(f"UPDATE runs SET due_at = ? WHERE {where}", paused and paused.until, run.no)
+        self._db.change(f"UPDATE runs SET due_at = ? WHERE {where}", pause.until, run.no)
 
     def due_now(self, run: Record) -> None:
         """Make the run due now. Call it in the transaction that stores a message in its inbox."""

@@ -23,6 +23,9 @@ FORCE_CANCEL = "at once"
 MAX_ABANDONED = 8
 """How many calls of one function may be left running before it is not called again."""
 _GRACE_SECONDS = 0.5  # For a cancelled call to clean up, or a killed process to be reaped.
+# The loop waits this long for a sync call, as it does for a commit. Most hooks answer sooner, and waking the
+# loop from their thread would cost more.
+_QUICK_SECONDS = 0.0002
 
 _abandoned: defaultdict[Hashable, set[object]] = defaultdict(set)
 
@@ -98,7 +101,9 @@ class _Call:
             if inspect.iscoroutinefunction(self._work.func):
                 return await self._work()
             self._thread = in_thread(self._work)
-            value = await asyncio.wrap_future(self._thread)
+            with suppress(TimeoutError):
+                self._thread.exception(_QUICK_SECONDS)
+            value = self._thread.result() if self._thread.done() else await asyncio.wrap_future(self._thread)
             return await value if inspect.isawaitable(value) else value
         except SystemExit as leaving:  # As argparse does on bad input. It must not end the caller.
             raise RuntimeError(f"it called exit({leaving.code!r})") from leaving

@@ -106,9 +106,9 @@ class Database(ABC):
 
     def insert_if(self, guard: Statement, table: str, rows: Sequence[Sequence[object]]) -> bool:
         """Run `guard`, and if it changed a row, insert `rows`: both or neither."""
-        with self.transaction():
-            if passed := bool(self.change(guard.sql, *guard.values)):
-                self.change_many(f"INSERT INTO {table} VALUES ({placeholders(rows[0])})", rows)
+        with self.transaction(), self.connection() as connection:
+            if passed := bool(connection.execute(*guard).rowcount):
+                connection.execute_many(f"INSERT INTO {table} VALUES ({placeholders(rows[0])})", rows)
         return passed
 
     @abstractmethod

@@ -11,13 +11,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from sayso.core.errors import SaysoError
 from sayso.store.db import database
 from sayso.store.db.database import DatabaseError, Parameters
 
 FILE_NAME = "runs.sqlite"
+_PAGE_BYTES = 1024  # Of a new store. Every table and index takes a page, and a commit logs whole pages.
 _BUSY_SECONDS = 30.0
 _SCRUB_SECONDS = 5.0  # Every writer waits meanwhile, and Sayso's own reads take milliseconds.
 _REMEDIES = {
@@ -102,6 +103,13 @@ class Database(database.Database):
         with self._lock:
             try:
                 yield self._connection
+            except sqlite3.Error as error:
+                raise _explain(self.path, error) from error
+
+    def rows(self, sql: str, *values: object) -> list[Any]:
+        with self._lock:
+            try:
+                return self._connection.driver.execute(_in_dialect(sql), values).fetchall()
             except sqlite3.Error as error:
                 raise _explain(self.path, error) from error
 
@@ -201,6 +209,7 @@ def _in_dialect(sql: str) -> str:
 
 def _connect(path: Path) -> Connection:
     connection = Connection(path)
+    connection.execute(f"PRAGMA page_size={_PAGE_BYTES}")
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
