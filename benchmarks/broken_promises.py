@@ -339,6 +339,8 @@ GUARDS = [
           ("traces/otel.py", "_send(run, _address(to))", "_send(run, to)")),
     guard("private", "ONNX Runtime reports nothing", "test_guards onnx_runtime_is_told_to_report_nothing",
           ("models/local/engine.py", 'os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")', "pass")),
+    guard("private", "nor does it under the doctor", "test_guards onnx_runtime_is_told_to_report_nothing",
+          ("service/ops/health_checks.py", 'if module == "onnxruntime":', "if False:")),
     guard("private", "no path leaves the server",
           "server/test_documents a_citation_opens_its_passage_and_nothing_shows_a_server_path",
           ("server/sanitised_runs.py", "aliases.within(value) if aliases else value", "value")),

@@ -127,10 +127,17 @@ def get_available_providers(): return []
 """
 
 
-def test_onnx_runtime_is_told_to_report_nothing(tmp_path):
+@pytest.mark.parametrize(
+    "program",
+    [
+        "from sayso.models.local import engine; engine.gpus()",
+        "from sayso.service.ops.health_checks import run_checks; list(run_checks())",
+    ],
+    ids=["models", "doctor"],
+)
+def test_onnx_runtime_is_told_to_report_nothing(tmp_path, program):
     """With a stand-in for it, so that nothing is reported if this fails."""
     (tmp_path / "onnxruntime.py").write_text(STAND_IN)
     env = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
-    program = "from sayso.models.local import engine; engine.gpus()"
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=env, capture_output=True)
     assert done.stdout.split()[:2] == [b"1", b"disabled"], done.stderr

@@ -64,8 +64,12 @@ def _version() -> Outcome:
 
 
 def _libraries() -> Outcome:
+    from sayso.models.local import engine
+
     for module in _COMPILED:
         try:
+            if module == "onnxruntime":
+                engine.gpus()  # Imported any other way, it starts its telemetry.
             import_module(module)
         except Exception as error:
             raise SaysoError(
