@@ -53,3 +53,9 @@ def test_a_command_imports_only_what_it_needs(tmp_path, command, needless):
 
     assert "9222" in done.stdout and " sayso.service.documents" in done.stderr
     assert [name for name in needless if f" {name}" in done.stderr] == []
+
+
+@pytest.mark.parametrize("group", [[], ["runs"]])
+def test_the_help_gives_each_commands_whole_first_sentence(sayso, group):
+    commands = sayso(*group, "--help").stdout.partition("Commands:")[2]
+    assert commands and "..." not in commands

@@ -92,9 +92,9 @@ def test_a_purge_reaches_the_last_upload_and_removing_a_collection_spares_upload
 
 def test_a_backup_brings_uploads_to_another_home(site, tmp_path, monkeypatch):
     ok(upload(site.client("ada"), "kept.md"))
-    ops("backup", tmp_path / "backup")
+    assert "of 0 collections" in ops("backup", tmp_path / "backup", "--with-key")
     monkeypatch.setenv("SAYSO_HOME", str(tmp_path / "new"))
-    shutil.copytree(tmp_path / "backup" / "indexes", tmp_path / "new" / "indexes")
+    ops("restore", tmp_path / "backup")
 
     assert Collection(site.folder / "notes").read("kept", Principal("ada"))[0].passage.text.endswith("March.")
 

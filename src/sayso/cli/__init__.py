@@ -60,6 +60,8 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         command: click.Command = getattr(import_module(f"sayso.cli.{COMMANDS[cmd_name]}"), cmd_name)
+        for each in (command, *getattr(command, "commands", {}).values()):
+            each.short_help = each.get_short_help_str(sys.maxsize)  # click would cut the sentence short.
         if "_SAYSO_COMPLETE" in os.environ:
             import_module("sayso.cli.setup.completion").add_completions(command)
         return command

@@ -44,7 +44,8 @@ def backup(folder: Path, with_key: bool, reason: str, as_json: bool) -> None:
     if as_json:
         say_json(asdict(manifest) | {"taken_at": iso(manifest.taken_at), "with_key": with_key})
         return
-    collections = counted(sum(name.endswith(".json") for name in manifest.files), "collection")
+    # A collection's other records, such as its uploads, have a second suffix.
+    collections = counted(sum(Path(name).suffixes == [".json"] for name in manifest.files), "collection")
     say(f"{folder} holds {counted(manifest.runs, 'run')} and the definitions of {collections}, unencrypted.")
     say(
         "It holds the signing key too, so whoever can read it can forge a decision."

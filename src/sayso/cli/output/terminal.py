@@ -48,7 +48,7 @@ class ProgressBars(Progress):
         self._display: rich.progress.Progress | None = None
 
     def note(self, text: str) -> None:
-        tell(f"note: {text}")
+        tell(text if text.startswith("WARNING") else f"note: {text}")
 
     @contextmanager
     def task(
@@ -79,7 +79,7 @@ def _display() -> "rich.progress.Progress":
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TimeRemainingColumn(),
+        progress.TimeRemainingColumn(compact=True),
         console=console.Console(stderr=True),
         transient=True,
         redirect_stdout=False,

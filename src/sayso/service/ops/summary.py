@@ -74,7 +74,7 @@ def summarise(host: Host, by: Principal | None, days: int = 7) -> Summary:
 
 def _groups(found: Sequence[DailyTotal], rates: Rates, *names: str) -> list[Group]:
     """The busiest first."""
-    parts = _split(found, *names).items()
+    parts = sorted(_split(found, *names).items())
     groups = (_group(part, rates, **dict(zip(names, key, strict=True))) for key, part in parts)
     return sorted(groups, key=lambda group: -group.runs)
 
