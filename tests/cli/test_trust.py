@@ -1,6 +1,7 @@
 """A working folder's `sayso.toml`, before and after `sayso trust`."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -8,6 +9,7 @@ from support.telemetry_servers import down
 
 from sayso import Runs, SaysoError, llm, settings
 from sayso.cli import main
+from sayso.trust import TrustedFiles
 
 DATABASE = 'database_url = "postgresql:///sayso?host=/no/such/folder"'
 
@@ -122,3 +124,9 @@ def test_a_question_in_a_cloned_folder_is_answered_and_goes_nowhere(sayso, tmp_p
         done = sayso("ask", "what is the merger code word?", "note.md", env=offline)
     assert done.returncode == 0 and "pomegranate" in done.stdout
     assert done.stderr.count("sayso trust") == 1
+
+
+def test_a_record_of_the_first_format_still_trusts_its_content_only(home):
+    shutil.copytree(Path(__file__).with_name("trusted-1"), home / "trusted")
+    trusted, file = TrustedFiles(home), Path("/srv/app/sayso.toml")
+    assert trusted.holds(file, b'model = "ollama:small"\n') and not trusted.holds(file, b'model = "other"\n')

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from support.shop import work
+from support.shop import ops, work
 from support.store_agent import ADA, desk
 
 from sayso import Runs, RunStatus, SaysoError
@@ -126,6 +126,12 @@ def test_a_token_still_works_and_what_an_operator_did_still_holds(stored, fixtur
     audit = runs.audit(principal=ADA)
     assert [it.reason for it in audit.actions if it.kind == "switch"] == ["it pays twice", "mended"]
     assert audit.problems == ()
+
+
+@pytest.mark.parametrize("fixture", FIXTURES[:1], ids=["format-1"])
+def test_an_audit_that_the_first_release_exported_redoes_what_a_restore_lost(stored, fixture):
+    ops("restore", "--in-place", "--audit", fixture.with_name("audit-1.json"))
+    assert ("tool", "late_tool") in switches.off(open_store().db, ADA.tenant)
 
 
 def test_after_a_rotation_the_old_key_still_verifies(stored):

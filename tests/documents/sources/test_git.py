@@ -6,6 +6,7 @@ import os
 import shutil
 import subprocess
 from email.parser import BytesHeaderParser
+from pathlib import Path
 
 import pytest
 from support.web_site import serving
@@ -187,3 +188,17 @@ def test_a_bad_address_is_refused_with_its_cause(repository, address, cause):
     with pytest.raises(SaysoError, match=cause) as refused:
         indexed(address.format(repository.as_uri()))
     assert "s3cret" not in str(refused.value)
+
+
+def test_a_copy_of_the_first_format_is_searched_while_its_repository_is_gone(repository, home):
+    address = f"git+{repository.as_uri()}"
+    Collection.define("hb", address)
+    fixture = Path(__file__).with_name("copy-1.json").read_text()
+    stored = json.loads(fixture.replace("git+file:///srv/handbook", address))
+    next(home.glob("indexes/*/hb-*.json")).write_text(json.dumps(stored["definition"]))
+    next(home.glob("copies/*/copy.json")).write_text(json.dumps(stored["copy"]))
+    next(home.glob("copies/*/files/handbook")).joinpath("leave.md").write_text(LEAVE)
+    shutil.rmtree(repository)
+
+    (hit,) = indexed("hb")[0].read("leave.md", ME)
+    assert hit.commit == stored["copy"]["listing"]["commit"] and hit.commit in hit.url

@@ -2,15 +2,17 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from sayso import BudgetLimits, Call, Principal, Runs, RunStatus, SaysoError, ask
+from sayso import BudgetLimits, Call, Principal, Runs, RunStatus, SaysoError, ToolResult, ask
 from sayso.core.events import RunStarted
 from sayso.documents.collection import Collection
 from sayso.research import refresh_report, report, report_file
 from sayso.research.reports.agent import agent_of, report_of
+from sayso.research.reports.results import research_in
 from sayso.testing import ScriptedModel, call
 
 KEPT, INSURED = "How long are backups kept?", "Do you hold cyber insurance?"
@@ -163,6 +165,17 @@ def test_settings_of_the_first_format_open_and_a_newer_format_is_refused(docs):
     assert "35 days" in report_file(run, ".csv").decode()
     with pytest.raises(SaysoError, match="newer release"):
         agent_of(agent.submit(Call("plan_report"), settings=stored | {"format": 999}))
+
+
+def test_a_stored_report_of_the_first_format_opens_with_what_a_refresh_needs(docs):
+    stored = json.loads((Path(__file__).parent / "report-1.json").read_text())
+    results = tuple(ToolResult(Call(it["tool"], it["arguments"]), it["value"]) for it in stored["results"])
+    ended = replace(report(docs, questions=[TOLD]), settings=stored["settings"], results=results)
+
+    assert "35 days" in report_file(replace(ended, output=stored["report"]), ".md").decode()
+    assert "35 days" in report_of(replace(ended, output=None)).sections[0].text
+    earlier = research_in(results)[KEPT]
+    assert earlier.evidence and earlier.files and earlier.calls[0][0] == "search_documents"
 
 
 @pytest.mark.parametrize(
