@@ -107,7 +107,8 @@ def test_forbidden_passages_take_no_place_among_the_nearest(tmp_path, backend): 
 
     def nearest(*groups):
         with index.reading(Scope(groups, Filters())) as view:
-            return [stored.hit.source for stored in view.load(view.finder.nearest(query, 1)).values()]
+            found = view.finder.start_nearest(query, 1)()
+            return [stored.hit.source for stored in view.load(found).values()]
 
     assert (nearest("hr"), nearest("sales")) == (["pay"], ["faq"])
 

@@ -26,6 +26,8 @@ _FREQUENCIES = np.cumsum(1 / np.arange(30, len(_WORDS) + 30))
 
 _random = np.random.default_rng(0)
 _random.shuffle(_WORDS)
+# About as many as the default embedder's vocabulary has whole.
+COMMON_WORDS = frozenset(_WORDS[:20_000])
 _directions = _random.normal(size=(DIMENSIONS, DIMENSIONS))
 _SHAPE = (_directions / np.sqrt(np.arange(DIMENSIONS) + 10)[:, None]).astype(np.float32)
 _TOPICS = 0.7 * (_random.normal(size=(2000, DIMENSIONS)) + _random.normal(size=DIMENSIONS)).astype(np.float32)
@@ -52,20 +54,23 @@ def queries():
 
 
 def serve(search):
-    """For each query's number on stdin, time a hybrid search, and find the nearest by vector alone."""
+    """Answer each query whose number comes on stdin."""
     asked = queries()
     for line in sys.stdin:
-        text, vector = asked[int(line)]
-        started = time.perf_counter()
-        search(text, vector)
-        seconds = time.perf_counter() - started
-        print(json.dumps({"ms": 1000 * seconds, "nearest": search(None, vector)}), flush=True)
+        print(json.dumps(answer(search, *asked[int(line)])), flush=True)
 
 
-def exact_neighbours(passages, top):
-    """For each query, the nearest passages among those that the reader may see."""
+def answer(search, text, vector):
+    """Time a hybrid search, and find the nearest by vector alone."""
+    started = time.perf_counter()
+    search(text, vector)
+    return {"ms": 1000 * (time.perf_counter() - started), "nearest": search(None, vector)}
+
+
+def exact_neighbours(passages, top, teams=READER_TEAMS):
+    """For each query, the nearest passages among those of the teams."""
     asked = np.array([vector for _, vector in queries()])
-    readable = np.array([team(number) in READER_TEAMS for number in range(passages)])
+    readable = np.array([team(number) in teams for number in range(passages)])
     cosines = np.hstack([asked @ vectors(block).T for block in range(passages // BLOCK)])
     cosines[:, ~readable] = -1
     return [set(np.argpartition(-row, top)[:top].tolist()) for row in cosines]

@@ -3,8 +3,10 @@
     python -m benchmarks documents.scale WORK grow 100000         write that many passages, and index them
     python -m benchmarks documents.scale WORK peer-build PYTHON   index them with that Python's LanceDB
     python -m benchmarks documents.scale WORK compare PYTHON      search both, as a reader who may see half
+    python -m benchmarks documents.scale WORK search              Sayso alone, in scopes of three sizes
 
-Vectors are generated, so no model runs. Memory is the peak of a step's processes together.
+Vectors are generated, so no model runs. Memory is the peak of a step's processes together. With
+SAYSO_DATABASE_URL the collection is on PostgreSQL, whose own CPU time and memory are not counted.
 """
 
 import json
@@ -36,7 +38,7 @@ class GeneratedModels:
         return self
 
     def knows(self, word):
-        return True
+        return word in corpus.COMMON_WORDS
 
     def embed(self, texts, *, query=False):
         if query:
@@ -92,6 +94,14 @@ def compare(work, python):
         report(name, [turn[name] for turn in turns], exact)
 
 
+def search_alone(work):
+    for teams in (corpus.TEAMS, 2, 1):
+        search = searcher(groups := [f"team{number}" for number in range(teams)])
+        answers = [corpus.answer(search, *query) | memory(psutil.Process()) for query in corpus.queries()]
+        exact = corpus.exact_neighbours(size(work), 10, groups)
+        report(f"sayso, {teams} of {corpus.TEAMS} teams", answers, exact)
+
+
 def warm(*folders):
     """Read both engines' files once, or the figures would show which of them the system happens to cache."""
     for path in (path for folder in folders for path in folder.rglob("*") if path.is_file()):
@@ -102,7 +112,11 @@ def warm(*folders):
 
 def ask(engine, query):
     print(query, file=engine.stdin, flush=True)
-    return json.loads(engine.stdout.readline()) | {"megabytes": engine.memory_info().rss / 1e6}
+    return json.loads(engine.stdout.readline()) | memory(engine)
+
+
+def memory(process):
+    return {"megabytes": process.memory_info().rss / 1e6}
 
 
 def report(engine, answers, exact):
@@ -129,16 +143,20 @@ def index(work):
 
 
 def serve(work):
+    corpus.serve(searcher(corpus.READER_TEAMS))
+
+
+def searcher(groups):
     from sayso.core.principal import Principal
 
-    models, reader = GeneratedModels(), Principal("reader", groups=corpus.READER_TEAMS)
+    models, reader = GeneratedModels(), Principal("reader", groups=groups)
     searched = collection(models)
 
     def search(text, vector):
         models.query_vector = vector
         return [int(hit.passage.headings[-1]) for hit in searched.search(text or "?", reader, rerank=0)]
 
-    corpus.serve(search)
+    return search
 
 
 def collection(models):
@@ -168,7 +186,8 @@ def measure(*command):
 
 
 if __name__ == "__main__":
-    steps = {"grow": grow, "peer-build": peer_build, "compare": compare, "index": index, "serve": serve}
+    steps = {"grow": grow, "peer-build": peer_build, "compare": compare, "search": search_alone}
+    steps |= {"index": index, "serve": serve}
     if len(sys.argv) < 3 or sys.argv[2] not in steps:
         sys.exit(__doc__)
     folder = Path(sys.argv[1]).resolve()

@@ -209,4 +209,5 @@ def test_an_index_and_a_definition_of_format_1_still_open(folder):
             assert [one.hit.source for one in found] == sources
             assert view.document("backup")[0].hit.passage.lines == (1, 3)
             query = folder.models.embed(["Backups\nThey run at midnight."])[0]
-            assert [vector @ query > 0.99 for vector in view.finder.nearest(query, 1).values()] == [True]
+            (vector,) = view.finder.start_nearest(query, 1)().values()
+            assert vector @ query > 0.99

@@ -9,7 +9,7 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 from sayso.core.errors import SaysoError
 from sayso.documents.index.connection import IndexConnection
 from sayso.documents.index.scope import ScopeSql
-from sayso.documents.index.types import Clauses, Phrase, Vectors
+from sayso.documents.index.types import Clauses, Nearest, Phrase, Vectors
 
 Work = Literal["files", "vectors"]
 Lexicon = Literal["spellings", "acronyms"]
@@ -47,8 +47,8 @@ class Finder(Protocol):
     def with_prefix(self, lexicon: Lexicon, prefix: str) -> dict[str, int]:
         """Entry -> count, for those with the prefix, the commonest first."""
 
-    def nearest(self, query: Vectors, limit: int) -> dict[int, Vectors]:
-        """The nearest passages with their vectors, the nearest first."""
+    def start_nearest(self, query: Vectors, limit: int) -> Nearest:
+        """Start a search by vector, which may go on while the caller searches by words."""
 
 
 _Connection = TypeVar("_Connection", bound=IndexConnection)

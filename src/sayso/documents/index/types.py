@@ -1,6 +1,6 @@
 """The data types that an index takes and returns, on either backend."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +18,9 @@ Phrase = tuple[str, ...]
 
 Clauses = Mapping[Phrase, float]
 """A lexical query: phrases and their weights."""
+
+Nearest = Callable[[], dict[int, Vectors]]
+"""Finishes a search by vector: the nearest passages with their vectors, the nearest first."""
 
 RETRY = "retry"
 """The signature of a file that must be parsed again, whatever its digest."""

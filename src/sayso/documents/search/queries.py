@@ -94,7 +94,10 @@ class Vocabulary:
 
     def _may_be_typo(self, word: str) -> bool:
         plain = word.isalpha() and len(word) >= _SHORTEST_TYPO and not terms.is_unspaced(word)
-        return plain and not self._view.finder.holds(self.phrases(word))
+        # The dictionary is quicker than the index, but comes with a model, which only vectors call for.
+        if not plain or (self._view.summary.has_vectors and self._is_known(word.lower())):
+            return False
+        return not self._view.finder.holds(self.phrases(word))
 
     def _respelled(self, word: str) -> str | None:
         """The nearest word, then the commonest. First-letter typos are rare, and not corrected."""

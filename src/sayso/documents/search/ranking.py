@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,8 +39,7 @@ class PreparedQuery:
     vector: Vectors | None
 
 
-@dataclass(frozen=True)
-class _Scores:
+class _Scores(NamedTuple):
     fused: float
     lexical: float | None
     vector: float | None
@@ -74,9 +74,10 @@ def blend(candidates: Sequence[StoredPassage], logits: Mapping[str, float]) -> l
 
 
 def _fused(view: View, query: PreparedQuery, depth: int) -> dict[int, _Scores]:
+    nearest = None if query.vector is None else view.finder.start_nearest(query.vector, depth)
     lexical = view.match(query.clauses, depth)
     by_words = _scaled(lexical, depth)
-    vectors = {} if query.vector is None else view.finder.nearest(query.vector, depth)
+    vectors = nearest() if nearest else {}
     if query.vector is None or not vectors:
         return {number: _Scores(by_words[number], lexical[number], None) for number in lexical}
     vectors |= view.vectors_of(lexical.keys() - vectors.keys())
@@ -125,7 +126,7 @@ def _merged(results: Sequence[dict[int, _Scores]]) -> dict[int, _Scores]:
     for result in results[1:]:
         for number, scores in result.items():
             if number not in merged or merged[number].fused < FURTHER_QUERY * scores.fused:
-                merged[number] = replace(scores, fused=FURTHER_QUERY * scores.fused)
+                merged[number] = scores._replace(fused=FURTHER_QUERY * scores.fused)
     return merged
 
 

@@ -41,6 +41,8 @@ class Selection:
         self.base = _as_folder(str(Path(root.path).parent) if Path(root.path).is_file() else root.path)
         self.include = compiled(root.include) if root.include else None
         self.exclude = compiled(root.exclude) if root.exclude else None
+        self.ignores_in: dict[Path, ignores.Ignores] = {}
+        """Each folder's patterns, kept as they are first read, since many hits share their folders."""
 
     @cached_property
     def ignores_above(self) -> ignores.Ignores:

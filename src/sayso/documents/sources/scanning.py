@@ -100,7 +100,9 @@ def is_ignored(selection: Selection, file: str) -> bool:
         return False
     rules, folder, path = selection.ignores_above, Path(selection.path), Path(file)
     for part in path.relative_to(folder).parts:
-        rules, folder = rules.entering(folder), folder / part
+        if folder not in selection.ignores_in:
+            selection.ignores_in[folder] = rules.entering(folder)
+        rules, folder = selection.ignores_in[folder], folder / part
         if rules.match(path.as_posix() if folder == path else ignores.slashed(folder)):
             return True
     return False

@@ -24,6 +24,9 @@ _PAGES_WORTH_KEEPING = 10_000
 _CACHE_KILOBYTES = 32_000
 _DAMAGED = ("CORRUPT", "NOTADB")
 
+Batch = tuple[NDArray[np.int64], Vectors]
+"""Passages' ids, and a row of the matrix for each."""
+
 
 class IndexFile(sqlite.Connection, IndexConnection):
     def begin(self) -> None:
@@ -40,12 +43,12 @@ class IndexFile(sqlite.Connection, IndexConnection):
         ids, found = self.matrix(passages)
         return dict(zip(ids.tolist(), found, strict=True))
 
-    def matrix(self, passages: Iterable[int]) -> tuple[NDArray[np.int64], Vectors]:
+    def matrix(self, passages: Iterable[int]) -> Batch:
         query = "SELECT passage, vector FROM vectors WHERE passage IN :ids"
         return arrays(self.execute(query, {"ids": list(passages)}).fetchall())
 
 
-def arrays(rows: Sequence[tuple[int, bytes]]) -> tuple[NDArray[np.int64], Vectors]:
+def arrays(rows: Sequence[tuple[int, bytes]]) -> Batch:
     halves = np.frombuffer(b"".join([vector for _, vector in rows]), "<f2")
     ids = np.array([passage for passage, _ in rows], np.int64)
     return ids, halves.astype(np.float32).reshape(len(rows), -1 if rows else 0)

@@ -16,7 +16,7 @@ from sayso.documents.index.embedded import damage, database, vectors, words
 from sayso.documents.index.embedded.damage import Damage
 from sayso.documents.index.embedded.database import IndexFile
 from sayso.documents.index.scope import JOINED, ScopeSql
-from sayso.documents.index.types import Clauses, Phrase, Scope, Vectors
+from sayso.documents.index.types import Clauses, Nearest, Phrase, Scope, Vectors
 
 _MASKS_KEPT = 16
 _REPAIR_TIMEOUT_SECONDS = 5.0
@@ -148,10 +148,10 @@ class _Finder:
     def with_prefix(self, lexicon: Lexicon, prefix: str) -> dict[str, int]:
         return self._cache.words.with_prefix(lexicon, prefix, self._within)
 
-    def nearest(self, query: Vectors, limit: int) -> dict[int, Vectors]:
+    def start_nearest(self, query: Vectors, limit: int) -> Nearest:
         cache = self._cache
         cache.neighbours = cache.neighbours or vectors.Neighbours(self._db, cache.folder)
-        return cache.neighbours.nearest(self._db, query, self._mask(), limit)
+        return cache.neighbours.start(self._db, query, self._mask(), limit)
 
     def _post_filtered(self, clauses: Clauses, limit: int) -> dict[int, float] | None:
         """A fast path: search unrestricted, then filter by scope. None if too few hits remain.

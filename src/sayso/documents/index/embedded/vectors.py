@@ -8,6 +8,7 @@ to build and loses nothing to a filter. Vectors newer than the sketch are search
 import math
 import zlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
-from sayso.documents.index.embedded.database import IndexFile, arrays
-from sayso.documents.index.types import Vectors
+from sayso.documents.index.embedded.database import Batch, IndexFile, arrays
+from sayso.documents.index.types import Nearest, Vectors
 from sayso.documents.index.vector_writer import MISSING
+from sayso.models.local import engine
 from sayso.system.files import write_atomically
 
 Mask = NDArray[np.bool_]
@@ -25,15 +27,16 @@ Mask = NDArray[np.bool_]
 
 # This many vectors load in about the time that importing Faiss takes.
 EXACT_UP_TO = 30_000
-# Candidates taken from the sketch for each result that is wanted. Each costs a SQLite read.
-_OVERSAMPLING = 2
+# Candidates taken from the sketch for each result that is wanted. Each costs a SQLite read. At a million
+# passages, two give a recall of 0.97, and three 0.98 for a millisecond more.
+_OVERSAMPLING = 3
 # The sketch's code books are trained on a sample, and again whenever the index has grown this much.
 _TRAINING_SAMPLE = 4000
 _RETRAIN_GROWTH = 10
 _BATCH = 20_000
 
 
-def _batches(db: IndexFile, after: int, before: int) -> Iterator[tuple[NDArray[np.int64], Vectors]]:
+def _batches(db: IndexFile, after: int, before: int) -> Iterator[Batch]:
     query = "SELECT passage, vector FROM vectors WHERE passage > ? AND passage < ? ORDER BY passage"
     rows = db.execute(query, (after, before))
     while batch := rows.fetchmany(_BATCH):
@@ -47,16 +50,14 @@ class Neighbours:
         self._sketch, until = _read_sketch(folder)
         self._exact = list(_batches(db, until, db.state("next_passage")))
 
-    def nearest(self, db: IndexFile, query: Vectors, mask: Mask, limit: int) -> dict[int, Vectors]:
-        """The nearest passages that the mask lets through, with their vectors, the nearest first."""
-        pools = [*self._exact, *([db.matrix(self._candidates(query, mask, limit))] if self._sketch else [])]
-        found: list[tuple[float, int, Vectors]] = []
-        for ids, vectors in pools:
-            if len(rows := np.flatnonzero(mask[ids])):
-                distances = -(vectors @ query)
-                best = rows[np.argsort(distances[rows], kind="stable")[:limit]]
-                found += zip(distances[best].tolist(), ids[best].tolist(), vectors[best], strict=True)
-        return {passage: vector for _, passage, vector in sorted(found)[:limit]}
+    def start(self, db: IndexFile, query: Vectors, mask: Mask, limit: int) -> Nearest:
+        """Start scanning the sketch on another thread, which never touches the connection."""
+        if not self._sketch:
+            return lambda: _nearest(self._exact, query, mask, limit)
+        scanner = ThreadPoolExecutor(1, "scanning vectors")
+        scan = scanner.submit(self._candidates, query, mask, limit)
+        scanner.shutdown(wait=engine.threads() == 1)
+        return lambda: _nearest([*self._exact, db.matrix(scan.result())], query, mask, limit)
 
     def _candidates(self, query: Vectors, mask: Mask, limit: int) -> list[int]:
         import faiss
@@ -64,6 +65,16 @@ class Neighbours:
         parameters = faiss.SearchParameters(sel=faiss.IDSelectorBitmap(np.packbits(mask, bitorder="little")))
         _, found = self._sketch.search(query[None], limit * _OVERSAMPLING, params=parameters)
         return [passage for passage in found[0].tolist() if passage >= 0]
+
+
+def _nearest(batches: Iterable[Batch], query: Vectors, mask: Mask, limit: int) -> dict[int, Vectors]:
+    found: list[tuple[float, int, Vectors]] = []
+    for ids, vectors in batches:
+        if len(rows := np.flatnonzero(mask[ids])):
+            distances = -(vectors @ query)
+            best = rows[np.argsort(distances[rows], kind="stable")[:limit]]
+            found += zip(distances[best].tolist(), ids[best].tolist(), vectors[best], strict=True)
+    return {passage: vector for _, passage, vector in sorted(found)[:limit]}
 
 
 def mask_of(db: IndexFile, documents: Iterable[tuple[int, int]]) -> Mask:

@@ -5,14 +5,14 @@ backends give nearly the same scores; a phrase of several words counts once in a
 """
 
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate
 
 from sayso.documents.index.backend import Lexicon
 from sayso.documents.index.postgres import vectors, words
 from sayso.documents.index.postgres.session import Session
 from sayso.documents.index.scope import JOINED, ScopeSql
-from sayso.documents.index.types import Clauses, Phrase, Vectors
+from sayso.documents.index.types import Clauses, Nearest, Phrase, Vectors
 from sayso.documents.terms import idf
 
 _K1, _B = 1.2, 0.75
@@ -67,8 +67,8 @@ class PostgresFinder:
         )
         return dict(rows)
 
-    def nearest(self, query: Vectors, limit: int) -> dict[int, Vectors]:
-        return vectors.nearest(self._db, self._scope_sql, query, limit)
+    def start_nearest(self, query: Vectors, limit: int) -> Nearest:
+        return partial(vectors.nearest, self._db, self._scope_sql, query, limit)
 
     def _count_matches(self, query: str) -> int:
         return int(self._scope_sql.rows(f"SELECT count(*) FROM {self._matching}", any=query).fetchone()[0])
