@@ -10,7 +10,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import psycopg
+import psycopgfrom urllib.parse import quote
+
 import pytest
 
 from sayso import Collection, NotFoundError, Principal, SaysoError
@@ -206,6 +207,37 @@ def test_a_large_index_keeps_to_its_scope_through_the_graph_and_among_common_wor
     assert len(hits) == 180 and all(hit.lexical and not hit.source.startswith("1") for hit in hits)
     folder.models.name = "another"
     assert collection.refresh().embedded == 320
+
+
+def test_the_graph_is_built_only_when_every_passage_has_its_vector(folder, database, monkeypatch):
+    def has_graph(embed):
+        collection.refresh(embed)
+        return bool(database("SELECT 1 FROM pg_indexes WHERE indexname = 'graph'").fetchall())
+
+    monkeypatch.setattr(vectors, "EXACT_UP_TO", 100)
+    configure(monkeypatch, "maintenance_work_mem=64kB")
+    collection = folder.write(TICKETS).open()
+    assert has_graph("all")
+    folder.write({"one.md": "One more."})
+    assert has_graph("none")
+    folder.write({"many.jsonl": [{"id": n, "text": f"Note {n}."} for n in range(100)]})
+    assert (has_graph("none"), has_graph("all")) == (False, True)
+
+
+def test_a_search_of_the_graph_that_gives_up_early_loses_no_passage(folder, database, ada, monkeypatch):
+    monkeypatch.setattr(vectors, "EXACT_UP_TO", 100)
+    monkeypatch.setattr(vectors, "_WIDEST", 10)
+    configure(monkeypatch, "enable_sort=off", "hnsw.max_scan_tuples=1")
+    Collection.define("all", folder.write(TICKETS).path, access={"1*": ["hr"]})
+    collection = folder.open("all")
+    collection.refresh()
+    assert len(collection.search("unheard", ada, top=200)) == 180
+
+
+def configure(monkeypatch, *settings):
+    """In the URL, so that no other test's connections get them."""
+    options = quote(" ".join(f"-c {setting}" for setting in settings))
+    monkeypatch.setenv("SAYSO_DATABASE_URL", f"{os.environ['SAYSO_DATABASE_URL']}?options={options}")
 
 
 def test_text_that_postgresql_cannot_hold_or_index_costs_nothing(folder, ada):
