@@ -9,9 +9,9 @@ import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
-import psycopgfrom urllib.parse import quote
-
+import psycopg
 import pytest
 
 from sayso import Collection, NotFoundError, Principal, SaysoError
