@@ -65,8 +65,8 @@ _loading: dict[bytes, threading.Lock] = {}
 
 def load_vocabulary(path: Path) -> Vocabulary:
     """Models with the same tokenizer share it. The multilingual one takes 300 MB."""
-    with path.open("rb") as file:
-        key = hashlib.file_digest(file, "sha256").digest()
+    # In one piece: beside a busy thread, each piece would wait its turn for the interpreter.
+    key = hashlib.sha256(path.read_bytes()).digest()
     with _loading.setdefault(key, threading.Lock()):
         if key not in _loaded:
             _loaded[key] = Vocabulary(path)
