@@ -56,8 +56,9 @@ def gate(
     With no policy, every tool's calls wait in `sayso approvals`.
     """
     from sayso.integrations.mcp.gate import policy as policies
+    from sayso.integrations.mcp.gate.address import Address
     from sayso.integrations.mcp.gate.gate import Gate
-    from sayso.integrations.mcp.gate.upstream import Address, Upstream
+    from sayso.integrations.mcp.gate.upstream import Upstream
     from sayso.runtime.runs import Runs
     from sayso.runtime.workers.announcing import keep_announcing
     from sayso.server.mcp.gate import PATIENCE, gate_server

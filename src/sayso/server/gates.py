@@ -15,8 +15,8 @@ def open_gates(entries: ByTenantAndName[GateEntry], runs: Runs) -> "ByTenantAndN
 
 
 def _open(entry: GateEntry, tenant: str, runs: Runs) -> "Gate":
-    from sayso.integrations.mcp.gate.gate import Gate  # Only a server with a gate needs the extra.
-    from sayso.integrations.mcp.gate.upstream import Address
+    from sayso.integrations.mcp.gate.address import Address  # Only a server with a gate needs the extra.
+    from sayso.integrations.mcp.gate.gate import Gate
 
     address = Address.of(entry.command, entry.env, entry.url, entry.headers)
     return Gate(entry.name, address, Path(entry.policy).expanduser() if entry.policy else None, runs, tenant)

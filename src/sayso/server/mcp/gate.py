@@ -20,22 +20,12 @@ from sayso.core.statuses import RunStatus
 from sayso.core.values import Arguments, Json, as_text
 from sayso.integrations.mcp.gate.agent import JOURNALED
 from sayso.integrations.mcp.gate.gate import Gate, Outcome
-from sayso.integrations.mcp.gate.upstream import RESULTS
+from sayso.integrations.mcp.gate.upstream import PASSED_ON
 from sayso.server.mcp.protocol import Request, failed
 
 PATIENCE = 50.0  # Most clients give up on a request after a minute.
 _PROGRESS_SECONDS = 2.0
 _AGAIN = "Make exactly the same call again to get its result; that will not run it twice."
-
-# The requests that are passed on: the capability that the server must have, and their parameters.
-_PASSED_ON: dict[str, tuple[str, type[types.RequestParams]]] = {
-    "resources/list": ("resources", types.PaginatedRequestParams),
-    "resources/templates/list": ("resources", types.PaginatedRequestParams),
-    "resources/read": ("resources", types.ReadResourceRequestParams),
-    "prompts/list": ("prompts", types.PaginatedRequestParams),
-    "prompts/get": ("prompts", types.GetPromptRequestParams),
-    "completion/complete": ("completions", types.CompleteRequestParams),
-}
 
 
 def gate_server(
@@ -55,7 +45,7 @@ def gate_server(
     server.add_notification_handler(
         "notifications/cancelled", types.CancelledNotificationParams, handlers.cancel
     )
-    for method, (capability, params_type) in _PASSED_ON.items():
+    for method, (capability, params_type, _) in PASSED_ON.items():
         if getattr(gate.upstream.capabilities, capability) is not None:
             server.add_request_handler(method, params_type, handlers.pass_on)
     return server
@@ -92,7 +82,7 @@ class _Handlers:
         given = params.model_dump(mode="json", by_alias=True, exclude_none=True) if params else {}
         given.pop("_meta", None)  # It describes the client's connection, not the gate's.
         try:
-            return RESULTS[request.method].model_validate(await self._answer(request, given))
+            return PASSED_ON[request.method].result.model_validate(await self._answer(request, given))
         except ToolError as error:
             raise _protocol_error(error.failure) from None
         except SaysoError as error:

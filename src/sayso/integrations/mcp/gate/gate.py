@@ -22,9 +22,10 @@ from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
 from sayso.core.values import Arguments, Json, canonical
 from sayso.integrations.gated import in_key_order
+from sayso.integrations.mcp.gate.address import Address
 from sayso.integrations.mcp.gate.agent import JOURNALED, agent_for, log, offered_tools, request_tools
 from sayso.integrations.mcp.gate.policy import Policy
-from sayso.integrations.mcp.gate.upstream import Address, Upstream
+from sayso.integrations.mcp.gate.upstream import Upstream
 from sayso.runtime.execution.threads import call_in_thread, in_thread
 from sayso.runtime.runs import Runs
 from sayso.runtime.stored.views import View

@@ -1,91 +1,43 @@
 """The server that a gate stands in front of. Its answers are kept whole, less its own credentials."""
 
-import json
-import os
-import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from pathlib import Path
-from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 from mcp import ClientSession, MCPError, types
 from mcp.client.stdio import get_default_environment
 from mcp.shared.exceptions import ConnectionClosedError
 
-from sayso.core.errors import SaysoError
 from sayso.core.failures import FailureClass, ToolError
-from sayso.core.redaction import redact_secrets
 from sayso.core.values import Json
 from sayso.integrations.mcp.connection import UnreachableError
-from sayso.integrations.mcp.pinning import digest
+from sayso.integrations.mcp.gate.address import Address
 from sayso.integrations.mcp.remote_tool import RemoteTool
 from sayso.integrations.mcp.servers import ToolServer
 from sayso.runtime.runs import Runs
 from sayso.runtime.tools.definition import Tool, ToolOptions
 
-_LAUNCHERS = ("npx", "bunx", "uvx", "node", "python", "python3")
-_SHORTEST_SECRET = 8  # Blanking anything shorter would spoil ordinary text.
 # A listing can take longer than the read that it guards, and the client sees only pinned definitions anyway.
 _LISTING_SECONDS = 10.0
-_BLANK = "[the gate's credential]"
-_SECRET_NAME = re.compile(r"(?i)auth|cookie|credential|key|pass|secret|session|sig|token")
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
-@dataclass(frozen=True)
-class Address:
-    """How to reach the server. None of it is stored."""
+class Method(NamedTuple):
+    capability: str
+    params: type[types.RequestParams]
+    result: type[types.Result]
 
-    command: Sequence[str] = field(default=(), repr=False)
-    env: Mapping[str, str] = field(default_factory=dict, repr=False)
-    url: str | None = field(default=None, repr=False)
-    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
-    @classmethod
-    def of(
-        cls, command: Sequence[str], env: Sequence[str], url: str | None, headers: Mapping[str, str]
-    ) -> "Address":
-        """`env` names variables to pass on. In a header, `${NAME}` stands for a variable's value."""
-        if bool(command) == bool(url) or (env and url) or (headers and command):
-            raise SaysoError(
-                "a gate takes a command, with any env, or else a url, with any headers; give one"
-            )
-        filled = {name: _VARIABLE.sub(lambda it: _variable(it[1]), text) for name, text in headers.items()}
-        return cls(command, {name: _variable(name) for name in env}, url, filled)
-
-    @property
-    def default_name(self) -> str:
-        """The host, program or launched package, and a few digits that tell its namesakes apart."""
-        if self.url:
-            label = re.sub(r"^.*?//(?:[^/]*@)?|[:/?#].*", "", self.url)
-        else:
-            names = [Path(part).stem for part in self.command if not part.startswith("-")] or ["server"]
-            label = names[1] if names[0] in _LAUNCHERS and names[1:] else names[0]
-        return f"{re.sub(r'[^A-Za-z0-9_]+', '-', label)[:48]}-{digest([self.command, self.url])[:4]}"
-
-    def without_credentials(self, value: Json) -> Json:
-        """A server may echo what it was given, and the journal keeps whatever it says."""
-        if not self._credentials:
-            return value
-        if isinstance(value, str):
-            return self._credentials.sub(_BLANK, value)
-        if isinstance(value, dict):
-            return {self.without_credentials(k): self.without_credentials(v) for k, v in value.items()}
-        return list(map(self.without_credentials, value)) if isinstance(value, list) else value
-
-    @cached_property
-    def _credentials(self) -> re.Pattern[str] | None:
-        url = urlsplit(self.url or "")
-        named = [*self.headers.items(), *parse_qsl(url.query)]
-        found = [url.query, url.password or ""]
-        found += [
-            it.rpartition(" ")[2] for name, it in named if _SECRET_NAME.search(name) or _looks_secret(it)
-        ]
-        found += [value for name, value in self.env.items() if _looks_secret(f"{name}={value}")]
-        forms = {form for it in found if len(it) >= _SHORTEST_SECRET for form in (it, json.dumps(it)[1:-1])}
-        return re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True)))) if forms else None
+PASSED_ON = {
+    "resources/list": Method("resources", types.PaginatedRequestParams, types.ListResourcesResult),
+    "resources/templates/list": Method(
+        "resources", types.PaginatedRequestParams, types.ListResourceTemplatesResult
+    ),
+    "resources/read": Method("resources", types.ReadResourceRequestParams, types.ReadResourceResult),
+    "prompts/list": Method("prompts", types.PaginatedRequestParams, types.ListPromptsResult),
+    "prompts/get": Method("prompts", types.GetPromptRequestParams, types.GetPromptResult),
+    "completion/complete": Method("completions", types.CompleteRequestParams, types.CompleteResult),
+}
+"""The requests besides tool calls that a gate passes on, if its server has their capability."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +89,7 @@ class Upstream(ToolServer):
 
         async def work(session: ClientSession, listed: list[types.Tool]) -> Json:
             request = types.Request[dict[str, Any], str](method=method, params=params)
-            return _as_json(await session.send_request(request, RESULTS[method]))
+            return _as_json(await session.send_request(request, PASSED_ON[method].result))
 
         async def answer() -> Json:
             try:
@@ -149,16 +101,6 @@ class Upstream(ToolServer):
                 raise ToolError(error.message, code=str(error.code)) from error
 
         return await _without_credentials(self.address, answer())
-
-
-RESULTS: dict[str, type[types.Result]] = {
-    "resources/list": types.ListResourcesResult,
-    "resources/templates/list": types.ListResourceTemplatesResult,
-    "resources/read": types.ReadResourceResult,
-    "prompts/list": types.ListPromptsResult,
-    "prompts/get": types.GetPromptResult,
-    "completion/complete": types.CompleteResult,
-}
 
 
 async def _introduction(
@@ -179,14 +121,3 @@ async def _without_credentials(address: Address, answer: Awaitable[Json]) -> Jso
 
 def _as_json(result: types.Result) -> Json:
     return result.model_dump(mode="json", by_alias=True, exclude_none=True)
-
-
-def _looks_secret(assignment: str) -> bool:
-    return redact_secrets(assignment) != assignment
-
-
-def _variable(name: str) -> str:
-    if name not in os.environ:
-        shown = name.partition("=")[0]
-        raise SaysoError(f"the variable {shown} is not set; set it for the gate, and give only its name")
-    return os.environ[name]
