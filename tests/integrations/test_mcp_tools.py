@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 import pytest
 from click.testing import CliRunner
+from support.serving import eventually
 
 from sayso import Agent, AgentConfig, Call, Effect, FailureClass, RetryPolicy, Runs, RunStatus, SaysoError
 from sayso.cli import main
@@ -278,7 +279,7 @@ def test_content_that_is_not_text_is_named_and_left_out(shop):
     )
 
 
-def test_a_hung_server_is_killed_with_its_children_and_replaced(bare, eventually):
+def test_a_hung_server_is_killed_with_its_children_and_replaced(bare):
     run = bare.call("look_up", "hang", read_only=True, timeout=2)
 
     assert run.results[0].failure.kind is FailureClass.TIMEOUT
@@ -286,7 +287,7 @@ def test_a_hung_server_is_killed_with_its_children_and_replaced(bare, eventually
     assert bare.call("look_up", "tea", read_only=True).output == "done: tea"
 
 
-def test_one_calls_deadline_does_not_cut_another_short(bare, eventually):
+def test_one_calls_deadline_does_not_cut_another_short(bare):
     patient, hasty = (
         bare.agent("order", needs_approval=False),
         bare.agent("look_up", read_only=True, timeout=1),
@@ -358,7 +359,7 @@ def test_a_header_that_cannot_be_sent_is_named_and_not_quoted():
     assert "read-from-a-file" not in str(refusal.value)
 
 
-def test_over_http_headers_are_sent_nothing_is_resent_and_an_outage_spares_the_approval(tmp_path, eventually):
+def test_over_http_headers_are_sent_nothing_is_resent_and_an_outage_spares_the_approval(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     process = subprocess.Popen([*SHOP, tmp_path, str(port)])

@@ -20,6 +20,7 @@ from agents.testing import ModelStep, ScriptedModel, assistant_message, function
 from click.testing import CliRunner
 from support import sdk_shop
 from support.sdk_shop import lines, pay, payer, scripted
+from support.serving import eventually
 
 from sayso import (
     Applied,
@@ -134,9 +135,7 @@ def test_a_resource_that_changed_is_asked_about_again(approved, tmp_path, paid):
     assert payer(tmp_path).resume("r").status is RunStatus.COMPLETED and paid() == ["500"]
 
 
-def test_a_second_process_waits_and_a_kill_after_the_effect_repeats_nothing(
-    approved, tmp_path, paid, eventually
-):
+def test_a_second_process_waits_and_a_kill_after_the_effect_repeats_nothing(approved, tmp_path, paid):
     with subprocess.Popen([sys.executable, sdk_shop.__file__, tmp_path]) as other:
         try:
             eventually(lambda: lines(tmp_path / "keys"))
