@@ -9,6 +9,7 @@ from pathlib import Path
 
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
 
 from sayso import Runs
 from support.serving import eventually
@@ -40,12 +41,15 @@ def connected(server, **options):
         yield Caller(portal, client)
 
 
-def gate(*arguments, **options):
+def gate(*arguments, errlog=None, **options):
     """The real command, as a client's settings would name it."""
     line = ["-m", "sayso", "gate", *map(str, arguments)]
-    return connected(
-        StdioServerParameters(command=sys.executable, args=line, env=dict(os.environ)), **options
-    )
+    server = StdioServerParameters(command=sys.executable, args=line, env=dict(os.environ))
+    return connected(stdio_client(server, errlog) if errlog else server, **options)
+
+
+def bare(folder):
+    return [sys.executable, "-S", str(SHOP.with_name("bare_server.py")), str(folder)]
 
 
 def shop(folder):

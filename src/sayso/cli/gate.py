@@ -79,17 +79,18 @@ def gate(
         opened.start()
         if sys.stdin.isatty():
             tell("Waiting for an MCP client on stdin. Name this command in its settings; Ctrl-C ends it.")
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A blocked read of stdin cannot be cancelled.
-        signal.signal(signal.SIGTERM, lambda *_: _close_and_exit(opened))
+        signal.signal(signal.SIGINT, lambda *_: _close_and_exit(opened, 128 + signal.SIGINT))
+        signal.signal(signal.SIGTERM, lambda *_: _close_and_exit(opened, 0))
         run_on_stdio(gate_server(opened, lambda request: who, PATIENCE if wait is None else wait))
 
 
-def _close_and_exit(opened: "Gate") -> None:
-    """Clients send SIGTERM soon after they close stdin, and a write that is under way must still finish."""
+def _close_and_exit(opened: "Gate", status: int) -> None:
+    """A write that is under way must still finish, unless Ctrl-C comes again."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         opened.close()
     finally:
-        os._exit(0)
+        os._exit(status)  # A blocked read of stdin cannot be cancelled.
 
 
 def _header(line: str) -> tuple[str, str]:

@@ -1,6 +1,7 @@
 """`sayso gate` between the official client and real servers."""
 
 import json
+import signal
 import socket
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from mcp import MCPError
-from support.gate_client import gate, shop, shop_log, text, waiting
+from support.gate_client import bare, gate, shop, shop_log, text, waiting
 from support.serving import eventually
 
 from sayso import Runs, RunStatus
@@ -51,8 +52,13 @@ def is_stored(home, secret):
     return any(secret.encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())
 
 
-def kill_the_gate():
+def the_gate():
     (process,) = [child for child in psutil.Process().children() if "gate" in child.cmdline()]
+    return process
+
+
+def kill_the_gate():
+    process = the_gate()
     for each in (process, *process.children(recursive=True)):
         each.kill()
 
@@ -110,6 +116,22 @@ def test_a_kill_in_mid_call_is_outcome_unknown_until_a_person_settles_it(tmp_pat
         Runs().settle(preview.run_id, applied=True)
         eventually(lambda: Runs().get(preview.run_id).status.is_final)
         assert "took effect" in text(client.call("order", item="stall"))
+    assert len(shop_log(tmp_path)) == 1
+
+
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "SIGINT"])
+def test_a_signal_lets_a_write_finish_and_its_result_is_kept(tmp_path, policy, sent):
+    line = (*policy('rules = [{tool = "order", then = "allow"}]'), "--", *bare(tmp_path))
+    with (said := tmp_path / "stderr").open("w") as errlog, gate(*line, errlog=errlog) as client:
+        order = client.start("order", item="slow")
+        eventually(lambda: shop_log(tmp_path))
+        the_gate().send_signal(sent)
+        eventually(lambda: "under way" in said.read_text() or order.done())
+        (tmp_path / "go").touch()
+        assert order.exception(120)  # The gate has exited.
+    assert [run.status for run in Runs().recent()] == [RunStatus.COMPLETED]
+    with gate(*line) as client:
+        assert text(client.call("order", item="slow")).startswith("done: slow\n[This is the result")
     assert len(shop_log(tmp_path)) == 1
 
 

@@ -20,6 +20,7 @@ from sayso.core.model import Call
 from sayso.core.principal import Principal
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
+from sayso.core.text import counted
 from sayso.core.values import Arguments, Json, canonical
 from sayso.integrations.gated import in_key_order
 from sayso.integrations.mcp.gate.address import Address
@@ -79,7 +80,9 @@ class Gate:
         """Calls under way may finish first, so that a client's leaving puts none in doubt."""
         self._loop.stop()
         self._loop.thread.join(_PACE.after_error)
-        futures.wait(list(self._under_way), DRAIN_SECONDS)
+        if under_way := list(self._under_way):
+            log.warning("waiting for %s under way", counted(len(under_way), "call"))
+            futures.wait(under_way, DRAIN_SECONDS)
         self.upstream.close()
 
     async def request(self, who: Principal, method: str, params: Arguments) -> Run:
