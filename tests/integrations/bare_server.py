@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 FOLDER = Path(sys.argv[1])
-SCHEMA = {"type": "object", "properties": {"item": {"type": "string"}}}
+SCHEMA = {"type": "object", "properties": {"item": {"type": "string"}, "count": {"default": 1}}}
 
 
 def call(item):

@@ -109,20 +109,21 @@ class Gate:
         call, deadline = Call(tool.name, in_key_order(arguments)), time.monotonic() + patience
         series = self._prefix + self._digest([who.tenant, who.name, tool.name, _as_sent(tool, call)])[:20]
         run_id, joined = await call_in_thread(partial(self._run_to_join, series))
-        if joined is None or joined.status == RunStatus.INTERRUPTED:
-            await self._start(call, run_id, who, series if tool.writes else None)
+        if joined is None:
+            # As turns of one conversation, a repeat needs approval and its preview says that it was done.
+            turn = partial(self._agent.run, call, conversation=series if tool.writes else None)
+            await self._advance(partial(turn, run_id=run_id, principal=who, repeat_writes=True))
+        elif joined.status == RunStatus.INTERRUPTED:
+            await self._advance(partial(self._agent.resume, run_id, principal=who))
         run = await self._wait(who, run_id, deadline, on_waiting)
         if run.status.is_final:
             await on_waiting(run)  # A caller who has gone is still owed the result.
             await call_in_thread(partial(outbox.finish, self._store.db, self._delivery(run_id)))
         return Outcome(run, joined is not None and RunStatus(joined.status).is_final)
 
-    async def _start(self, call: Call, run_id: str, who: Principal, series: str | None) -> None:
-        # As turns of one conversation, a repeat needs approval and its preview says that it was done.
-        run = partial(self._agent.run, call, run_id=run_id, principal=who, conversation=series)
+    async def _advance(self, work: Callable[[], Run]) -> None:
         with suppress(TimeoutError):
-            started = self._in_thread(partial(run, repeat_writes=True))
-            await asyncio.wait_for(asyncio.wrap_future(started), _START_SECONDS)
+            await asyncio.wait_for(asyncio.wrap_future(self._in_thread(work)), _START_SECONDS)
 
     async def _wait(
         self,
