@@ -65,6 +65,9 @@ async def call_tool(context, params):
             raise MCPError(types.HEADER_MISMATCH, "the headers do not match")
         case "question":
             return types.InputRequiredResult(request_state="again")
+        case "headers":
+            words = " ".join(headers.values()).replace("=", " ").replace(";", " ")
+            return types.CallToolResult(content=[types.TextContent(text=words)])
         case "unknown":
             return types.CallToolResult(content=[types.TextContent(text="no such item")], is_error=True)
     picture = [types.ImageContent(data="AA==", mime_type="image/png")] * (arguments["item"] == "picture")

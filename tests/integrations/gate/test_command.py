@@ -48,6 +48,22 @@ def policy(tmp_path):
     return write
 
 
+@pytest.fixture
+def url(tmp_path):
+    def is_listening():
+        with suppress(OSError), socket.create_connection(address):
+            return True
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+    with subprocess.Popen([*shop(tmp_path), str(address[1])]) as server:
+        try:
+            eventually(is_listening)
+            yield f"http://127.0.0.1:{address[1]}/mcp"
+        finally:
+            server.kill()
+
+
 def is_stored(home, secret):
     return any(secret.encode() in file.read_bytes() for file in home.rglob("*") if file.is_file())
 
@@ -191,25 +207,29 @@ def test_resources_prompts_and_structure_pass_and_credentials_do_not(policy, mon
     assert len(Runs().recent()) == 4 and not is_stored(home, SECRET)
 
 
-def test_a_server_at_a_url_gets_a_header_that_is_never_stored(tmp_path, monkeypatch, home):
-    def is_listening():
-        with suppress(OSError), socket.create_connection(address):
-            return True
-
+def test_a_server_at_a_url_gets_a_header_that_is_never_stored(url, tmp_path, monkeypatch, home):
     monkeypatch.setenv("TOKEN", SECRET)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = free.getsockname()
-    with subprocess.Popen([*shop(tmp_path), str(address[1])]) as server:
-        try:
-            eventually(is_listening)
-            url = f"http://127.0.0.1:{address[1]}/mcp"
-            with gate("--wait", 600, "--url", url, "--header", "Authorization: Bearer ${TOKEN}") as client:
-                order = client.start("order", item="tea")
-                Runs().approve(waiting().id)
-                assert text(order.result(120)) == "done: tea"
-        finally:
-            server.kill()
+    with gate("--wait", 600, "--url", url, "--header", "Authorization: Bearer ${TOKEN}") as client:
+        order = client.start("order", item="tea")
+        Runs().approve(waiting().id)
+        assert text(order.result(120)) == "done: tea"
     assert shop_log(tmp_path)[0]["token"] == f"Bearer {SECRET}" and not is_stored(home, SECRET)
+
+
+def test_credentials_in_headers_are_blanked_when_the_server_echoes_them(url, policy, monkeypatch, home):
+    monkeypatch.setenv("SHOP_KEY", f"{SECRET}-3")
+    headers = [
+        f"Authorization: Bearer {SECRET}-1",
+        f"Cookie: visit={SECRET}-2; theme=dark",
+        "X-Shop: ${SHOP_KEY}",
+        "X-Region: europe-west",
+    ]
+    with gate(
+        *policy('read_only = ["look_up"]'), "--url", url, *(f"--header={it}" for it in headers)
+    ) as client:
+        echo = text(client.call("look_up", item="headers"))
+    assert echo.count("[the gate's credential]") == 3 and "europe-west" in echo
+    assert SECRET not in echo and not is_stored(home, SECRET)
 
 
 @pytest.mark.services

@@ -18,6 +18,8 @@ _LAUNCHERS = ("npx", "bunx", "uvx", "node", "python", "python3")
 _SHORTEST_SECRET = 8  # Blanking anything shorter would spoil ordinary text.
 _BLANK = "[the gate's credential]"
 _SECRET_NAME = re.compile(r"(?i)auth|cookie|credential|key|pass|secret|session|sig|token")
+# Tells the value of STRIPE_KEY from that of PROJECT_KEY or SSH_AUTH_SOCK, which answers may rightly hold.
+_TOKEN = re.compile(r"(?=.*\d)\w[\w+/=.-]{15,}")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -27,6 +29,7 @@ class Address:
 
     command: Sequence[str] = field(default=(), repr=False)
     env: Mapping[str, str] = field(default_factory=dict, repr=False)
+    """The variables that a command is given, or that the headers hold."""
     url: str | None = field(default=None, repr=False)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
 
@@ -39,8 +42,9 @@ class Address:
             raise SaysoError(
                 "a gate takes a command, with any env, or else a url, with any headers; give one"
             )
-        filled = {name: _VARIABLE.sub(lambda it: _variable(it[1]), text) for name, text in headers.items()}
-        return cls(command, {name: _variable(name) for name in env}, url, filled)
+        values = {name: _variable(name) for name in env or _VARIABLE.findall(" ".join(headers.values()))}
+        filled = {name: _VARIABLE.sub(lambda it: values[it[1]], text) for name, text in headers.items()}
+        return cls(command, values, url, filled)
 
     @property
     def default_name(self) -> str:
@@ -65,14 +69,21 @@ class Address:
     @cached_property
     def _credentials(self) -> re.Pattern[str] | None:
         url = urlsplit(self.url or "")
-        named = [*self.headers.items(), *parse_qsl(url.query)]
         found = [url.query, url.password or ""]
-        found += [
-            it.rpartition(" ")[2] for name, it in named if _SECRET_NAME.search(name) or _looks_secret(it)
-        ]
-        found += [value for name, value in self.env.items() if _looks_secret(f"{name}={value}")]
+        for name, value in (*self.headers.items(), *parse_qsl(url.query)):
+            if _SECRET_NAME.search(name) or _looks_secret(value):
+                found += [value, *_values_in(value)]
+        for name, value in self.env.items():
+            if _looks_secret(f"{name}={value}") or (_SECRET_NAME.search(name) and _TOKEN.fullmatch(value)):
+                found.append(value)
         forms = {form for it in found if len(it) >= _SHORTEST_SECRET for form in (it, json.dumps(it)[1:-1])}
         return re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True)))) if forms else None
+
+
+def _values_in(header: str) -> list[str]:
+    """The token of `Bearer TOKEN`, or each value of `a=1; b="2"`. A server may echo one by itself."""
+    words = (part.strip().rpartition(" ")[2] for part in re.split("[;,]", header))
+    return [re.sub(r"^[\w.-]+=(?=[^=])", "", word).strip('"') for word in words]
 
 
 def _looks_secret(assignment: str) -> bool:
