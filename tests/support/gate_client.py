@@ -21,8 +21,11 @@ class Caller:
     def __init__(self, portal, client):
         self._portal, self.client = portal, client
 
+    def start_asking(self, method, *arguments):
+        return self._portal.start_task_soon(getattr(self.client, method), *arguments)
+
     def ask(self, method, *arguments):
-        return self._portal.call(getattr(self.client, method), *arguments)
+        return self.start_asking(method, *arguments).result(120)
 
     def start(self, tool, on_progress=None, **arguments):
         call = partial(self.client.call_tool, tool, arguments, progress_callback=on_progress)

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from mcp import MCPError
+from mcp import MCPError, types
 from support.gate_client import bare, gate, shop, shop_log, text, waiting
 from support.serving import eventually
 
@@ -17,6 +17,7 @@ from sayso import Runs, RunStatus
 
 LIBRARY = """
 import os
+import anyio
 from mcp.server.mcpserver import MCPServer
 
 server = MCPServer("library", instructions="Be brief.")
@@ -33,6 +34,15 @@ def settings() -> dict[str, str | None]:
 @server.tool()
 def assign(to: str | None = "ada") -> str:
     return f"assigned to {to}"
+
+@server.completion()
+async def complete(ref, argument, context):
+    open(argument.value, "w").close()
+    await anyio.sleep_forever()
+
+@server.tool()
+def pid() -> int:
+    return os.getpid()
 
 server.run()
 """
@@ -259,3 +269,15 @@ def test_a_null_that_the_schema_allows_reaches_the_server(policy):
             "assigned to ada",
             "assigned to None",
         ]
+
+
+def test_a_request_that_the_client_cancels_does_not_restart_the_server(tmp_path, policy):
+    with gate(*policy('read_only = ["pid"]'), "--", sys.executable, "-c", LIBRARY) as client:
+        before, asked = text(client.call("pid")), tmp_path / "asked"
+        prompt = types.PromptReference(name="greet")
+        typing = client.start_asking("complete", prompt, {"name": "name", "value": str(asked)})
+        eventually(asked.exists)
+        typing.cancel()
+        client.ask("list_prompts")  # The gate has now read the cancellation.
+
+        assert text(client.call("pid")) == before

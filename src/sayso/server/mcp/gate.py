@@ -90,7 +90,7 @@ class _Handlers:
 
     async def _answer(self, request: Request, params: Arguments) -> Json:
         if request.method not in JOURNALED:
-            return await self.gate.upstream.request(request.method, params)
+            return await self.gate.relay(request.method, params)
         run = await self.gate.request(self.caller_of(request), request.method, params)
         if run.status is RunStatus.COMPLETED:
             return run.output

@@ -64,7 +64,7 @@ class Gate:
     ) -> None:
         policy = Policy.read(policy_file) if policy_file else Policy()
         self.name, self._runs, self._store, self._tenant = name, runs, runs.host.store, tenant
-        self.upstream = Upstream(name, address, runs)
+        self.upstream, self._timeout = Upstream(name, address, runs), policy.timeout
         self.tools = offered_tools(self.upstream, policy)
         self._agent = agent_for(name, [it.tool for it in self.tools.values()], policy, policy_file, runs)
         self._requests = agent_for(name, request_tools(self.upstream, policy), policy, policy_file, runs)
@@ -89,6 +89,15 @@ class Gate:
         """Read a resource or get a prompt."""
         call = Call(JOURNALED[method], params)
         return await asyncio.wrap_future(self._in_thread(partial(self._requests.run, call, principal=who)))
+
+    async def relay(self, method: str, params: Arguments) -> Json:
+        """List or complete. Shielded, as the connection takes a cancellation for a hang, and restarts."""
+        try:
+            return await asyncio.shield(
+                asyncio.wait_for(self.upstream.request(method, params), self._timeout)
+            )
+        except TimeoutError:
+            raise SaysoError(f"the MCP server {self.name} gave no answer in {self._timeout:g} s") from None
 
     async def call(
         self,
