@@ -124,7 +124,7 @@ def _result(outcome: Outcome) -> types.CallToolResult:
         return failed(f"{_waiting_for(run)} {_AGAIN}")
     if run.status is not RunStatus.COMPLETED:
         return failed(f"{run.status}: {run.stop_reason}")
-    if any(isinstance(event, e.WriteSettled) for event in run.events):  # The server's answer was lost.
+    if any(isinstance(it, e.WriteSettled) and it.settlement is e.Settlement.APPLIED for it in run.events):
         return failed(f"This call took effect, so do not repeat it. Its result was lost: {run.text}")
     result = types.CallToolResult.model_validate(run.output)
     result.content += [types.TextContent(text=note) for note in _notes(outcome)]
@@ -134,8 +134,9 @@ def _result(outcome: Outcome) -> types.CallToolResult:
 def _notes(outcome: Outcome) -> list[str]:
     """What the server's answer alone would let the model get wrong."""
     run, notes = outcome.run, []
-    edits = [event.arguments for event in run.events if isinstance(event, e.ApprovalDecided)]
-    if changed := {name: value for edit in edits for name, value in (edit or {}).items()}:
+    cleared = [event.arguments for event in run.events if isinstance(event, e.ToolAuthorized)]
+    asked, sent = cleared[0], cleared[-1]
+    if changed := {name: sent.get(name) for name in asked | sent if asked.get(name) != sent.get(name)}:
         notes.append(f"[A person changed these arguments before approving: {as_text(changed)}]")
     if outcome.is_late:
         notes.append(f"[This is the result of the call made at {moment(run.events[-1].at)}. It ran once.]")
