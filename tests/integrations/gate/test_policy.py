@@ -74,6 +74,7 @@ def test_a_path_is_judged_by_where_it_leads(verdicts, tmp_path):
         f"{drafts}-old/a.md": FAILS,
         f"{drafts}/link/a.md": FAILS,
         f"{drafts}/link/../a.md": UNSURE,
+        f"{tmp_path}/DRAFTS/a.md": UNSURE,
         "drafts/a.md": UNSURE,
         "~root/../a.md": UNSURE,
     }

@@ -14,7 +14,7 @@ from sayso.core.model import Call
 from sayso.core.values import Arguments, Json, leaves
 from sayso.integrations.agent_names import MCP_GATE
 from sayso.integrations.mcp.gate.policy import Policy
-from sayso.integrations.mcp.gate.rules import real_path
+from sayso.integrations.mcp.gate.rules import is_under, real_path
 from sayso.integrations.mcp.gate.upstream import OfferedTool, Upstream
 from sayso.integrations.schema_tools import schema_tool
 from sayso.runtime.agent import Agent
@@ -79,7 +79,7 @@ def _keep_out_of(paths: Sequence[Path]) -> Guardrail[Call]:
     async def own_files(call: Call) -> str | None:
         texts = (it.removeprefix("file://") for it in leaves(call.arguments) if isinstance(it, str))
         named = filter(None, map(real_path, texts))
-        is_inside = any(path.is_relative_to(own) for path in named for own in paths)
+        is_inside = any(is_under(path, own) is not False for path in named for own in paths)
         return "the gate's own files are out of bounds" if is_inside else None
 
     return own_files

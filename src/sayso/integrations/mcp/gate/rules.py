@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -42,7 +43,7 @@ class Condition(Struct, frozen=True, forbid_unknown_fields=True):
         if self.under is not None:
             # Only the server knows whether it expands `~`.
             path, folder = None if str(value).startswith("~") else real_path(value), real_path(self.under)
-            yield path.is_relative_to(folder) if path and folder else None
+            yield is_under(path, folder) if path and folder else None
         if self.matches is not None:
             yield bool(re.fullmatch(self.matches, value, re.DOTALL)) if isinstance(value, str) else None
         if self.one_of is not None:
@@ -81,3 +82,14 @@ def real_path(value: Json) -> Path | None:
     # A server may drop `link/..` before it follows the link, or after. If those differ, neither is sure.
     real = os.path.realpath(path)
     return Path(real) if ".." not in path or real == os.path.realpath(os.path.normpath(path)) else None
+
+
+def is_under(path: Path, folder: Path) -> bool | None:
+    """None if that depends on whether the disk ignores case and the form of accents, as a Mac's does."""
+    if not _folded(path).startswith(_folded(folder)):
+        return False
+    return path.is_relative_to(folder) or None
+
+
+def _folded(path: Path) -> str:
+    return unicodedata.normalize("NFD", str(path)).casefold().rstrip(os.sep) + os.sep
