@@ -36,9 +36,8 @@ def definition_of(name: str, listed: Sequence[types.Tool]) -> Json:
     """A tool's definition as listed now, with any tools of a look-alike name. None if it is not listed."""
     if (found := next((each for each in listed if each.name == name), None)) is None:
         return None
-    twins = [
-        _fields(each) for each in listed if each is not found and _normalised(each.name) == _normalised(name)
-    ]
+    alike = _normalised(name)
+    twins = [_fields(each) for each in listed if each is not found and _normalised(each.name) == alike]
     return _fields(found) | ({"twins": twins} if twins else {})
 
 

@@ -1,7 +1,7 @@
 """One MCP tool, checked against its pinned definition each time that it is described or called."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from mcp import ClientSession, MCPError, types
@@ -20,7 +20,7 @@ from sayso.runtime.tools.context import Context
 KEY_FIELD = "sayso/idempotency-key"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class RemoteTool:
     """One tool of a server. It is called only while the server lists it just as the model was shown it."""
 
@@ -31,6 +31,8 @@ class RemoteTool:
     alias: str
     accepted: Json
     reads: bool
+    _matched: list[types.Tool] | None = field(default=None, init=False, repr=False)
+    """The last listing in which it was unchanged, so that calls which share a listing check it once."""
 
     @property
     def listed_within(self) -> float:
@@ -67,9 +69,11 @@ class RemoteTool:
 
     async def if_unchanged(self, act: Callable[[ClientSession], Awaitable[Json]] | None) -> Json:
         async def work(session: ClientSession, listed: list[types.Tool]) -> Json:
-            offered = definition_of(self.name, listed)
-            if offered is None or digest(offered) != digest(self.accepted):
-                raise _ChangedError(offered)
+            if listed is not self._matched:
+                offered = definition_of(self.name, listed)
+                if offered is None or digest(offered) != digest(self.accepted):
+                    raise _ChangedError(offered)
+                self._matched = listed
             return await act(session) if act else None
 
         server = f"the MCP server {self.server}"

@@ -40,7 +40,7 @@ PASSED_ON = {
 """The requests besides tool calls that a gate passes on, if its server has their capability."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class RelayedTool(RemoteTool):
     """Its value is the server's whole result. An error is an answer too, for the client's model to read."""
 
