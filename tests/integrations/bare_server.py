@@ -22,7 +22,7 @@ def call(item):
         os._exit(1)
     while item in ("hang", "stall") or (item == "slow" and not (FOLDER / "go").exists()):
         time.sleep(0.02)
-    said = {"content": [{"type": "text", "text": f"done: {item}"}]}
+    said = {"content": [{"type": "text", "text": "cut: \ud83d" if item == "cut" else f"done: {item}"}]}
     return said | {"structuredContent": dict(os.environ)} if item == "environment" else said
 
 

@@ -279,6 +279,10 @@ def test_content_that_is_not_text_is_named_and_left_out(shop):
     )
 
 
+def test_an_answer_that_is_cut_inside_an_emoji_still_arrives(bare):
+    assert bare.call("order", "cut", needs_approval=False).output == "cut: ?"
+
+
 def test_a_hung_server_is_killed_with_its_children_and_replaced(bare):
     run = bare.call("look_up", "hang", read_only=True, timeout=2)
 

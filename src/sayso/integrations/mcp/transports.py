@@ -1,6 +1,7 @@
 """MCP transports, HTTP and stdio. Each adds to `diagnostics` whatever could explain a failure."""
 
 import asyncio
+import json
 import os
 import shutil
 from asyncio.subprocess import PIPE, Process
@@ -16,6 +17,8 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from sayso.core.text import storable
+from sayso.core.values import as_text
 from sayso.system.subprocesses import kill_tree
 
 Diagnostics: TypeAlias = deque[str]
@@ -87,13 +90,18 @@ async def _read_stdout(
         try:
             async for line in process.stdout:
                 # A line that is no message is a stray print. Once the session has closed, none matters.
-                with suppress(ValueError, anyio.BrokenResourceError):
-                    text = line.decode(errors="replace")
-                    await received.send(
-                        SessionMessage(jsonrpc_message_adapter.validate_json(text, by_name=False))
-                    )
+                with suppress(ValueError, RecursionError, anyio.BrokenResourceError):
+                    await received.send(_message(line.decode(errors="replace")))
         except ValueError:
             diagnostics.append(f"a message of more than {_LONGEST_MESSAGE // 2**20} MiB")
+
+
+def _message(line: str) -> SessionMessage:
+    try:
+        return SessionMessage(jsonrpc_message_adapter.validate_json(line, by_name=False))
+    except ValueError:  # JavaScript leaves half of an emoji where it cuts a text, which Pydantic refuses.
+        mended = storable(as_text(json.loads(line)))
+        return SessionMessage(jsonrpc_message_adapter.validate_json(mended, by_name=False))
 
 
 async def _write_stdin(process: Process, to_send: MemoryObjectReceiveStream[SessionMessage]) -> None:
