@@ -127,6 +127,18 @@ def test_the_card_of_a_servers_tool_works_as_any_other(shop):
     assert agent.run(Call("buy", {"item": "tea"})).status is RunStatus.DENIED and len(shop.calls) == 1
 
 
+def test_a_hook_that_takes_every_argument_gets_only_the_tools_own(shop):
+    seen = {}
+
+    def authorize(**arguments):
+        seen.update(arguments)
+        return True
+
+    shop.call("look_up", "tea", read_only=True, authorize=authorize)
+
+    assert seen == {"item": "tea", "count": 1, "context": None}
+
+
 def test_the_keys_that_a_schema_dictates_do_not_hide_where_a_value_came_from(shop):
     address = {"type": "object", "properties": {"street": {"type": "string"}}}
     shop.change(order={"input_schema": {"type": "object", "properties": {"to": address}}})

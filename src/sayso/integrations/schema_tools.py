@@ -19,7 +19,7 @@ from sayso.runtime.tools.parameters import MalformedError, Parameters, Values
 Send = Callable[[Arguments, Context[Any]], Awaitable[Any]]
 
 _CONTEXT = "<context>"  # A schema may well have a property that is named `context`.
-_LEFT_OUT = "<left out>"
+_NULLS = "<nulls>"  # The optional arguments whose None was given, and does not mean "left out".
 
 
 def schema_tool(send: Send, schema: dict[str, Json], options: ToolOptions, keeps_nulls: bool = False) -> Tool:
@@ -30,9 +30,8 @@ def schema_tool(send: Send, schema: dict[str, Json], options: ToolOptions, keeps
     parameters = _SchemaParameters(schema, options["name"], keeps_nulls)
 
     async def function(**values: Any) -> Any:
-        context = values.pop(_CONTEXT, None)
-        left_out = values.pop(_LEFT_OUT, ())
-        return await send({name: value for name, value in values.items() if name not in left_out}, context)
+        context, nulls = values.pop(_CONTEXT, None), dict.fromkeys(values.pop(_NULLS, ()))
+        return await send(parameters.without_left_out(values) | nulls, context)
 
     return Tool(function, **with_defaults(function, options), declared_parameters=parameters)
 
@@ -57,7 +56,7 @@ class _SchemaParameters(Parameters):
     def takes(self, name: str) -> bool:
         """An argument that the schema does not name is refused, unless the schema allows extra ones."""
         allows_extra = self.schema.get("additionalProperties", "properties" not in self.schema) is not False
-        return name not in (_CONTEXT, _LEFT_OUT) and (
+        return name not in (_CONTEXT, _NULLS) and (
             name in self.names or allows_extra or "patternProperties" in self.schema
         )
 
@@ -73,5 +72,10 @@ class _SchemaParameters(Parameters):
                 "; ".join(f"{at}: {clip(e.message, 200)}" for at, e in zip(places, errors, strict=True))
             )
         arguments = given | {name: value for name, value in self._defaults.items() if name not in given}
-        left_out = sorted(self._optional - arguments.keys())
-        return deepcopy(arguments), dict.fromkeys(left_out) | deepcopy(arguments) | {_LEFT_OUT: left_out}
+        values: Values = dict.fromkeys(self._optional) | deepcopy(arguments)
+        if nulls := [name for name in self._optional & given.keys() if given[name] is None]:
+            values[_NULLS] = nulls
+        return deepcopy(arguments), values
+
+    def without_left_out(self, values: Values) -> Arguments:
+        return {name: it for name, it in values.items() if it is not None or name not in self._optional}
