@@ -127,6 +127,17 @@ def test_the_card_of_a_servers_tool_works_as_any_other(shop):
     assert agent.run(Call("buy", {"item": "tea"})).status is RunStatus.DENIED and len(shop.calls) == 1
 
 
+def test_a_default_that_breaks_its_own_schema_is_not_sent(shop):
+    properties = {"item": {"type": "string"}, "gift": {"type": "boolean", "default": "false"}}
+    shop.change(order={"input_schema": {"type": "object", "properties": properties}})
+    agent = shop.agent("order")
+    run = agent.run(Call("order", {"item": "tea"}))
+    agent.runs.approve(run.interruptions[0].id)
+
+    assert agent.resume(run.id).status is RunStatus.COMPLETED
+    assert [each["arguments"] for each in shop.calls] == [{"item": "tea"}]
+
+
 def test_a_hook_that_takes_every_argument_gets_only_the_tools_own(shop):
     seen = {}
 

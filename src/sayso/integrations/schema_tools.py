@@ -72,6 +72,8 @@ class _SchemaParameters(Parameters):
                 "; ".join(f"{at}: {clip(e.message, 200)}" for at, e in zip(places, errors, strict=True))
             )
         arguments = given | {name: value for name, value in self._defaults.items() if name not in given}
+        if len(arguments) > len(given) and not self._validator.is_valid(arguments):
+            arguments = given  # A default that breaks its own schema is left to the tool.
         values: Values = dict.fromkeys(self._optional) | deepcopy(arguments)
         if nulls := [name for name in self._optional & given.keys() if given[name] is None]:
             values[_NULLS] = nulls
