@@ -27,7 +27,10 @@ class TextFilter:
         if self._held is None:
             return self._received.add_text(piece)
         held = self._held = _CLOSED_BLOCKS.sub("", self._held + piece)
-        if not any(tag.startswith(held) or held.startswith(tag) for tag in _OPENING_TAGS):
+        if opening := next(filter(held.startswith, _OPENING_TAGS), None):
+            # Only what could begin its closing tag is kept, so that long reasoning takes linear time.
+            self._held = opening + held.removeprefix(opening)[-len(opening) :]
+        elif not any(tag.startswith(held) for tag in _OPENING_TAGS):
             self._held = None
             self._received.add_text(held)
         return None
