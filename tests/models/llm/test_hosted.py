@@ -74,6 +74,15 @@ def test_a_refusal_that_no_rewrite_cures_is_a_failure(server):
     assert (failure.code, len(server.requests)) == ("bad_request", 2)
 
 
+def test_a_refusal_that_only_quotes_the_request_changes_no_later_one(server):
+    def quoting(request):
+        return Whole(422, {"detail": [{"msg": "a field is wrong", "input": request.body}]})
+
+    model = server.model("compatible", quoting, quoting, Say("Hello."))
+    assert respond(model).code == "bad_request"
+    assert respond(model).text == "Hello." and "stream_options" in server.requests[-1].body
+
+
 @pytest.mark.parametrize(("key", "header"), [("0a1b", "api-key"), ("eyJhbGci.token", "authorization")])
 def test_azures_address_is_taken_as_its_portal_gives_it(server, monkeypatch, key, header):
     path = "/v1/deployments/o4/chat/completions?api-version=2025-01-01-preview"

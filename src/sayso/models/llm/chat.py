@@ -52,16 +52,20 @@ class Chat(OpenAIAdapter):
 
     async def _open(self, client: Any, request: ModelRequest) -> Any:
         """A request refused for its dialect was never read, so sending it in the right one is no retry."""
+        applied = set(self._rewrites)
         while True:
-            body, applied = self._body(request), set(self._rewrites)
+            body = self._body(request)
             for rewrite in applied:
                 rewrite(body)
             try:
-                return await client.chat.completions.create(**body, stream=True)
+                stream = await client.chat.completions.create(**body, stream=True)
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 if (wanted := rewrites_for(error.body)) <= applied:
                     raise
-                self._rewrites.update(wanted)
+                applied |= wanted
+            else:  # Only now are they kept: a refusal for another cause may just have quoted the request.
+                self._rewrites.update(applied)
+                return stream
 
     def _body(self, request: ModelRequest) -> dict[str, Json]:
         body: dict[str, Json] = {
