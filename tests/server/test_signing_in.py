@@ -206,12 +206,20 @@ def test_everyone_means_only_the_stated_domains(provider, tmp_path):
     with serving(tmp_path, oidc=oidc, collections={}) as served:
         for claims, landing in [
             (ADA | {"sub": "personal", "hd": ""}, "/signin"),  # It must not take her name.
+            (ADA | {"email_verified": None}, "/signin"),
             (ADA, "/runs"),
             (ADA | {"email": "ada@example.com.evil.example", "groups": ["*"]}, "/signin"),
             (ADA | {"hd": "other.example"}, "/signin"),
         ]:
-            provider.claims = claims
+            provider.claims = {"email_verified": True} | claims
             assert through_provider(served)[1].startswith(landing)
+
+
+@pytest.mark.parametrize(("domains", "landing"), [((), "/signin"), (("*",), "/runs")])
+def test_every_account_at_an_issuer_gets_in_only_if_that_is_stated(provider, tmp_path, domains, landing):
+    oidc = config.OidcProvider(provider.url, CLIENT_ID, {"asker": ("*",)}, domains=domains)
+    with serving(tmp_path, oidc=oidc, collections={}) as served:
+        assert through_provider(served)[1].startswith(landing)
 
 
 @pytest.mark.parametrize(
