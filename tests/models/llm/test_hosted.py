@@ -111,3 +111,7 @@ def test_bedrocks_reasoning_is_neither_streamed_nor_kept(server, pieces):
     heard, events = [], [*(chunk({"content": piece}) for piece in pieces), chunk({}, "stop")]
     reply = respond(server.model("compatible", Events(events)), on_text=heard.append)
     assert reply.text == "".join(heard) == "Hello."
+
+
+def test_togethers_word_for_the_end_finishes_a_reply(server):
+    assert respond(server.model("compatible", Say("Hello.", ending="eos"))).text == "Hello."

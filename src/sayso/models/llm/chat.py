@@ -20,6 +20,7 @@ from sayso.models.llm.streamed_reply import StopReason, StreamedReply
 
 _ENDINGS = {
     "stop": StopReason.FINISHED,
+    "eos": StopReason.FINISHED,  # Together's word for it.
     "tool_calls": StopReason.FINISHED,
     "length": StopReason.TRUNCATED,
     "model_length": StopReason.OVERFLOWED,
