@@ -20,7 +20,7 @@ class SignInError(Exception):
 
 def lacks_claims(provider: OidcProvider, claims: Claims) -> bool:
     checks_domain = provider.domains and EVERYONE not in provider.domains
-    needed = [provider.name_claim, provider.tenant_claim, checks_domain and "email"]
+    needed = [provider.name_claim, provider.tenant_claim, "email" if checks_domain else None]
     needed.append("email_verified" if "email" in needed else None)
     return not all(
         name in claims for name in [*needed, provider.uses_groups and provider.groups_claim] if name
@@ -33,9 +33,8 @@ def principal_of(provider: OidcProvider, claims: Claims) -> Principal:
         raise SignInError("access", "the provider has not verified that e-mail address")
     groups = _groups(provider, claims) - {EVERYONE}
     # Nothing shows whether strangers can register at an issuer, so `*` admits only the stated domains.
-    is_one_of_us = any(
-        each.lower() in (EVERYONE, _domain(provider, claims)) for each in provider.domains if each
-    )
+    domains = {each.lower() for each in provider.domains if each}
+    is_one_of_us = EVERYONE in domains or _domain(provider, claims) in domains
     held = groups | {EVERYONE} if is_one_of_us else groups
     return Principal(
         name,
