@@ -16,8 +16,8 @@ from sayso.cli.output.terminal import ProgressBars, tell
 def mcp(paths: tuple[str, ...], model: str | None) -> None:
     """Serve documents to an MCP client, on stdin and stdout.
 
-    The client gets search_documents, read_document, ask and check, which only read. Each PATH is a file,
-    a folder or a collection's name.
+    The client gets search_documents, read_document, ask, report and check, which only read. Each PATH is a
+    file, a folder or a collection's name.
     """
     from sayso.server.mcp.stdio import serve_stdio
 

@@ -1,4 +1,4 @@
-"""LLM adapters. A provider is one row of `catalog` and one file for its wire format."""
+"""LLM adapters. A provider is one row of `PROVIDERS`, and one file for its wire format."""
 
 from sayso.models.llm.providers import llm
 

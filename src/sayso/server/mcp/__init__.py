@@ -1,4 +1,4 @@
-"""Sayso as an MCP server: four tools that only read, over stdio or inside `sayso serve`."""
+"""Sayso as an MCP server: tools that only read, and gates, over stdio or inside `sayso serve`."""
 
 from importlib import import_module
 

@@ -74,7 +74,7 @@ def agent_for(
 
 
 def _keep_out_of(paths: Sequence[Path]) -> Guardrail[Call]:
-    """Whoever can read the key or write the policy can approve. This stops a full path, and no more."""
+    """Whoever can read the key or write the policy can approve. Only full paths can be checked."""
 
     async def own_files(call: Call) -> str | None:
         texts = (it.removeprefix("file://") for it in leaves(call.arguments) if isinstance(it, str))

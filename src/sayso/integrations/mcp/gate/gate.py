@@ -161,7 +161,7 @@ class Gate:
         return run_id, None
 
     def _is_owed(self, run: Record) -> bool:
-        """An expiry is no answer worth keeping: whoever calls again wants to be asked about again."""
+        """Whether its outcome is undelivered. An expiry is not kept: a retry asks for approval anew."""
         is_worth_giving = run.kept == Kept.WHOLE and run.status != RunStatus.APPROVAL_EXPIRED
         return is_worth_giving and outbox.holds(self._store.db, self._delivery(run.id))
 
