@@ -47,6 +47,13 @@ def test_yes_or_no_is_given_only_where_the_brief_supports_it(docs):
     assert [bool(section.needs_person) for section in sections] == [False, False, True, True, True]
 
 
+def test_a_question_that_would_mean_something_else_as_a_statement_gets_no_yes_or_no(folder):
+    docs = folder(sites="# Sites\n\nWe can audit our sites. The fire alarm is tested every year.\n")
+    asked = ["Can we audit your sites?", "Is it tested every year?", "Is the alarm tested OR audited?"]
+    sections = report(docs, questions=asked).output.sections
+    assert all(section.needs_person and not section.yes_no for section in sections)
+
+
 def test_a_section_that_spends_its_share_leaves_the_others_theirs(docs):
     greedy = f"{KEPT} {TOLD} Which cipher protects data at rest?"
     run = report(docs, questions=[greedy, KEPT], limits=BudgetLimits(max_tool_calls=6))

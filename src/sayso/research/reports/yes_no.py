@@ -1,6 +1,6 @@
 """Yes or no for a closed question: it is restated as a sentence, which the verifier has to pass.
 
-The grammar is English and rough. A restatement that goes wrong fails the check, and leaves it to a person.
+The grammar is English and rough. A question whose meaning would not survive it is left to a person.
 """
 
 import re
@@ -13,7 +13,11 @@ _VERBS = "is|are|was|were|do|does|did|has|have|can|could|will|would|must|may|sho
 _CLOSED = re.compile(rf"(?P<verb>{_VERBS}) (?P<rest>.+)", re.IGNORECASE)
 # "…? And do you rotate keys?" or "…? If so, is it tested?": one word cannot answer both.
 _ANOTHER_CLOSED = re.compile(rf"(?i)(?:\b(?:and|also)|,) (?:{_VERBS}) [^?]*\?")
-_PRONOUN = re.compile(r"(?:we|i|it|they|there)\b", re.IGNORECASE)
+_CHOICE_OR_NEGATION = re.compile(r"\b(?:or|not|no|never)\b|n['’]t\b", re.IGNORECASE)
+# "Is it tested?" is about another row, and whatever is tested would confirm it.
+_POINTS_BACK = re.compile(r"(?:its|their|that)\b|(?:\S+ ){0,2}(?:it|they|them|this|these|those|such)\b")
+_YOU, _US = re.compile(r"\byour?\b", re.IGNORECASE), re.compile(r"\b(?:we|us|our)\b")
+_PRONOUN = re.compile(r"(?:we|i|there)\b", re.IGNORECASE)
 _PREDICATE = re.compile(r" (?=(?:be|been|have|\w{2,}[^e\W]ed|kept|held|made|sent|taken|done|run|a|an)\b)")
 _FIRST_NOUN = re.compile(r"(?:(?:the|our|a|an|all|each|every|any) )?\S+", re.IGNORECASE)
 _ASKED_OF_US = {"you": "we", "your": "our"}
@@ -24,14 +28,12 @@ def is_closed(question: str) -> bool:
 
 
 def yes_or_no(question: str, brief: Brief, verifier: Verifier) -> str | None:
-    """None unless exactly one closed question is asked, with no choice in it, of an undisputed brief."""
+    """None unless exactly one plain closed question is asked, of an undisputed brief."""
     closed = [(it, found) for it in parts(question) if (found := _CLOSED.fullmatch(it.typed.rstrip("?. ")))]
     if len(closed) != 1 or brief.conflicts or not brief.sentences:
         return None
     part, found = closed[0]
-    if _ANOTHER_CLOSED.search(question):
-        return None
-    if part.typed in brief.unanswered or re.search(r"\b(?:or|not|no|never)\b", part.typed):
+    if part.typed in brief.unanswered or _ANOTHER_CLOSED.search(question) or not _is_plain(found["rest"]):
         return None
     affirmed, denied = _statements(found["verb"].lower(), found["rest"])
     evidence = " ".join(sentence.text for sentence in brief.sentences)
@@ -43,9 +45,15 @@ def yes_or_no(question: str, brief: Brief, verifier: Verifier) -> str | None:
     return "yes" if finding.passed else "no"
 
 
+def _is_plain(rest: str) -> bool:
+    """As "you" becomes "we", "Can we audit your sites?" would be confirmed by "We audit our sites"."""
+    has_two_parties = _YOU.search(rest) and _US.search(rest)
+    return not (has_two_parties or _POINTS_BACK.match(rest) or _CHOICE_OR_NEGATION.search(rest))
+
+
 def _statements(verb: str, rest: str) -> tuple[str, str]:
     """The sentences that a yes and a no would assert."""
-    rest = re.sub(r"\byour?\b", lambda word: _ASKED_OF_US[word[0].lower()], rest, flags=re.IGNORECASE)
+    rest = _YOU.sub(lambda word: _ASKED_OF_US[word[0].lower()], rest)
     is_do = verb in ("do", "does")
     subject = _PRONOUN.match(rest) or (None if is_do else _PREDICATE.search(rest) or _FIRST_NOUN.match(rest))
     if subject is None:  # With "do", the words are already in a statement's order.
