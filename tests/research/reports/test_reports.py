@@ -54,6 +54,21 @@ def test_a_question_that_would_mean_something_else_as_a_statement_gets_no_yes_or
     assert all(section.needs_person and not section.yes_no for section in sections)
 
 
+@pytest.mark.parametrize(
+    ("said", "asked"),
+    [
+        ("We do not share customer data, except with our hosting provider.", "Do you share customer data?"),
+        ("We encrypt backups if the customer pays for it.", "Do you encrypt backups?"),
+        ("Backups are stored in Germany.", "Are backups stored in Ireland?"),
+        ("Status: superseded\n\nWe encrypt backups.", "Do you encrypt backups?"),
+        (INSURED, INSURED),
+    ],
+)
+def test_an_answer_that_is_not_outright_gets_no_yes_or_no(folder, said, asked):
+    (section,) = report(folder(policy=f"# Policy\n\n{said}\n"), questions=[asked]).output.sections
+    assert section.needs_person and not section.yes_no
+
+
 def test_a_section_that_spends_its_share_leaves_the_others_theirs(docs):
     greedy = f"{KEPT} {TOLD} Which cipher protects data at rest?"
     run = report(docs, questions=[greedy, KEPT], limits=BudgetLimits(max_tool_calls=6))

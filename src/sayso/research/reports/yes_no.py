@@ -8,6 +8,8 @@ import re
 from sayso.research.brief import Brief
 from sayso.research.question import parts
 from sayso.verify import Verdict, Verifier
+from sayso.verify.exact.qualifiers import NEGATION, conditions, negatives
+from sayso.verify.words import plain
 
 _VERBS = "is|are|was|were|do|does|did|has|have|can|could|will|would|must|may|should|shall"
 _CLOSED = re.compile(rf"(?P<verb>{_VERBS}) (?P<rest>.+)", re.IGNORECASE)
@@ -28,21 +30,33 @@ def is_closed(question: str) -> bool:
 
 
 def yes_or_no(question: str, brief: Brief, verifier: Verifier) -> str | None:
-    """None unless exactly one plain closed question is asked, of an undisputed brief."""
+    """None unless exactly one plain closed question is asked, of a brief with no conflict or warning."""
     closed = [(it, found) for it in parts(question) if (found := _CLOSED.fullmatch(it.typed.rstrip("?. ")))]
-    if len(closed) != 1 or brief.conflicts or not brief.sentences:
+    if len(closed) != 1 or brief.conflicts or brief.notes or not brief.sentences:
         return None
     part, found = closed[0]
     if part.typed in brief.unanswered or _ANOTHER_CLOSED.search(question) or not _is_plain(found["rest"]):
         return None
     affirmed, denied = _statements(found["verb"].lower(), found["rest"])
-    evidence = " ".join(sentence.text for sentence in brief.sentences)
-    finding = verifier.verify(affirmed, evidence)
-    if not (finding.passed or finding.verdict is Verdict.CONTRADICTED):
+    evidence = "\n".join(f"{it.bullet} {it.text}".lstrip() for it in brief.sentences)
+    yes = verifier.verify(affirmed, evidence)
+    if not (yes.passed or yes.verdict is Verdict.CONTRADICTED):
         return None
-    if verifier.verify(denied, evidence).passed == finding.passed:
+    if (no := verifier.verify(denied, evidence)).passed == yes.passed:
         return None
-    return "yes" if finding.passed else "no"
+    closest = (yes if yes.passed else no).support[0]
+    said = evidence[closest.start : closest.end]
+    if not _is_outright(said, brief, question):
+        return None
+    # The model takes "in Germany" to deny "in Ireland", though both may hold.
+    return "yes" if yes.passed else "no" if NEGATION.search(plain(said)) or negatives(said) else None
+
+
+def _is_outright(said: str, brief: Brief, question: str) -> bool:
+    """Not if that sentence or its source only asks, as a blank form does, or has a condition of its own."""
+    quotes = (citation.quote for it in brief.sentences if said in it.text for citation in it.citations)
+    whole = plain(" ".join([said, *quotes]))
+    return "?" not in whole and bool(conditions(question) or not conditions(whole))
 
 
 def _is_plain(rest: str) -> bool:
