@@ -173,9 +173,9 @@ def test_a_workbook_keeps_all_that_it_had_and_gains_no_formula():
 
 
 def test_only_the_answers_own_column_takes_the_verdict():
-    header = "Question,Mandatory (Y/N),Response (Y/N),Evidence attached (Y/N)"
-    copy = filled("q.csv", f"{header}\n{A},Y,,\n").decode("utf-8-sig")
-    assert list(csv.reader(io.StringIO(copy)))[1][:4] == [A, "Y", "Yes", ""]
+    header = "Question,Mandatory (Y/N),Non-compliant (Y/N),Yes / No / N/A,Evidence attached (Y/N)"
+    copy = filled("q.csv", f"{header}\n{A},Y,,,\n").decode("utf-8-sig")
+    assert list(csv.reader(io.StringIO(copy)))[1][:5] == [A, "Y", "", "Yes", ""]
 
 
 def test_a_word_table_is_filled_in_where_it_is_empty_and_keeps_its_width():

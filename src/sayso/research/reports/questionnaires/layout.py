@@ -19,7 +19,8 @@ _DEMANDS = _naming("requirement|control|criteri|query|request|description|item")
 _NUMBERS = re.compile(r"\b(?:id|no|nr|num|number|ref|reference|code)\.?$|#", re.IGNORECASE)
 _ANSWERS = _naming("answer|response|reply|antwo|r[ée]ponse|respuesta|risposta")
 _YES_OR_NO = _naming(r"y(?:es)? ?(?:/|or) ?no?\b")
-_ONLY_YES_OR_NO = re.compile(r"(?i)(?:\W|y(?:es)?|no?|n/?a|or|complian\w+|implemented|in place|met|status)+")
+# Not "Compliant (Y/N)": to "Do you sell data?", the compliant answer is no.
+_ONLY_YES_OR_NO = re.compile(r"(?i)\W*(?:(?:y|yes|n|no|n?a|or|implemented|in place|status)\b\W*)+")
 _COMMENTS = _naming("comment|notes?|remark|expla|detail|additional info|kommentar")
 # Such a column is for whoever reads the answers, or says how to give them.
 _NOT_OURS = _naming(
