@@ -172,6 +172,30 @@ def test_a_workbook_keeps_all_that_it_had_and_gains_no_formula():
     assert {member.date_time[0] for member in after.infolist()} == {1980}
 
 
+@pytest.mark.parametrize(
+    ("source", "chosen"),
+    [
+        ("='Our lists'!$A$1:$A$2", "YES"),
+        ("=Choices", "YES"),
+        ("='Our lists'!$B$1:$B$2", ""),
+        ("=INDIRECT(A9)", ""),
+    ],
+)
+def test_a_dropdown_that_lists_other_cells_gets_only_one_of_those(source, chosen):
+    with xlsxwriter.Workbook(content := io.BytesIO()) as book:
+        sheet, lists = book.add_worksheet("Data"), book.add_worksheet("Our lists")
+        sheet.write_row("A1", ["Question", "Mandatory", "Answer"])
+        sheet.write_row("A2", [A, "Y"])
+        sheet.data_validation("C2", {"validate": "list", "source": source})
+        lists.write_row("A1", ["YES", "Fully"])
+        lists.write_row("A2", ["NO", "Partly"])
+        lists.hide()
+        book.define_name("Choices", "='Our lists'!$A$1:$A$2")
+    copy = CalamineWorkbook.from_filelike(io.BytesIO(filled("q.xlsx", content.getvalue())))
+    row = copy.get_sheet_by_name("Data").to_python()[1]
+    assert (row[2], row[-1]) == (chosen, "No" if chosen else 'Yes: its list has no "yes"')
+
+
 def test_only_the_answers_own_column_takes_the_verdict():
     header = "Question,Mandatory (Y/N),Non-compliant (Y/N),Yes / No / N/A,Evidence attached (Y/N)"
     copy = filled("q.csv", f"{header}\n{A},Y,,,\n").decode("utf-8-sig")

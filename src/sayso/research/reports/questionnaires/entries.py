@@ -64,7 +64,7 @@ class Form(ABC):
             lists = {column: self.choices(layout, row, column) for column in free}
             if prose := next((column for column, choices in lists.items() if choices is None), None):
                 cells[prose], text = text, ""
-            if listed := next((column for column in layout.answers if lists.get(column)), None):
+            if listed := next((column for column in layout.answers if lists[column] is not None), None):
                 cells[listed] = next((it for it in lists[listed] or () if _means(it, section.yes_no)), "")
                 if section.yes_no and not cells[listed]:
                     reasons.append(f'its list has no "{section.yes_no}"')

@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
+from functools import cache
 from typing import Any
 
 from lxml import etree
@@ -24,6 +25,7 @@ from sayso.research.reports.questionnaires.layout import Layout
 _WIDTHS = {ANSWER: 60, SOURCES: 36, NEEDS_A_PERSON: 28}
 _DEFAULT_WIDTH, _LINE_HEIGHT, _TALLEST = 9, 15, 409
 _CELL = re.compile(r"([A-Z]*)(\d*)")
+_RANGE = re.compile(r"[A-Z$]+[\d$]*:[A-Z$]+[\d$]*")
 _LAST_ROW, _LAST_COLUMN = 1_048_576, 16_384
 
 
@@ -36,15 +38,15 @@ class Workbook(Form):
         self._edited: dict[str, Any] = {}
         self._sheets: dict[str, _SheetXml] = {}
         self._styles: dict[str, str] = {}
+        self._texts_in = cache(self._read_texts)
 
     def choices(self, layout: Layout, row: int, column: int) -> Sequence[str] | None:
-        """A list that is kept in other cells, often on a hidden sheet, holds a yes only if some cell does."""
+        by_header = super().choices(layout, row, column)
         if (listed := self._sheet(layout).dropdown(row, column)) is None:
-            return super().choices(layout, row, column)
+            return by_header
         if listed.startswith('"'):
             return listed.strip('"').split(",")
-        strings = self._package.xml(self._package.related(self._package.main, "sharedStrings"))
-        return [text for text in strings.xpath("si/t/text()") if len(text) <= len("Yes")]
+        return self._texts_in(listed, layout.table.name) or by_header or ()
 
     def is_free(self, layout: Layout, row: int, column: int) -> bool:
         """A formula that shows nothing is still the user's."""
@@ -70,6 +72,20 @@ class Workbook(Form):
         return repacked(
             self._content, {part: etree.tostring(it, **options) for part, it in self._edited.items()}
         )
+
+    def _read_texts(self, reference: str, own_sheet: str) -> list[str]:
+        """The texts of a range or a named range, often on a hidden sheet. A formula gives none."""
+        package = self._package
+        named = package.xml(package.main).xpath("definedNames/*[@name=$name]/text()", name=reference)
+        sheet, _, area = (named[0] if named else reference).rpartition("!")
+        part = self._parts.get(sheet.strip("'").replace("''", "'") or own_sheet)
+        if not (part and _RANGE.fullmatch(area)):
+            return []
+        strings = package.xml(package.related(package.main, "sharedStrings")).findall("si")
+        cells = package.xml(part).xpath("sheetData/row/c[@r][v or is]")
+        listed = (it for it in cells if _holds(_area(area), *_area(it.get("r"))[:2]))
+        values = (strings[int(it.findtext("v"))] if it.get("t") == "s" else it for it in listed)
+        return ["".join(it.xpath(".//t/text() | v/text()")) for it in values]
 
     def _xml(self, part: str) -> Any:
         if part not in self._edited:
@@ -114,12 +130,7 @@ class _SheetXml:
         return None if (cell := self.cells(row).get(column)) is None else cell.get("s")
 
     def dropdown(self, row: int, column: int) -> str | None:
-        around = (
-            it
-            for (top, left, low, right), it in self._dropdowns
-            if top <= row <= low and left <= column <= right
-        )
-        return next(around, None)
+        return next((it for area, it in self._dropdowns if _holds(area, row, column)), None)
 
     def free_columns(self, layout: Layout) -> Iterator[int]:
         """Those past every value, formula and dropdown. Hidden ones are passed over, unless all are."""
@@ -201,6 +212,11 @@ def _area(name: str) -> tuple[int, int, int, int]:
     first, _, last = name.replace("$", "").partition(":")
     (left, top), (right, bottom) = (_CELL.findall(corner)[0] for corner in (first, last or first))
     return int(top or 1), _number(left) or 1, int(bottom or _LAST_ROW), _number(right) or _LAST_COLUMN
+
+
+def _holds(area: tuple[int, int, int, int], row: int, column: int) -> bool:
+    top, left, bottom, right = area
+    return top <= row <= bottom and left <= column <= right
 
 
 def _number(letters: str) -> int:
