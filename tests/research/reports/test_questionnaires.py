@@ -132,6 +132,16 @@ def test_a_line_that_is_not_asked_is_named_and_a_follow_up_is_asked_with_its_que
     assert '"Company name"' in asked.notes[0]
 
 
+def test_what_stands_outside_the_tables_of_questions_is_asked_or_named():
+    document = docx.Document(io.BytesIO(word_table(TABLE[:2])))
+    document.add_paragraph(B)
+    document.add_paragraph(C)
+    document.add_table(1, 2).cell(0, 1).text = "List your subprocessors."
+    asked = request("q.docx", writers.saved(document))
+    assert [heading.question for heading in asked.headings] == [A, C]
+    assert B in asked.notes[0] and "List your subprocessors." in asked.notes[0]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -11,7 +11,7 @@ from sayso.documents.formats import UnreadableError
 from sayso.documents.formats.archives import open_archive
 from sayso.documents.formats.blocks import one_line
 from sayso.research.reports.questionnaires.entries import Form
-from sayso.research.reports.questionnaires.layout import layouts_of
+from sayso.research.reports.questionnaires.layout import Layout, asks, layouts_of
 from sayso.research.reports.report import Heading, Questionnaire, Report, Request
 
 FORMS: dict[str, str] = {
@@ -34,9 +34,7 @@ def read(file: Questionnaire) -> tuple[list[Heading], tuple[str, ...]]:
         _require_small_when_unpacked(file.content)
         form = _form(file) if file.suffix in FORMS else None
         if form and (layouts := layouts_of(form.tables)):
-            headings = [heading for layout in layouts for heading in layout.questions]
-            headings += (Heading(text, text) for text in map(one_line, form.questions_outside()))
-            skipped = [text for layout in layouts for text in layout.skipped]
+            headings, skipped = _questions_of(form, layouts)
         else:
             from sayso.research.reports.questionnaires.prose import questions_in
 
@@ -63,6 +61,20 @@ def filled_in(request: Request, report: Report) -> bytes:
             rows = (heading.row for heading in layout.questions if heading.row in sections)
             form.fill(layout, {row[1]: sections[row] for row in rows if row})
         return form.saved()
+
+
+def _questions_of(form: Form, layouts: list[Layout]) -> tuple[list[Heading], list[str]]:
+    """The questions, and the lines that were taken for something else."""
+    paragraphs = list(filter(None, map(one_line, form.paragraphs())))
+    headings = [heading for layout in layouts for heading in layout.questions]
+    headings += (Heading(text, text) for text in paragraphs if asks(text))
+    skipped = [text for layout in layouts for text in layout.skipped]
+    skipped += (text for text in paragraphs if not asks(text))
+    asking = {layout.number for layout in layouts}
+    for table in (table for number, table in enumerate(form.tables) if number not in asking):
+        rows = (cells for row, cells in table.cells.items() if row not in table.hidden_rows)
+        skipped += (max((cell.text for cell in cells.values()), key=len) for cells in rows)
+    return headings, skipped
 
 
 def _form(file: Questionnaire) -> Form:

@@ -34,8 +34,8 @@ class Form(ABC):
     def saved(self) -> bytes:
         """The file as it is now. The same entries always give the same bytes."""
 
-    def questions_outside(self) -> list[str]:
-        """The questions that stand in no table."""
+    def paragraphs(self) -> list[str]:
+        """The text that stands in no table."""
         return []
 
     def choices(self, layout: Layout, row: int, column: int) -> Sequence[str] | None:

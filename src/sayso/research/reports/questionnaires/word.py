@@ -15,7 +15,7 @@ from sayso.documents.formats.tables.grid import Cell
 from sayso.documents.formats.tables.sheets import Sheet
 from sayso.research.reports.export.archives import word_bytes
 from sayso.research.reports.questionnaires.entries import ANSWER, Entry, Form
-from sayso.research.reports.questionnaires.layout import Layout, asks
+from sayso.research.reports.questionnaires.layout import Layout
 
 # The added column's share of the table's width, with and without answers in it.
 _WIDE, _NARROW = 0.4, 0.25
@@ -29,8 +29,8 @@ class WordTables(Form):
         self._places = [[_by_column(row) for row in table.tr_lst] for table in self._tables]
         self.tables = [_as_sheet(rows) for rows in self._places]
 
-    def questions_outside(self) -> list[str]:
-        return [paragraph.text for paragraph in self._document.paragraphs if asks(paragraph.text)]
+    def paragraphs(self) -> list[str]:
+        return [paragraph.text for paragraph in self._document.paragraphs]
 
     def choices(self, layout: Layout, row: int, column: int) -> Sequence[str] | None:
         listed = self._places[layout.number][row - 1][column].xpath(".//w:dropDownList/w:listItem")
