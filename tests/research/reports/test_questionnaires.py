@@ -246,3 +246,6 @@ def test_in_any_table_a_question_under_the_header_is_found_and_each_is_read_from
 def test_a_comma_does_not_cut_a_question_in_a_csv_of_one_column():
     asked = request("q.csv", f"Question\n{A}\nWho is on call, and when?\n")
     assert asked.headings[1].question == "Who is on call, and when?"
+    lines = ["Do you encrypt data, including backups?", "Who is on call, and when?"]
+    for header in ("", "Question\n"):
+        assert [it.question for it in request("q.csv", header + "\n".join(lines)).headings] == lines

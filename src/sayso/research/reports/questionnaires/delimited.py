@@ -10,7 +10,7 @@ from sayso.documents.formats.tables.delimited import table_in
 from sayso.documents.formats.tables.grid import Cell
 from sayso.documents.formats.tables.sheets import Sheet
 from sayso.research.reports.questionnaires.entries import Entry, Form
-from sayso.research.reports.questionnaires.layout import Layout
+from sayso.research.reports.questionnaires.layout import Layout, asks
 
 _OPENS_A_FORMULA = ("=", "+", "-", "@")
 _MOST_CELLS = 2_000_000
@@ -18,10 +18,9 @@ _MOST_CELLS = 2_000_000
 
 class Delimited(Form):
     def __init__(self, content: bytes) -> None:
-        self._delimiter, rows = table_in(decode(content) if content else "")
+        self._delimiter, rows = table_in(typed := decode(content) if content else "")
         self._rows = [cells for _, cells in rows]
-        if sum(len(cells) == 1 for cells in self._rows) > sum(len(cells) > 1 for cells in self._rows):
-            # One column, typed by hand: its commas are the questions' own.
+        if _is_one_column(self._rows, typed, self._delimiter):
             self._rows = [[f"{self._delimiter} ".join(filter(None, cells))] for cells in self._rows]
         if len(self._rows) * max(map(len, self._rows), default=0) > _MOST_CELLS:  # Each row is padded.
             raise UnreadableError(f"it spans over {_MOST_CELLS:,} cells; keep only the questions")
@@ -44,6 +43,15 @@ class Delimited(Form):
         text = io.StringIO()
         csv.writer(text, delimiter=self._delimiter).writerows(self._rows)
         return text.getvalue().encode("utf-8-sig")
+
+
+def _is_one_column(rows: Sequence[list[str]], typed: str, delimiter: str) -> bool:
+    """Whether it was typed by hand, so that its commas are the questions' own."""
+    first = next(filter(None, rows), [""])
+    is_spaced = typed.count(delimiter) == typed.count(f"{delimiter} ")
+    if is_spaced and (len(first) == 1 or asks(first[-1])):
+        return True
+    return sum(len(cells) == 1 for cells in rows) > sum(len(cells) > 1 for cells in rows)
 
 
 def _as_text(text: str) -> str:
