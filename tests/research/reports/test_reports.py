@@ -142,6 +142,17 @@ def test_a_topic_gets_the_parts_that_bear_on_it_and_no_passage_twice(notes):
     assert all(it.status is RunStatus.COMPLETED for it in sections) and "ackup" in sections[0].title
 
 
+def test_a_sentence_that_two_documents_share_stays_in_the_section_of_each(folder):
+    shared = "Stop the service before you start."
+    docs = folder(
+        mail=f"# Moving the mailer\n\n{shared} Copy the mail queue to the new host.\n",
+        wiki=f"# Upgrading the wiki\n\n{shared} Install the latest wiki package.\n",
+    )
+    sections = report(docs).output.sections
+    assert [it.brief for it in sections] == [ask(it.question, docs).output for it in sections]
+    assert len(sections) == 2
+
+
 def test_a_topic_that_the_documents_lack_is_not_filled_with_something_else(docs):
     run = report(docs, topic="growing tomatoes")
     assert run.status is RunStatus.NO_EVIDENCE and not run.output.sections[0].brief.sentences

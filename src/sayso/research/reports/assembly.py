@@ -8,7 +8,7 @@ import msgspec
 from sayso.core.checks import Accept, Draft
 from sayso.core.model import ToolResult
 from sayso.core.statuses import RunStatus
-from sayso.research.brief import Citation, Conflict, render
+from sayso.research.brief import Conflict, render
 from sayso.research.reports.export.parts import as_text, summary
 from sayso.research.reports.plans.refreshing import compared
 from sayso.research.reports.report import Change, Heading, Kind, Report, Request, Section
@@ -95,19 +95,22 @@ def _why_a_person(section: Section) -> str | None:
 
 
 def _without_repeats(sections: Iterable[Section]) -> Iterator[Section]:
-    """Drop what an earlier section has cited or said, and any section that this leaves empty."""
-    seen: set[str] = set()
+    """Drop the passages that an earlier section has cited, and a section that then says nothing new.
 
-    def marks(citations: Iterable[Citation]) -> set[str]:
-        return {citation.passage for citation in citations}
-
+    A sentence is not dropped for its words alone: two procedures may share a step, or a "Never:".
+    """
+    cited: set[str] = set()
+    said: set[str] = set()
     for section in sections:
         every = section.brief.sentences
-        fresh = tuple(it for it in every if seen.isdisjoint({it.text, *marks(it.citations)}))
-        seen.update(mark for it in fresh for mark in (it.text, *marks(it.citations)))
+        fresh = tuple(it for it in every if cited.isdisjoint(each.passage for each in it.citations))
+        if every and said.issuperset(it.text for it in fresh):
+            continue
+        cited.update(each.passage for it in fresh for each in it.citations)
+        said.update(it.text for it in fresh)
         if fresh == every:
             yield section
-        elif fresh:
+        else:
             brief = replace(section.brief, sentences=fresh, answer=None)
             yield replace(section, brief=brief, text=render(brief))
 
