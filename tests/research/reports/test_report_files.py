@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from sayso import Call, Runs, RunStatus, ask
 from sayso.research import report, report_file
 from sayso.research.reports.export import WRITERS
+from sayso.research.reports.export.markdown import escape_markup
 from sayso.research.reports.export.parts import Part, Style
 from sayso.research.saving.agent import SaveSettings, publisher
 from sayso.service.saving import propose, resume
@@ -36,7 +37,7 @@ def approved(saving):
 
 
 def test_text_stays_text_in_every_format_and_only_a_source_is_a_link():
-    parts = [Part(style, text) for style in Style for text in (HOSTILE, "```", HOSTILE)]
+    parts = [Part(style, text) for style in Style for text in (HOSTILE, "```", f"```{HOSTILE}```")]
     parts.append(Part(Style.SOURCE, "[wiki] page", "https://example.org/wiki#a"))
     for page in (WRITERS[".html"](parts).decode(), MarkdownIt().render(WRITERS[".md"](parts).decode())):
         soup = BeautifulSoup(page, "html.parser")
@@ -44,6 +45,12 @@ def test_text_stays_text_in_every_format_and_only_a_source_is_a_link():
         assert [link["href"] for link in soup.select("a")] == ["https://example.org/wiki#a"]
     word = docx.Document(io.BytesIO(WRITERS[".docx"](parts)))
     assert "<script>" in word.paragraphs[0].text and word.paragraphs[-1].hyperlinks[0].url.endswith("wiki#a")
+
+
+@pytest.mark.parametrize("text", ["# A ` mark\n\n{} and ` too", "A ` mark\n`{}`", "Run:\n```\n{}\n```\n[a]"])
+def test_backticks_on_other_lines_of_a_brief_do_not_turn_its_text_into_markup(text):
+    soup = BeautifulSoup(MarkdownIt().render(escape_markup(text.format(HOSTILE))), "html.parser")
+    assert not soup.select("script, img, a") and "<script>x</script>" in soup.get_text()
 
 
 def test_a_report_is_saved_only_once_approved_and_as_its_preview_reads(docs, tmp_path):

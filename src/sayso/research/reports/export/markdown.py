@@ -6,11 +6,15 @@ from collections.abc import Sequence
 from sayso.core.text import printable
 from sayso.research.reports.export.parts import Part, Style
 
+# Code is a fenced block, or a span on one line. Any other backtick is escaped, since a renderer might pair
+# it differently, and show as markup what was left alone here as code.
 _CODE_OR_MARKUP = re.compile(
-    r"(?P<code>(?<![`\\])(`+)(?!`)(?s:.+?)(?<!`)\2(?!`))|\\*(?:<(?=[A-Za-z/!?])|(?<=\])\()"
+    r"(?P<code>^```\n(?s:.*?)^ {0,3}```+[ \t]*$|(?<![`\\])(`+)(?!`).+?(?<!`)\2(?!`))"
+    r"|\\*(?:<(?=[A-Za-z/!?])|(?<=\])\(|`)",
+    re.MULTILINE,
 )
 # What would make a line a heading, a fence or a link's definition.
-_OPENS_A_BLOCK = re.compile(r"^(?=#|```|~~~|\[[^\]]*\]:)")
+_OPENS_A_BLOCK = re.compile(r"^(?=#|~~~|\[[^\]]*\]:)")
 _FORMS = {
     Style.TITLE: "# {}",
     Style.HEADING: "## {}",
