@@ -219,6 +219,8 @@ def test_a_stored_report_of_the_first_format_opens_with_what_a_refresh_needs(doc
         (["report", "docs", "--save", "out.xlsx"], "except as a copy of a questionnaire"),
         (["ask", KEPT, "docs", "--save", "out.odt"], "use one of .md, .html, .docx"),
         (["report", "--questions", "none.txt", "docs"], "none.txt: cannot be opened"),
+        (["report", "--questions", "~$asked.xlsx", "docs"], "asked.xlsx: cannot be opened"),
+        (["report", "docs", "--save", "~nobody-here/out.md"], "no such folder"),
         (["report", "--refresh", "r", "docs"], "--refresh asks as that report did"),
     ],
 )

@@ -40,7 +40,7 @@ def request_for(topic: str | None = None, questions: Questions | None = None) ->
 
 def _opened(path: Path) -> Questionnaire:
     try:
-        with path.expanduser().open("rb") as file:
+        with Path(os.path.expanduser(path)).open("rb") as file:  # noqa: PTH111 - pathlib raises on `~$a`
             return Questionnaire(path.name, file.read(LARGEST_FILE + 1))
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)

@@ -13,7 +13,7 @@ _LARGEST_REPLACED = 1_000_000  # Its diff must be read by a person; anything lar
 
 def target_of(path: str | os.PathLike[str]) -> Path:
     """The real place that `path` names, links followed, if a brief can be saved there."""
-    target = Path(os.path.realpath(Path(path).expanduser()))
+    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 - pathlib raises on `~nobody`
     if not str(target).isprintable():
         raise SaysoError(f"{path!r}: its name has characters that an approver could not see; choose another")
     if not target.parent.is_dir():
