@@ -9,7 +9,7 @@ from sayso.core.history import size_of
 from sayso.core.model import Feedback, Message, Model, ModelRequest, Reply, ToolResult, UserMessage
 from sayso.core.text import as_data
 from sayso.models.llm.errors import NO_TOOLS
-from sayso.research.check.llm_usage import usage_of
+from sayso.research.check.llm_usage import ask_then, usage_of
 from sayso.research.drafting import prompts
 from sayso.research.quoting.planner import LocalPlanner
 from sayso.research.retrieved import Retrieved, found_in
@@ -65,14 +65,7 @@ class Drafter(Model):
             asked = self._without_tools(request, run)
         else:
             return self._local_step(run, Usage())
-        answer = self._llm.respond(asked)
-        if isinstance(answer, Reply | Failure):
-            return self._handle(answer, asked, run)
-
-        async def awaited() -> Reply | Failure:
-            return self._handle(await answer, asked, run)
-
-        return awaited()
+        return ask_then(self._llm, asked, lambda answer: self._handle(answer, asked, run))
 
     def _handle(self, answer: Reply | Failure, asked: ModelRequest, run: _History) -> Reply | Failure:
         # The runtime's own estimate is of the full results, which are several times what was sent.

@@ -7,7 +7,7 @@ from sayso.core.budgets import Price, Usage
 from sayso.core.failures import Failure
 from sayso.core.model import Call, Model, ModelRequest, Reply, ToolResult, UserMessage
 from sayso.core.text import DATA_RULE, as_data, clip
-from sayso.research.check.llm_usage import usage_of
+from sayso.research.check.llm_usage import ask_then, usage_of
 from sayso.research.reports.plans.topic import MOST_SECTIONS
 from sayso.research.reports.report import Kind, Request
 from sayso.research.reports.results import PLAN, RESEARCH, Plan, plan_in
@@ -53,11 +53,7 @@ class ReportPlanner(Model):
             questions = [" ".join(line.split()) for line in _QUESTION.findall(answer.text)]
             return _research(questions[:MOST_SECTIONS] or _unanswered(plan), usage_of(asked, answer))
 
-        async def awaited(answer: Awaitable[Reply | Failure]) -> Reply | Failure:
-            return proposed(await answer)
-
-        answer = llm.respond(asked)
-        return proposed(answer) if isinstance(answer, Reply | Failure) else awaited(answer)
+        return ask_then(llm, asked, proposed)
 
 
 def _unanswered(plan: Plan) -> list[str]:
