@@ -146,9 +146,8 @@ class Reporter:
             return ()
         previous = self.agent.runs.get(self._request.previous, principal=who)
         done = research_in(previous.results)
-        if (
-            ReportSettings.of(previous).research != self._researcher.settings
-        ):  # Another model may answer otherwise.
+        if ReportSettings.of(previous).research != self._researcher.settings:
+            # Another model may answer otherwise, so no section is kept.
             done = {question: replace(research, evidence="") for question, research in done.items()}
         ended = (
             (shown, done[shown.question]) for shown in report_of(previous).sections if shown.question in done

@@ -65,11 +65,8 @@ def _with_changes(sections: Iterable[Section], done: dict[str, Research], plan: 
     by_question = {research.section.question: research for research in plan.earlier}
     by_title = {research.section.title: research for research in plan.earlier}
     for section in sections:
-        earlier, now = (
-            by_question.get(section.question) or by_title.get(section.title),
-            done.get(section.question),
-        )
-        yield compared(section, now, earlier) if now else section
+        earlier = by_question.get(section.question) or by_title.get(section.title)
+        yield compared(section, now, earlier) if (now := done.get(section.question)) else section
 
 
 def _reviewed(section: Section, verifier: Verifier | None) -> Section:

@@ -145,12 +145,8 @@ def _paragraphs(sentences: Sequence[Sentence]) -> Iterator[Part]:
     for sentence in sentences:
         style = Style.ITEM if sentence.bullet == "-" else Style.TEXT
         for at, text in enumerate(_CODE.split(sentence.marked.removeprefix("- "))):
-            if text.strip():
-                yield (
-                    Part(Style.CODE, text)
-                    if at % 2
-                    else Part(Style.TEXT if at else style, " ".join(text.split()))
-                )
+            if words := " ".join(text.split()):
+                yield Part(Style.CODE, text) if at % 2 else Part(Style.TEXT if at else style, words)
 
 
 def _conflict(conflict: Conflict, *, quotes: bool = True) -> Iterator[Part]:

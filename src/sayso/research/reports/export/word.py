@@ -29,11 +29,8 @@ def write(parts: Sequence[Part]) -> bytes:
 
     document = docx.Document()
     properties = document.core_properties
-    properties.title, properties.author, properties.comments = (
-        writable(parts[0].text)[:_LONGEST_TITLE],
-        "",
-        "",
-    )
+    properties.title = writable(parts[0].text)[:_LONGEST_TITLE]
+    properties.author = properties.comments = ""
     styles = {style: document.styles[name] for style, name in _BUILT_IN.items()}
     styles |= {style: _add_style(document, style) for style in _OWN}
     for part in parts:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import mode
 
 from sayso.documents.formats.blocks import one_line
 from sayso.documents.formats.tables.grid import Cell
@@ -83,8 +84,7 @@ def _layout(table: Sheet, number: int) -> Layout | None:
     marks = [(column, row) for row in rows for column, cell in table.cells[row].items() if _is_asked(cell)]
     if not marks:
         return None
-    columns = [column for column, _ in marks]
-    column = max(dict.fromkeys(columns), key=columns.count)
+    column = mode(column for column, _ in marks)
     first = next(row for at, row in marks if at == column)
     above = (row for row in rows if row < first and _is_header(table.cells[row], column))
     return Layout(table, number, max(above, default=None), column)

@@ -162,10 +162,8 @@ class _SheetXml:
     def set_width(self, column: int, width: int) -> None:
         if (every := self._root.find("{*}cols")) is None:
             self._root.find("{*}sheetData").addprevious(every := _element(self._root, "cols"))
-        if (
-            span := self._span(column)
-        ) is not None:  # Ranges may not overlap, so it is cut around the column.
-            every.remove(span)
+        if (span := self._span(column)) is not None:
+            every.remove(span)  # Ranges may not overlap, so it is cut around the column.
             for first, last in ((int(span.get("min")), column - 1), (column + 1, int(span.get("max")))):
                 if first <= last:
                     every.append(
@@ -183,11 +181,8 @@ class _SheetXml:
         element.attrib.update({"ht": f"{max(float(element.get('ht', 0)), needed):g}", "customHeight": "1"})
 
     def _lines(self, column: int, text: str) -> int:
-        width = (
-            _DEFAULT_WIDTH
-            if (span := self._span(column)) is None
-            else float(span.get("width", _DEFAULT_WIDTH))
-        )
+        span = self._span(column)
+        width = _DEFAULT_WIDTH if span is None else float(span.get("width", _DEFAULT_WIDTH))
         return sum(math.ceil(len(line) / max(width - 2, 1)) for line in text.split("\n"))
 
     def _span(self, column: int) -> Any:
