@@ -206,8 +206,9 @@ def test_a_dropdown_that_lists_other_cells_gets_only_one_of_those(source, chosen
     assert (row[2], row[-1]) == (chosen, "No" if chosen else 'Yes: its list has no "yes"')
 
 
-def test_only_the_answers_own_column_takes_the_verdict():
-    header = "Question,Mandatory (Y/N),Non-compliant (Y/N),Yes / No / N/A,Evidence attached (Y/N)"
+@pytest.mark.parametrize("own", ["Response (Y/N)", "Yes / No / N/A"])
+def test_only_the_answers_own_column_takes_the_verdict(own):
+    header = f"Question,Mandatory (Y/N),Non-compliant (Y/N),{own},Evidence attached (Y/N)"
     copy = filled("q.csv", f"{header}\n{A},Y,,,\n").decode("utf-8-sig")
     assert list(csv.reader(io.StringIO(copy)))[1][:5] == [A, "Y", "", "Yes", ""]
 
