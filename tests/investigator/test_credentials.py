@@ -146,3 +146,31 @@ def test_a_token_that_cannot_be_sent_is_not_quoted(servers, monkeypatch):
     run, report = investigated(ASKED, loki=servers[0].url)
     assert (outcomes(report), servers[0].heard) == ({"Loki": "unavailable"}, set())
     assert "half" not in repr(run.events)
+
+
+@pytest.mark.parametrize("server", ["prometheus", "loki"])
+@pytest.mark.parametrize(
+    ("given", "sent"),
+    [
+        ({}, ("general", "general")),
+        ({"token": "t", "tenant": "ours"}, ("Bearer t", "ours")),
+        ({"user": "ann", "token": "pw"}, ("Basic YW5uOnB3", "general")),
+        ({"user": "ann", "password": "pw", "token": "t"}, ("Basic YW5uOnB3", "general")),
+    ],
+)
+def test_a_named_login_or_tenant_is_sent_in_place_of_a_general_header(monkeypatch, server, given, sent):
+    monkeypatch.setenv("GENERAL", "general")
+    for name, value in (given | {"headers_env": "authorization=GENERAL, x-scope-orgid=GENERAL"}).items():
+        monkeypatch.setenv(f"SAYSO_{server}_{name}".upper(), value)
+    heard = []
+    with serving(lambda _, __, headers: heard.append(headers) or success([])) as url:
+        investigated(ASKED, **{server: url})
+    assert {(*each.get_all("Authorization"), *each.get_all("X-Scope-OrgID")) for each in heard} == {sent}
+
+
+def test_a_source_s_own_token_is_not_joined_to_the_usual_user(servers, home, monkeypatch):
+    monkeypatch.setenv("SAYSO_LOKI_USER", "ann")
+    monkeypatch.setenv("OWN_TOKEN", "own")
+    (home / "sayso.toml").write_text(f"[sources.a]\nloki = '{servers[0].url}'\nloki_token_env = 'OWN_TOKEN'")
+    through_the_server("default", "a")
+    assert servers[0].heard == {("Bearer own", "ours")}
