@@ -55,6 +55,13 @@ def test_a_model_s_service_name_stays_a_value_in_the_query():
     assert run.status == "no_evidence"
 
 
+def test_a_report_says_that_a_label_did_not_narrow_its_export(tmp_path):
+    export(tmp_path, {"metrics.csv": wide({"db|cpu": course(5, 90)})}, cluster="eu")
+    with serving(Loki(ENTRIES)) as url:
+        _, report = investigated(tmp_path, loki=url, labels={"namespace": "shop"})
+    assert any(gap.startswith("Whether the export holds another namespace.") for gap in report.unanswered)
+
+
 def test_an_empty_source_is_not_health():
     with serving(lambda *_: success([])) as url:
         run, report = investigated(ASKED, loki=url, prometheus=url)

@@ -27,7 +27,7 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 @click.option("--prometheus", metavar="URL", help="Read metrics from this server.")
 @click.option("--loki", metavar="URL", help="Read logs from this server.")
 @click.option(
-    "--label", "labels", multiple=True, metavar="NAME=VALUE", help="Hold the servers' queries to this."
+    "--label", "labels", multiple=True, metavar="NAME=VALUE", help="Read only this from the servers."
 )
 @click.option("--runbooks", multiple=True, metavar="PATH", help="A folder or collection of runbooks.")
 @click.option("--at", metavar="TIME", help="When it began, in place of the time in INCIDENT.")

@@ -180,6 +180,8 @@ def _unread(
     for name in findings.unread(tools):
         why = "switched off" if name in off else "not read before the stop"
         yield f"What {SOURCES[name]} would show ({why})."
+    if incident.folder and (own := [it for it in incident.labels if it not in (incident.from_alert or ())]):
+        yield f"Whether the export holds another {' or '.join(own)}. Labels narrow only servers, not files."
     if not {"read_metric_files", "read_prometheus"} & set(tools):
         yield "What metrics would show (none were given)."
     if not {"read_log_files", "read_loki"} & set(tools):
