@@ -32,6 +32,14 @@ def versions(column):
             {"events.json": json.dumps({"items": [event("Pulled", "Pod", "db-6d4cf56db6-x7k2p")]})},
             "Pulled: to 1.5",
         ),
+        (
+            {
+                "events.json": json.dumps(
+                    event("Killing", "Pod", "db-0", -9999, lastTimestamp=iso(ALERT - 90))
+                )
+            },
+            "Killing: to 1.5",
+        ),
         ({"v.csv": versions({"version": ["1.4"] * 13 + ["1.5"] * 8})}, "deployed 1.5, after 1.4"),
         (
             {"v.csv": versions({"process_start_time_seconds": [ALERT - 9999] * 14 + [ALERT - 90] * 7})},
@@ -63,9 +71,39 @@ def test_a_change_that_did_no_harm_blames_nobody_and_a_logged_one_keeps_its_rele
     )
 
 
-def test_a_kubernetes_warning_is_evidence(tmp_path):
-    events = {"items": [event("BackOff", "Pod", "db-0", 5, type="Warning", count=9)]}
-    assert blamed(investigated(export(tmp_path, {"k8s.json": json.dumps(events)}))[1]) == ["db"]
+def warned(folder, at, **more):
+    events = {"items": [event("BackOff", "Pod", "db-0", at, type="Warning", **more)]}
+    return investigated(export(folder, {"k8s.json": json.dumps(events)}))[1]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"count": 9},
+        {"firstTimestamp": None, "eventTime": iso(ALERT), "series": {"count": 9}},
+        {
+            "involvedObject": None,
+            "regarding": {"kind": "Pod", "name": "db-0"},
+            "firstTimestamp": None,
+            "deprecatedFirstTimestamp": iso(ALERT - 900),
+            "deprecatedLastTimestamp": iso(ALERT),
+            "deprecatedCount": 9,
+        },
+    ],
+)
+def test_a_kubernetes_warning_is_evidence_in_each_of_its_forms(tmp_path, fields):
+    (suspect,) = warned(tmp_path, 5, **fields).suspects
+    assert (suspect.service, "warned 9 times" in suspect.evidence[0].text) == ("db", True)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "count", "is_shown"),
+    [(5, 5, 1, True), (-90_000, 5, 5000, True), (-1500, -1000, 9, False)],
+    ids=["only once", "there all along", "over long before"],
+)
+def test_a_kubernetes_warning_that_is_no_news_blames_nobody(tmp_path, first, last, count, is_shown):
+    report = warned(tmp_path, first, lastTimestamp=iso(ALERT + last), count=count)
+    assert (blamed(report), any("BackOff" in moment.what for moment in report.timeline)) == ([], is_shown)
 
 
 def requests(fault):

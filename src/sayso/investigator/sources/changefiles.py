@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from sayso.core.clock import iso
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.text import clip, counted, storable
 from sayso.investigator.analysis.changes import change, nearest_first
@@ -18,6 +19,14 @@ from sayso.investigator.timestamps import TimestampParser, Window, clock
 
 # The reasons that Kubernetes gives for a rollout, a new image, a restart and a change of scale.
 _CHANGE_REASONS = ("ScalingReplicaSet", "Pulled", "Killing", "SuccessfulRescale")
+# An event's first and last times, in both versions of the API.
+_TIMES = (
+    "eventTime",
+    "firstTimestamp",
+    "lastTimestamp",
+    "deprecatedFirstTimestamp",
+    "deprecatedLastTimestamp",
+)
 # What Kubernetes adds to a workload's name for its replica sets and pods. The hashes have no vowels.
 _GENERATED = re.compile(r"(-[b-df-hj-np-tv-xz2-9]{8,10})?(-[b-df-hj-np-tv-xz2-9]{5})?$|-\d+$")
 _FIRST_WORD = re.compile(r"[\s|*:,;\[\]-]*([\w./-]+)[\s|:,;\]]*(.*?)[\s|]*$", re.DOTALL)
@@ -66,18 +75,25 @@ def _event(event: dict[str, Any], where: str, stamps: TimestampParser, window: W
     about, reason = event.get("involvedObject") or event.get("regarding") or {}, event.get("reason")
     name = storable(str(about.get("name", "")))[:200]
     service = _GENERATED.sub("", name, count=1) if about.get("kind") in ("Pod", "ReplicaSet") else name
-    names = ("firstTimestamp", "deprecatedFirstTimestamp", "eventTime", "lastTimestamp")
-    first = stamps.read(next(filter(None, map(event.get, names)), None))
-    if first is None or not service:
+    repeats = event.get("series") or {}
+    times = list(filter(None, map(stamps.read, (*map(event.get, _TIMES), repeats.get("lastObservedTime")))))
+    if not (times and service):
         return None
+    first, last = min(times), max(times)
+    is_new = first >= window.start
     what = storable(f"{reason}: {event.get('message') or event.get('note') or ''}")
-    seen = change(service, what, first, f"{where}, {name}")
+    seen = change(service, what, first if is_new else last, f"{where}, {name}")
     if event.get("type") != "Warning":
         return seen if reason in _CHANGE_REASONS else None
-    last = event.get("lastTimestamp") or (event.get("series") or {}).get("lastObservedTime")
-    if max(first, stamps.read(last) or first) < window.alert - LEAD * (window.alert - window.start):
+    if last < window.alert - LEAD * (window.alert - window.start):
         return None
-    seen = replace(seen, onset=max(first, window.start))
-    count = max(1, int(event.get("count") or event.get("deprecatedCount") or 1))
-    text = f'Kubernetes warned {counted(count, "time")}, first at {clock(first)}: "{seen.subject}"'
-    return replace(seen, kind=Kind.LOGGED_ERRORS, text=text, strength=min(5.0, 0.5 + math.log(count)))
+    count = max(1, int(repeats.get("count") or event.get("count") or event.get("deprecatedCount") or 1))
+    began = clock(first) if is_new else iso(first)
+    return replace(
+        seen,
+        kind=Kind.LOGGED_ERRORS,
+        text=f'Kubernetes warned {counted(count, "time")}, first at {began}: "{seen.subject}"',
+        # As with an error in a log, a warning that was there all along is no news.
+        strength=min(5.0, 0.5 + math.log(count)) if is_new else 0.0,
+        onset=max(first, window.start),
+    )
