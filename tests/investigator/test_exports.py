@@ -73,6 +73,20 @@ def test_a_url_a_field_s_name_or_words_under_a_level_make_no_error(tmp_path, mes
     assert [seen.kind for seen in logged(tmp_path, f"{AT} {message}")] == ["log change"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("db.log", f'{AT} "GET /pay?app=billing&service=cart HTTP/1.1" 503 12'),
+        ("db/0.log", f"{AT} ERROR disk is full"),
+        ("db/error.log", f"{AT} ERROR disk is full"),
+        ("syslog", f"{AT} box db[7]: ERROR disk is full"),
+        ("all.jsonl", json.dumps({"time": AT, "service": {"name": "db"}, "job": "vacuum", "msg": "failed"})),
+    ],
+)
+def test_a_line_belongs_to_the_service_that_wrote_it(tmp_path, name, text):
+    assert [seen.service for seen in logged(tmp_path, text, name)] == ["db"]
+
+
 def test_a_log_that_was_rotated_by_date_is_read(tmp_path):
     assert logged(tmp_path, f"{AT} ERROR disk is full", "db.log.2023-11-14")
 

@@ -28,7 +28,7 @@ _KINDS = (
     ("logs", r"(\.(log|jsonl|ndjson|txt|out)|^syslog|^messages|logs?\.json)([.-]\d+)*", ""),
     ("logs", _JSON, r'(?i)"(message|msg|@mt?)"\s*:'),
 )
-_GENERIC = {"log", "logs", "metrics", "out", "stdout", "stderr", "app"}
+_GENERIC = {"log", "logs", "metrics", "out", "stdout", "stderr", "app", "access", "error", "errors"}
 
 
 class MalformedError(Exception):
@@ -56,8 +56,9 @@ class File:
     def service(self) -> str:
         """The service for rows that name none: `db.log` and `db/app.log` are both db's."""
         *folders, stem = self.name.removeprefix(f"{BASELINE}/").split("/")
-        names = [stem.partition(".")[0], *reversed(folders)]
-        return next((name for name in names if name and name.lower() not in _GENERIC), names[0] or stem)
+        own = stem.partition(".")[0]
+        names = ["" if own.isdecimal() else own, *reversed(folders)]  # The kubelet writes `db/0.log`.
+        return next((name for name in names if name and name.lower() not in _GENERIC), own or stem)
 
     def ends_in(self, pattern: str) -> bool:
         return bool(re.search(rf"(?i){pattern}(\.gz)?$", self.path.name))

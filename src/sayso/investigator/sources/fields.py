@@ -15,8 +15,9 @@ TIME = _names("time timestamp @timestamp ts datetime date t @t t.$date __realtim
 CALLER, CALLEE = _names("caller client source from parent"), _names("callee server target to child")
 _ROLES = {
     "time": TIME,
-    "service": SERVICE_LABELS
-    + _names("service.name servicename kubernetes.labels.app kubernetes.container_name syslog_identifier"),
+    "service": _names("service service.name servicename")
+    + SERVICE_LABELS
+    + _names("kubernetes.labels.app kubernetes.container_name syslog_identifier"),
     "message": _names("message msg log line body text event @m @mt change description summary"),
     "level": _names(
         "level_name level severity lvl levelname log.level severity_text severitytext loglevel @l priority s"

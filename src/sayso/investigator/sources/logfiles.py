@@ -14,7 +14,8 @@ from sayso.investigator.sources.export import UNREADABLE, File
 from sayso.investigator.sources.records import entries
 from sayso.investigator.timestamps import TimestampParser, Window
 
-_SERVICE = re.compile(r'\b(?:service|app)="?([\w./-]{1,200})')
+# A field of the line, and not a parameter of a URL in it.
+_SERVICE = re.compile(r'(?<![\w?&-])(?:service|app)="?([\w./-]{1,200})')
 _CRASHES = ("panic: ", "fatal error: ", "Exception in thread")
 _SYSLOG_TAG = re.compile(r" (?![A-Z]+ )[\w.-]+ ([\w./-]{1,200})(?:\[\d+\])?:")
 
@@ -40,6 +41,7 @@ def read_logs(
 class LogReader:
     def __init__(self, file: File, stamps: TimestampParser) -> None:
         self.file, self.stamps, self._service = file, stamps, file.service
+        self._is_syslog = file.service.rstrip("-0123456789") in ("syslog", "messages")
         self.read = self._malformed = 0
         self._fault = ""
 
@@ -100,7 +102,7 @@ class LogReader:
         if text[end : end + 2] == " {" and log_lines.parse_record(text[end + 1 :]):
             return moment, log_lines.unwrapped(text[end + 1 :])
         named = _SERVICE.search(text, 0, 300) if "=" in text else None
-        if not named and text[start : start + 3].isalpha():
+        if not named and (self._is_syslog or text[start : start + 3].isalpha()):
             named = _SYSLOG_TAG.match(text, end)
         level = log_lines.level_prefix(text) or log_lines.level_prefix(text[end + 1 :])
         return moment, {"service": named and named[1], "message": level + (text[:start] + text[end:]).strip()}
