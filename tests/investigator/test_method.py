@@ -76,6 +76,12 @@ def test_each_kind_of_metric_is_worse_in_its_own_direction(tmp_path, name, value
     assert blamed(investigated(export(tmp_path, {"metrics.csv": wide({f"db|{name}": values})}))[1]) == ["db"]
 
 
+def test_a_table_with_a_row_for_each_request_is_compared(tmp_path):
+    rows = (f"{ALERT + at / 10},{90 if at >= 4000 else 5}" for at in range(-100, 8000))
+    _, report = investigated(export(tmp_path, {"m.csv": "\n".join(["time,db|latency", *rows])}))
+    assert report.suspects[0].evidence[0].onset == ALERT + 400
+
+
 def test_what_is_usual_in_the_baseline_is_no_change(tmp_path):
     files = {"metrics.csv": wide({"batch|cpu": course(5, 80)})}
     assert blamed(investigated(export(tmp_path, files))[1]) == ["batch"]

@@ -26,6 +26,8 @@ FAINT = 1.5
 BUSY = 0.1
 # Failure shares below this are all alike. Without it, one failure after none is an infinite ratio.
 _FEW_FAILURES = 0.003
+# Trying every start of a long stretch takes quadratic time. At a sample a second, 20 minutes try all.
+_STARTS_PER_STRETCH = 400
 # Metrics come on a timer, so their stopping is as strong as the worst change.
 _SILENCE_STRENGTH = 5.0
 
@@ -145,7 +147,8 @@ def _shift(levels: Sequence[float], split: int, end: int) -> _Shift:
     usual = max(median_low(each) for each in (levels[:split], levels[end:]) if each)
     # One bad sample is not an incident, and a long window must not dilute a short one.
     length = min(end - split, max(2, (end - split) // 4))
-    start = max(range(split, end - length + 1), key=lambda at: sum(levels[at : at + length]))
+    starts = range(split, end - length + 1, 1 + length // _STARTS_PER_STRETCH)
+    start = max(starts, key=lambda at: sum(levels[at : at + length]))
     worst = slice(start, start + length)
     rise = median_low(levels[worst]) - usual
     onset = next((at for at in range(start, worst.stop) if levels[at] > usual + rise / 2), start)
