@@ -82,6 +82,12 @@ def test_a_table_with_a_row_for_each_request_is_compared(tmp_path):
     assert report.suspects[0].evidence[0].onset == ALERT + 400
 
 
+@pytest.mark.parametrize(("during", "suspects"), [(9000, ["db"]), (100, [])])
+def test_an_exported_counter_is_judged_by_its_rate(tmp_path, during, suspects):
+    counts = [10**9 + round(count) for count in itertools.accumulate(course(100, during))]
+    assert blamed(investigated(export(tmp_path, {"m.csv": wide({"db|errors_total": counts})}))[1]) == suspects
+
+
 def test_what_is_usual_in_the_baseline_is_no_change(tmp_path):
     files = {"metrics.csv": wide({"batch|cpu": course(5, 80)})}
     assert blamed(investigated(export(tmp_path, files))[1]) == ["batch"]

@@ -7,6 +7,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from statistics import fmean, median, median_low
 
 from sayso.core.text import clip, counted
@@ -28,6 +29,8 @@ BUSY = 0.1
 _FEW_FAILURES = 0.003
 # Trying every start of a long stretch takes quadratic time. At a sample a second, 20 minutes try all.
 _STARTS_PER_STRETCH = 400
+# A counter falls only at a restart, while a gauge falls about as often as it rises.
+_RISES_PER_RESET = 4
 # Metrics come on a timer, so their stopping is as strong as the worst change.
 _SILENCE_STRENGTH = 5.0
 
@@ -113,6 +116,18 @@ def compare(
     left = len(series) - len(all_scaled)
     gap = f"{left:,} series had too few values on one side of the alert, so were not compared"
     return changes, [gap] if left else []
+
+
+def rate_of(series: Series) -> Series | None:
+    """A counter's rate, as its level hides a change. None if it has no such name, or falls too often."""
+    if not metrics.unlabelled(series.name).endswith("_total"):
+        return None
+    steps = pairwise(sorted(series.points))
+    rates = [(end, (now - was) / (end - start)) for (start, was), (end, now) in steps if end > start]
+    if sum(rate > 0 for _, rate in rates) <= _RISES_PER_RESET * sum(rate < 0 for _, rate in rates):
+        return None
+    name, points = series.name.replace("_total", "_total rate", 1), [it for it in rates if it[1] >= 0]
+    return Series(series.service, name, series.where, points, "per second")
 
 
 def summary_of(series: Sequence[Series]) -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.text import clip, counted
 from sayso.investigator.analysis.changes import VERSION_LABELS, changes_in, version_series
-from sayso.investigator.analysis.series import Series, summary_of
+from sayso.investigator.analysis.series import Series, rate_of, summary_of
 from sayso.investigator.observations import SERVICE_LABELS, Reading, name_key, reading
 from sayso.investigator.sources import fields
 from sayso.investigator.sources.export import UNREADABLE, File, MalformedError
@@ -81,6 +81,8 @@ def read_tables(files: Sequence[File], window: Window, zone: str, service: str =
             broken.append(f"{file.name} could not be read to its end ({clip(str(error), 200)})")
     if broken and not (found.calls or any(each.points for each in found.series.values())):
         raise ToolError("; ".join(broken), FailureClass.BUG)
+    for known in (found.series, found.baseline):
+        known.update({rate.key: rate for rate in map(rate_of, known.values()) if rate})
     series = [
         each for each in found.series.values() if each.points and name_key(service) in ("", each.key[0])
     ]
