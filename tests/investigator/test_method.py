@@ -304,6 +304,11 @@ def test_values_with_units_are_read(tmp_path, usual, during):
     assert blamed(investigated(export(tmp_path, {"m.csv": metrics}))[1]) == ["db"]
 
 
+def test_the_unit_assumed_for_a_bare_number_is_named(tmp_path):
+    _, report = investigated(export(tmp_path, {"m.csv": wide({"db|latency": [900] * 15 + ["1.2s"] * 6})}))
+    assert "values with no unit, as in latency, were read as s" in report.notes
+
+
 def test_unreadable_values_are_counted_and_missing_ones_are_not(tmp_path):
     metrics = wide({"db|latency": [*course(5)[:15], "slow", "5 moons", "inf", "", "NaN", "null"]})
     _, report = investigated(export(tmp_path, {"m.csv": metrics}))

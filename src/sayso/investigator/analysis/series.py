@@ -42,6 +42,8 @@ class Series:
     where: str
     points: list[Point] = field(default_factory=list)
     unit: str = ""
+    with_unit: int = 0
+    """How many of a file's values gave the unit themselves."""
 
     @property
     def key(self) -> tuple[str, str]:

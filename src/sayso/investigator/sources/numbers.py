@@ -71,6 +71,7 @@ class Numbers:
         if not values or max(map(abs, values.values())) >= _LARGEST:
             raise ValueError(cell)
         series.unit = unit or series.unit
+        series.with_unit += bool(unit)
         if len(set(values.values())) > 1:
             self._waiting.append((column, series, moment, values["."], values[","]))
             return

@@ -90,6 +90,8 @@ def read_tables(files: Sequence[File], window: Window, zone: str, service: str =
     found.gaps += gaps
     if series and (newest := max(max(each.points)[0] for each in series)) < window.alert:
         found.gaps.append(f"the metrics stop at {clock(newest)}, before the alert")
+    if mixed := next((each for each in series if 0 < each.with_unit < len(each.points)), None):
+        found.notes.append(f"values with no unit, as in {clip(mixed.name, 60)}, were read as {mixed.unit}")
     if found.outside:
         found.notes.append(f"{counted(found.outside, 'metric row')} fell outside the window")
     summary = summary_of(series)
