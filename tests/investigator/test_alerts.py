@@ -96,6 +96,13 @@ def test_a_webhook_s_earliest_firing_alert_sets_a_window_that_ends_now_at_the_la
     assert "of 5 alerts" in incident.alert.notes[0]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_alert_s_file_is_read_as_a_windows_shell_saves_it(tmp_path, encoding):
+    alert = json.dumps({"labels": {"alertname": "Störung"}, "startsAt": iso(ALERT)}, ensure_ascii=False)
+    read = incident_of(export(tmp_path, {"alert.json": alert.encode(encoding), "a.log": routine()})).alert
+    assert (read.title, read.began) == ("Störung", ALERT)
+
+
 WORDS = ["time", "value", "service", "caller", "callee", "metric", "nan", "1e999", "-3", "ms", "é", "ERROR"]
 TIMES = ['{"time":', '{"startsAt":', "14:05", "2023-11-14T22:14:00", "0001-01-01", "1700000001", "Feb 30 "]
 PIECES = st.sampled_from([*'{}[]",:|\n\r\t\x00 ', *WORDS, *TIMES])

@@ -91,9 +91,7 @@ def _start(
             raise SaysoError(f"--label is {pair!r}; write it as NAME=VALUE")
     scope["labels"] = dict(pair.split("=", 1) for pair in scope.get("labels", ()))
     is_path = os.path.exists(text)  # noqa: PTH110 (Path.exists raises for a long description.)
-    given = (
-        sys.stdin.buffer.read().decode(errors="replace") if text == "-" else Path(text) if is_path else text
-    )
+    given: str | bytes | Path = sys.stdin.buffer.read() if text == "-" else Path(text) if is_path else text
     limits = replace(LIMITS, **_with_attempts(allowance))
     incident = with_original_times(incident_of(given, **scope), run_id)
     investigator = Investigator(incident, model=model, limits=limits, progress=ProgressBars(), typed=True)

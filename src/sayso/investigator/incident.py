@@ -42,7 +42,7 @@ class Incident:
 
 
 def incident_of(
-    given: str | Path,
+    given: str | bytes | Path,
     *,
     data: str | Path | None = None,
     prometheus: str | None = None,
@@ -59,7 +59,8 @@ def incident_of(
     """`given` is an alert or a description, or the `Path` of an alert's file or an export's folder."""
     zone, now = zone_or_default(zone), time.time() if now is None else now
     data = data or (given if isinstance(given, Path) and given.is_dir() else None)
-    alert = read_alert(_alert_text(given, at) if isinstance(given, Path) else given, zone, now, at)
+    written = _alert_in(given, at) if isinstance(given, Path) else given
+    alert = read_alert(written if isinstance(written, str) else _decoded(written), zone, now, at)
     if not data:  # An export is self-contained, and may be of another system than the default servers.
         prometheus, loki = prometheus or settings.setting("prometheus"), loki or settings.setting("loki")
     if not (data or prometheus or loki):
@@ -89,7 +90,7 @@ def _without_logins(runbooks: Sequence[str], tenant: str) -> Iterator[str]:
     return (Catalog(tenant).identify(each) if is_address(each) else each for each in runbooks)
 
 
-def _alert_text(path: Path, at: str | None) -> str:
+def _alert_in(path: Path, at: str | None) -> str | bytes:
     if path.is_dir() and not (path / ALERT).is_file():
         if not at:
             raise SaysoError(f"{path} has no {ALERT}; add one, or say when it began with --at")
@@ -97,7 +98,13 @@ def _alert_text(path: Path, at: str | None) -> str:
     file = path / ALERT if path.is_dir() else path
     if file.stat().st_size > _MAX_ALERT_BYTES or not (file.suffix == ".json" or file.stat().st_size < 2000):
         raise SaysoError(f"{file} is too long for an alert; to read it as telemetry, give its folder")
-    return file.read_text("utf-8", "replace")
+    return file.read_bytes()
+
+
+def _decoded(written: bytes) -> str:
+    from sayso.documents.formats.decoding import encoding_of
+
+    return written.decode(encoding_of(written), "replace")
 
 
 def window_around(
