@@ -32,10 +32,13 @@ _CLOCK = re.compile(
     rf"(?: ?(?P<half>(?i:[ap]m))\b)?(?: ?\(?(?P<zone>{_ZONE})\)?)?"
 )
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sept?|oct(?:ober)?|nov|dec|(?:sept|nov|dec)ember"
+)
 _OTHER_DATE = re.compile(
     r"(?i)(?<![\w.])\d\d?[/.]\d\d?[/.]\d{2,4}\b(?!\.\d)|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b"
-    r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6} \d\d?\b(?![:%])"
-    r"|\b\d\d?(?:st|nd|rd|th)? (?:january|february|march|april|may|june|july|august|\w+ember|october)\b"
+    rf"|\b(?:{_MONTH}) \d\d?\b(?![:%])|\b\d\d?(?:st|nd|rd|th)? (?:{_MONTH})\b"
 )
 _SPAN = re.compile(
     r"(?<![\d.,])(\d{1,4}(?:\.\d+)?|\b(?:half )?an?(?= )) ?"
@@ -45,7 +48,7 @@ _AGO = re.compile(rf"(?i)(?:{_SPAN.pattern}(?: and |,? )?){{1,4}}ago\b")
 _NOW = re.compile(r"(?i)\bnow\b")
 _EARLIER = re.compile(r"(?i)\b(?:ago|yesterday|last (?:night|week|month))\b")
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_PATH = re.compile(r"\S*(?:[/\\]\S*|\.json)")
+_PATH = re.compile(r"[^\s/\\]*[/\\]\S*|\S*\.json")
 _SLOW = re.compile(r"(?i)\bslow")
 
 
