@@ -118,7 +118,7 @@ def _load_shown(name: str, as_json: bool) -> "Run":
 
     run_id, _, wanted = name.partition("/")
     run = sayso.Runs().get(run_id)
-    report_of(run)
+    report_of(run)  # Raises if the run is no investigation.
     if not wanted:
         return run
     if (seen := observations_in(run.results).get(wanted)) is None:

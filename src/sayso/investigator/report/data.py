@@ -87,6 +87,8 @@ def compose(
     suspects = tuple(_suspect(service, cited, findings) for service, cited in chosen)
     results = list({str(result.call): result for result in findings.results}.values())
     readings = list(filter(None, map(reading_in, results)))
+    sources = [_source(result) for result in results if result.call.tool in (*SOURCES, RUNBOOKS)]
+    sources += [Source(SOURCES[it], Outcome.UNAVAILABLE, f"an operator has switched {it} off") for it in off]
     unanswered = [
         *_unread(incident, tools, findings, off),
         *(gap for result in results for gap in _gaps(result)),
@@ -99,13 +101,7 @@ def compose(
         incident.window,
         suspects,
         _timeline(incident, suspects, findings),
-        (
-            *(_source(result) for result in results if result.call.tool in (*SOURCES, RUNBOOKS)),
-            *(
-                Source(SOURCES[name], Outcome.UNAVAILABLE, f"an operator has switched {name} off")
-                for name in off
-            ),
-        ),
+        tuple(sources),
         tuple(dict.fromkeys(unanswered)),
         tuple(dict.fromkeys([*incident.alert.notes, *(note for read in readings for note in read.notes)])),
         reason,

@@ -8,11 +8,12 @@ from typing import Any
 
 from sayso.core.clock import iso
 from sayso.core.failures import FailureClass, ToolError
-from sayso.core.text import clip, counted, storable
+from sayso.core.text import counted, storable
 from sayso.investigator.analysis.changes import change, nearest_first
 from sayso.investigator.analysis.patterns import LEAD
 from sayso.investigator.observations import Kind, Observation, Reading, reading
 from sayso.investigator.sources.export import KUBERNETES_EVENT, UNREADABLE, File
+from sayso.investigator.sources.fields import WRONG_SHAPE
 from sayso.investigator.sources.logfiles import LogReader
 from sayso.investigator.sources.records import json_values
 from sayso.investigator.timestamps import TimestampParser, Window, clock
@@ -40,8 +41,8 @@ def read_changes(files: Sequence[File], window: Window, zone: str) -> Reading:
         if re.search(KUBERNETES_EVENT, file.opening()):
             try:
                 found += _events(file, stamps, window)
-            except (*UNREADABLE, AttributeError, TypeError, ValueError) as error:
-                cuts.append(f"{file.name} could not be read to its end ({clip(str(error), 120)})")
+            except (*UNREADABLE, *WRONG_SHAPE) as error:
+                cuts.append(file.cut_by(error))
         else:
             found += _listed(reader := LogReader(file, stamps))
             cuts += reader.faults()

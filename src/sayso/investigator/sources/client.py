@@ -40,7 +40,7 @@ class RefusedQuery(ToolError):
 
 @dataclass(frozen=True)
 class Access:
-    """What it takes to be let in at one address."""
+    """The credentials and trusted certificates for one address."""
 
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     ca: str | None = None
@@ -110,11 +110,8 @@ class Server:
         if reply.status in (400, 422):
             return RefusedQuery(message)
         kind = _STATUSES.get(reply.status, FailureClass.BUG)
-        return ToolError(
-            message,
-            kind,
-            retry_after=retry_after({name.lower(): value for name, value in reply.getheaders()}),
-        )
+        headers = {name.lower(): value for name, value in reply.getheaders()}
+        return ToolError(message, kind, retry_after=retry_after(headers))
 
 
 def _tls_context(ca: str | None, name: str) -> ssl.SSLContext:

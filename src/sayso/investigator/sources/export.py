@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from sayso.core.text import clip
+
 ALERT, BASELINE, RUNBOOKS = "alert.json", "baseline", "runbooks"
 KUBERNETES_EVENT = r'"(involvedObject|regarding)"\s*:\s*\{'
 _OPENING_BYTES = 16_384
@@ -60,6 +62,9 @@ class File:
         names = ["" if own.isdecimal() else own, *reversed(folders)]  # The kubelet writes `db/0.log`.
         return next((name for name in names if name and name.lower() not in _GENERIC), own or stem)
 
+    def cut_by(self, error: Exception) -> str:
+        return f"{self.name} could not be read to its end ({clip(str(error), 200)})"
+
     def ends_in(self, pattern: str) -> bool:
         return bool(re.search(rf"(?i){pattern}(\.gz)?$", self.path.name))
 
@@ -102,9 +107,8 @@ class Export:
             for file in _files_in(folder):
                 inside = file.path.is_file() and file.path.resolve().is_relative_to(folder.resolve())
                 # A folder that cannot be listed then fails as an unreadable log does, and is named.
-                kinds[_kind_of(file) if inside else "logs" if _is_closed(file.path) else "others"].append(
-                    file
-                )
+                kind = _kind_of(file) if inside else "logs" if _is_closed(file.path) else "others"
+                kinds[kind].append(file)
         except OSError:
             return cls()
         return cls(**{kind: tuple(files) for kind, files in kinds.items()})

@@ -29,6 +29,8 @@ _ROLES = {
     "cause": _names("error err error.message err.message exception exception.message @x"),
 }
 _DEEPEST = 3
+WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
+"""What reading a field raises if the JSON is not as expected."""
 
 
 def by_role(record: dict[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sayso.core.failures import FailureClass, ToolError
-from sayso.core.text import clip, counted, storable
+from sayso.core.text import counted, storable
 from sayso.investigator.analysis.logs import LogSurvey
 from sayso.investigator.analysis.patterns import Line
 from sayso.investigator.observations import Reading, name_key
@@ -58,13 +58,13 @@ class LogReader:
                 else:
                     self._malformed += bool(str(entry).strip())
         except UNREADABLE as error:
-            self._fault = clip(str(error), 120)
+            self._fault = self.file.cut_by(error)
         if above:
             yield above
 
     def faults(self) -> list[str]:
         if self._fault:
-            return [f"{self.file.name} could not be read to its end ({self._fault})"]
+            return [self._fault]
         if self._malformed and not self.read:
             return [f"{self.file.name} could not be read: no line with a time was found"]
         return []

@@ -11,6 +11,7 @@ from sayso.investigator.analysis.changes import VERSION_LABELS, changes_in
 from sayso.investigator.analysis.series import Series, summary_of
 from sayso.investigator.observations import Reading, name_key, reading
 from sayso.investigator.sources.client import RefusedQuery, Server, service_in
+from sayso.investigator.sources.fields import WRONG_SHAPE
 from sayso.investigator.sources.promql import CALL_GRAPH, STATUS_LABELS, Queries, Query
 from sayso.investigator.sources.scope import Scope, selector
 from sayso.investigator.timestamps import Window
@@ -20,7 +21,6 @@ MOST_QUERIES, MOST_SERIES = 100, 500
 _POINTS = 120
 # A rate needs two samples, and a minute is the longest interval in common use.
 _RATE_SECONDS = 120
-_WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError)
 
 
 def read_prometheus(server: Server, scope: Scope, window: Window, service: str = "") -> Reading:
@@ -54,7 +54,7 @@ def _types(server: Server) -> dict[str, str]:
     try:
         declared = server.get("/api/v1/metadata", {"limit_per_metric": 1})["data"]
         return {name: entries[0]["type"] for name, entries in declared.items()}
-    except (ToolError, *_WRONG_SHAPE):
+    except (ToolError, *WRONG_SHAPE):
         return {}
 
 
@@ -71,7 +71,7 @@ def _fetch(
             reply = server.get("/api/v1/query_range", {"query": query.text} | span)
             found = reply["data"]["result"]
             is_native = query.text.startswith("avg") and any("histograms" in each for each in found)
-        except (RefusedQuery, *_WRONG_SHAPE) as error:
+        except (RefusedQuery, *WRONG_SHAPE) as error:
             cuts.append(f"{query.name} went unread: {error}")
             if (refused := refused + 1) == len(wanted):
                 raise ToolError(cuts[0], FailureClass.BUG) from None
@@ -102,7 +102,7 @@ def _series(query: Query, found: Sequence[Any], cuts: list[str]) -> list[Series]
         try:
             service, parts = service_in(each["metric"], query.naming), _parts(query.name, each["metric"])
             values = [(float(moment), float(text)) for moment, text in each["values"]]
-        except _WRONG_SHAPE:
+        except WRONG_SHAPE:
             malformed += 1
             continue
         for name, weight in parts.items():
@@ -130,7 +130,7 @@ def _call_graph(server: Server, queries: Queries, window: Window, cuts: list[str
     try:
         found = server.get("/api/v1/query", {"query": query, "time": window.end})["data"]["result"]
         return [(each["metric"].get("client", ""), each["metric"].get("server", "")) for each in found]
-    except (ToolError, *_WRONG_SHAPE) as error:
+    except (ToolError, *WRONG_SHAPE) as error:
         cuts.append(f"the call graph went unread: {error}")
         return []
 

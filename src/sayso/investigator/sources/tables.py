@@ -78,7 +78,7 @@ def read_tables(files: Sequence[File], window: Window, zone: str, service: str =
                 with file.open() as text:
                     _read(file, Table(text), found, window, TimestampParser(zone, window.alert))
         except UNREADABLE as error:
-            broken.append(f"{file.name} could not be read to its end ({clip(str(error), 200)})")
+            broken.append(file.cut_by(error))
     if broken and not (found.calls or any(each.points for each in found.series.values())):
         raise ToolError("; ".join(broken), FailureClass.BUG)
     for known in (found.series, found.baseline):

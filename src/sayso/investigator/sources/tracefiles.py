@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sayso.core.failures import FailureClass, ToolError
-from sayso.core.text import clip, counted, storable
+from sayso.core.text import counted, storable
 from sayso.investigator.analysis.spans import Requests, Span
 from sayso.investigator.observations import Reading, reading
 from sayso.investigator.sources.export import UNREADABLE, File
+from sayso.investigator.sources.fields import WRONG_SHAPE
 from sayso.investigator.sources.records import json_values
 from sayso.investigator.timestamps import Window
 
@@ -15,7 +16,6 @@ from sayso.investigator.timestamps import Window
 MOST_SPANS = 500_000
 _PEERS = ("peer.service", "db.system.name", "db.system", "messaging.system")
 _STATUSES = ("http.response.status_code", "http.status_code")
-_WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, OverflowError)
 
 
 def read_traces(files: Sequence[File], window: Window) -> Reading:
@@ -34,7 +34,7 @@ def read_traces(files: Sequence[File], window: Window) -> Reading:
                 else:
                     outside += 1
         except UNREADABLE as error:
-            cuts.append(f"{file.name} could not be read to its end ({clip(str(error), 120)})")
+            cuts.append(file.cut_by(error))
     if cuts and not spans:
         raise ToolError("; ".join(cuts), FailureClass.BUG)
     requests = Requests(spans)
@@ -55,7 +55,7 @@ def _spans(file: File, cuts: list[str]) -> Iterator[Span]:
             for part in parts if isinstance(parts, list) else [value]:
                 try:
                     yield from (_jaeger if "processes" in part else _otlp)(part, file.name)
-                except _WRONG_SHAPE:
+                except WRONG_SHAPE:
                     malformed += 1
     cuts += [f"{file.name}: {counted(malformed, 'malformed group')} of spans skipped"] * bool(malformed)
 
