@@ -19,6 +19,7 @@ from sayso.evals.case_file import FORMAT, read_suite
 from sayso.evals.citations import brief_of, cited_sources
 from sayso.evals.file_reader import YamlFile
 from sayso.evals.recordings import Recording
+from sayso.system.files import write_atomically
 
 _DECISIONS = {e.Verdict.APPROVED: "approve", e.Verdict.REJECTED: "reject"}
 _NAME = re.compile(r"\w[\w.-]{0,99}")  # It names the recording's file too.
@@ -36,8 +37,8 @@ def add_case(run: Run, path: Path, case_id: str | None = None) -> str:
     text = _appended(path, entry, run) if path.exists() else f"{_yaml(_header(run, path))}cases:\n{entry}"
     read_suite(path, text)  # Nothing is written unless the whole file still reads.
     (path.parent / recording).parent.mkdir(parents=True, exist_ok=True)
-    _write_atomically(path.parent / recording, Recording.of(run).as_bytes())
-    _write_atomically(path, text.encode())
+    write_atomically(path.parent / recording, Recording.of(run).as_bytes())
+    write_atomically(path, text.encode())
     return entry
 
 
@@ -135,9 +136,3 @@ def _appended(path: Path, entry: str, run: Run) -> str:
 
 def _yaml(value: object) -> str:
     return yaml.safe_dump(value, sort_keys=False, allow_unicode=True, width=110)
-
-
-def _write_atomically(path: Path, content: bytes) -> None:
-    staged = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    staged.write_bytes(content)
-    staged.replace(path)
