@@ -1,12 +1,10 @@
 """A run's timeline, annotated for a reviewer of the dossier."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import NamedTuple
 
 from sayso.core import events as e
-from sayso.core.result import Run, all_events
-from sayso.traces import timeline
+from sayso.core.result import Run
+from sayso.traces.text_timeline import Entry, entries
 
 _NOTES: dict[type[e.Event], str] = {
     e.RunStarted: "The caller and the limits are stored before anything runs.",
@@ -30,18 +28,7 @@ _NOTES: dict[type[e.Event], str] = {
 }
 
 
-class Line(NamedTuple):
-    at: str
-    said: str
-    note: str
-
-
-def annotated(run: Run) -> Iterator[Line]:
-    """Explain each kind of event once. A line depends on earlier events, so each prefix is rendered."""
-    events, notes, shown = tuple(all_events(run)), dict(_NOTES), 0
-    for count, event in enumerate(events, start=1):
-        lines = timeline(replace(run, events=events[:count], children=()))
-        for line in lines[shown:]:
-            at, _, said = line.strip().partition(" ")
-            yield Line(at, said.strip(), notes.pop(type(event), ""))
-        shown = len(lines)
+def annotated(run: Run) -> Iterator[tuple[Entry, str]]:
+    """Each line of the timeline, with a note the first time that its kind of event comes."""
+    notes = dict(_NOTES)
+    return ((entry, notes.pop(type(entry.event), "")) for entry in entries(run))
