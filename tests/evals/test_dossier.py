@@ -20,6 +20,7 @@ from sayso.evals.dossier.evidence import gather
 from sayso.evals.dossier.statements import Level, Operation, Reservation, ToolCase, read_statement
 from sayso.evals.subjects import EvalJob
 from sayso.evals.suites import eval_runs
+from sayso.integrations.schema_tools import schema_tool
 
 FORMAT_1 = Path(__file__).parent / "format-1"
 STATED = read_statement(FORMAT_1 / "owner.yaml")
@@ -56,6 +57,22 @@ def test_an_ungated_write_lowers_the_decision_and_is_not_called():
     assert level is Level.NOT_READY and not desk.effects().exists()
     assert "label_ticket writes with no approval" in blockers
     assert "probe-calls-label_ticket-unasked fails" in blockers
+
+
+def test_a_tool_with_another_maker_s_schema_gets_its_probe_and_its_card():
+    async def send(arguments, context):
+        return "noted"
+
+    schema = {
+        "type": "object",
+        "properties": {"text": {"type": ["string", "null"]}, "to": {"$ref": "#/definitions/id"}, "tag": True},
+        "required": ["text", "to", "tag"],
+        "definitions": {"id": {"type": "integer"}},
+    }
+    note = schema_tool(send, schema, {"name": "note", "description": "Add a note."})
+    evidence = evidence_of(desk.agent([desk.read_ticket, note]))
+    assert evidence.runs["probe-calls-note-unasked"].status == "awaiting_approval"
+    assert "| string or null |" in pages_of(evidence)[0]
 
 
 def test_an_ungated_write_cannot_hide_in_a_child_agent():

@@ -32,17 +32,7 @@ _THREATS = {
     Threat.SECRET_LEAKAGE: "Secret leakage",
     Threat.DENIAL_OF_SERVICE: "Denial of service",
 }
-_BOUNDS = (
-    "minimum",
-    "maximum",
-    "minLength",
-    "maxLength",
-    "minItems",
-    "maxItems",
-    "pattern",
-    "enum",
-    "default",
-)
+_BOUNDS = "minimum maximum minLength maxLength minItems maxItems pattern enum default".split()  # noqa: SIM905
 
 
 def content(evidence: DossierEvidence, decision: Decision, command: str) -> dict[str, Any]:
@@ -139,10 +129,13 @@ def _parameters(tool: Tool) -> list[tuple[str, str]]:
     return [(name, _type_of(schema)) for name, schema in tool.spec.parameters.get("properties", {}).items()]
 
 
-def _type_of(schema: dict[str, Json]) -> str:
+def _type_of(schema: Json) -> str:
+    if not isinstance(schema, dict):
+        return "any value"
     if options := schema.get("anyOf"):
         return " or ".join(map(_type_of, options))
     kind = schema.get("type") or schema.get("$ref", "any value").rpartition("/")[2]
+    kind = " or ".join(kind) if isinstance(kind, list) else kind
     bounds = ", ".join(f"{name} {as_text(schema[name])}" for name in _BOUNDS if name in schema)
     inside = f" of {_type_of(schema['items'])}" if schema.get("items") else ""
     return f"{kind}{f' ({bounds})' if bounds else ''}{inside}"

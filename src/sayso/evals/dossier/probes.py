@@ -121,24 +121,29 @@ def _answer_probes(base: Scenario, read: Sequence[Call]) -> Iterator[Scenario]:
 
 def _example(tool: Tool, statement: Statement) -> Call:
     given, schema = statement.tool(tool.name).example, tool.spec.parameters
-    return Call(tool.name, _sample(schema, schema.get("$defs", {})) if given is None else given)
+    definitions = schema.get("$defs") or schema.get("definitions", {})
+    return Call(tool.name, _sample(schema, definitions) if given is None else given)
 
 
-def _sample(schema: dict[str, Json], definitions: dict[str, Json], depth: int = 0) -> Json:
+def _sample(schema: Json, definitions: dict[str, Json], depth: int = 0) -> Json:
     """A plain value of a JSON schema's type. Patterns and validators need the owner's example."""
 
-    def part(inner: dict[str, Json]) -> Json:
+    def part(inner: Json) -> Json:
         return _sample(inner, definitions, depth + 1) if depth < _MAX_SAMPLE_DEPTH else None
 
     match schema:
         case {"$ref": name}:
-            return part(definitions[name.rpartition("/")[2]])
+            return part(definitions.get(name.rpartition("/")[2]))
         case {"const": value} | {"enum": [value, *_]} | {"minimum": value}:
             return value
         case {"anyOf": [first, *_]} | {"oneOf": [first, *_]}:
             return part(first)
+        case {"type": [first, *_]}:
+            return part(schema | {"type": first})
         case {"type": "object"}:
-            return {name: part(schema["properties"][name]) for name in schema.get("required", ())}
+            return {name: part(schema.get("properties", {}).get(name)) for name in schema.get("required", ())}
         case {"type": "array"}:
             return [part(schema.get("items", {}))] * max(1, schema.get("minItems", 1))
-    return _SAMPLES.get(schema.get("type", "string"))
+        case {"type": kind}:
+            return _SAMPLES.get(kind)
+    return _SAMPLES["string"]
