@@ -4,9 +4,7 @@ import logging
 import time
 import traceback
 
-from sayso.core.errors import (
-    SaysoError,
-)
+from sayso.core.errors import SaysoError
 
 log = logging.getLogger("sayso.server")
 _FRAMES = 12

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import TYPE_CHECKING
 
 from sayso.core import events as e
 from sayso.core.approvals import Preview
@@ -19,9 +18,6 @@ from sayso.server.sanitised_runs import outline, sanitised, sanitiser_for
 from sayso.server.service.base import Base, Page
 from sayso.server.service.outcomes import Outcome, decisions_in, outcome_of
 from sayso.store import listings, outbox, run_queries
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)

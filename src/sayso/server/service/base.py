@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.principal import ASKER, Principal
@@ -21,10 +21,6 @@ from sayso.server.sanitised_runs import outline, sanitised
 from sayso.service.agents import BUILT_IN, Agents
 from sayso.store.identities import Identities
 from sayso.store.records import Record
-
-if TYPE_CHECKING:
-    pass
-
 
 _T = TypeVar("_T")
 

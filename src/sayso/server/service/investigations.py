@@ -1,7 +1,7 @@
 """Starting investigations, and reading their reports."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -14,9 +14,6 @@ from sayso.server.incidents import Intake
 from sayso.server.roles import require
 from sayso.server.sanitised_runs import outline, sanitiser_for
 from sayso.server.service.base import Base
-
-if TYPE_CHECKING:
-    pass
 
 
 class Investigations(Base):

@@ -1,7 +1,6 @@
 """Asking, reading the answers and their sources, and saving them."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sayso.core.errors import ForbiddenError
 from sayso.core.principal import ASKER, Principal
@@ -15,9 +14,6 @@ from sayso.server.sanitised_runs import outline, sanitised
 from sayso.server.service.base import Base
 from sayso.service.saving import Mode, Saving, latest, propose
 from sayso.store import run_queries
-
-if TYPE_CHECKING:
-    pass
 
 
 class Questions(Base):

@@ -1,7 +1,5 @@
 """Starting reports, following them and downloading them."""
 
-from typing import TYPE_CHECKING
-
 from sayso.core.errors import NotFoundError
 from sayso.core.principal import ASKER, Principal
 from sayso.core.result import Run
@@ -12,9 +10,6 @@ from sayso.research.reports.report import Request
 from sayso.server.roles import require
 from sayso.server.sanitised_runs import outline
 from sayso.server.service.base import Base
-
-if TYPE_CHECKING:
-    pass
 
 
 class Reports(Base):
