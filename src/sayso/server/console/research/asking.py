@@ -98,7 +98,9 @@ def source(visit: Visit, run_id: str, claim: int = 0) -> Response:
     found = excerpts(
         claims[claim].citations, lambda one: visit.service.passage(visit.who, run_id, one.passage)
     )
-    return visit.page("source.html", "Ask", claim=claims[claim], excerpts=found, back=link("/briefs", run_id))
+    return visit.page(
+        "research/source.html", "Ask", claim=claims[claim], excerpts=found, back=link("/briefs", run_id)
+    )
 
 
 @router.post("/briefs/{run_id:path}/save")
@@ -113,7 +115,10 @@ def save(visit: Visit, run_id: str, destination: Field = "", name: Field = "", n
 def saved(visit: Visit, run_id: str) -> Response:
     saving = visit.service.saving(visit.who, run_id)
     return visit.page(
-        "saving.html", "Ask", saving=saving, live=SOON if saving.redraft else refresh_of(saving.publishing)
+        "research/saving.html",
+        "Ask",
+        saving=saving,
+        live=SOON if saving.redraft else refresh_of(saving.publishing),
     )
 
 
@@ -124,7 +129,12 @@ def _ask_page(visit: Visit, question: str, collection: str) -> Response:
     collection = collection or next((service.collection_of(who, it.run_id) for it in recent), None) or ""
     offered = service.offer(who).collections
     return visit.page(
-        "ask.html", "Ask", collections=offered, collection=collection, question=question, recent=recent
+        "research/ask.html",
+        "Ask",
+        collections=offered,
+        collection=collection,
+        question=question,
+        recent=recent,
     )
 
 
@@ -135,7 +145,7 @@ def _brief_page(
     collection, runs = service.collection_of(who, run_id), service.conversation(who, run_id)
     own = visit.holds(ASKER) and start_event_of(runs[-1]).principal.name == who.name
     return visit.page(
-        "brief.html",
+        "research/brief.html",
         "Ask",
         turns=[_Turn(run) for run in runs if run.agent == RESEARCH],
         may_follow=own and collection,

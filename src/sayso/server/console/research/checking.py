@@ -40,12 +40,12 @@ def source(visit: Visit, who: Asker, claim: Field = "", collection: Field = "") 
     """A POST, as the sentence must not stand in an address, where logs and histories would keep it."""
     opened, documents = unpacked(claim), visit.service.documents(who, collection or None)
     found = excerpts(opened.citations, lambda one: documents.passage(who, one.source, one.passage))
-    return visit.page("source.html", "Check", claim=opened, excerpts=found, back=None)
+    return visit.page("research/source.html", "Check", claim=opened, excerpts=found, back=None)
 
 
 def _page(visit: Visit, draft: str, collection: str, reviewed: Sequence[Reviewed]) -> Response:
     return visit.page(
-        "check.html",
+        "research/check.html",
         "Check",
         collections=visit.service.offer(visit.who).collections,
         collection=collection,

@@ -28,7 +28,7 @@ def read(visit: Visit, who: Asker, source: str = "", collection: str = "", at: _
     hits = visit.service.documents(who, collection or None).read(who, source)
     start = min(at, len(hits) - 1) // _PASSAGES * _PASSAGES
     return visit.page(
-        "document.html",
+        "research/document.html",
         "Documents",
         collection=collection,
         passages=[unmarked([hit]) for hit in hits[start : start + _PASSAGES]],
@@ -65,7 +65,7 @@ def _list_page(visit: Visit, collection: str, query: str = "", start: int = 0, f
     offered = service.offer(who).collections
     collection = collection or next((each.name for each in offered), "")
     return visit.page(
-        "documents.html",
+        "research/documents.html",
         "Documents",
         collections=offered,
         collection=collection,

@@ -11,4 +11,6 @@ router = APIRouter()
 
 @router.get("/gaps")
 def gaps(visit: Visit) -> Response:
-    return visit.page("gaps.html", "Gaps", found=visit.service.gaps(visit.who), among=LATEST_QUESTIONS)
+    return visit.page(
+        "research/gaps.html", "Gaps", found=visit.service.gaps(visit.who), among=LATEST_QUESTIONS
+    )

@@ -15,10 +15,10 @@ def conversations(visit: Visit, query: str = "", before: str = "") -> Response:
     if not visit.holds(ASKER):
         return decisions(visit)
     page = visit.service.conversations(visit.who, query, before or None, PAGE)
-    return visit.page("history.html", "History", conversations=page, decisions=None, query=query)
+    return visit.page("research/history.html", "History", conversations=page, decisions=None, query=query)
 
 
 @router.get("/history/decisions")
 def decisions(visit: Visit, before: str = "") -> Response:
     page = visit.service.decisions(visit.who, before or None, PAGE)
-    return visit.page("history.html", "History", conversations=None, decisions=page)
+    return visit.page("research/history.html", "History", conversations=None, decisions=page)

@@ -72,7 +72,7 @@ def one(visit: Visit, run_id: str) -> Response:
     report, live = run.output, refresh_of(run)
     suffixes = service.report_formats(who, run_id) if run.status is RunStatus.COMPLETED else []
     return visit.page(
-        "report.html",
+        "research/report.html",
         "Reports",
         run=run,
         report=report,
@@ -88,7 +88,7 @@ def one(visit: Visit, run_id: str) -> Response:
 def _list_page(visit: Visit, typed: _Typed, before: str = "") -> Response:
     page = visit.service.page(visit.who, agent=REPORTING, before=before or None, limit=PAGE)
     return visit.page(
-        "reports.html",
+        "research/reports.html",
         "Reports",
         collections=visit.service.offer(visit.who).collections,
         typed=typed,
