@@ -1,8 +1,8 @@
 """Signatures and questions, through the API and the console."""
 
-from support.serving import decide, eventually, ok, sign_in
+from support.serving import decide, desk, eventually, ok, sign_in
 
-from sayso import Agent, AgentConfig, ApprovalPolicy, ask_user, tool
+from sayso import Agent, AgentConfig, ApprovalPolicy, Principal, ask_user, tool
 from sayso.testing import ScriptedModel, call
 
 
@@ -69,3 +69,27 @@ def test_a_question_is_answered_on_its_runs_page(site):
     )
 
     assert eventually(lambda: "It is B-2." in browser.get(address).text)
+
+
+def approved_in_two_children(name):
+    """The ids of the approvals, the first first."""
+    script = [call("desk", request="one"), call("desk", request="two"), "Done."]
+    lead, me = (
+        Agent(ScriptedModel(script), [desk([]).as_tool("Labels.")]),
+        Principal(name, roles=["approver"]),
+    )
+    run, approved = lead.run("Go.", principal=me), []
+    while run.interruptions:
+        approved.append(lead.runs.approve(run.interruptions[0].id, principal=me).id)
+        run = lead.resume(run.id, principal=me)
+    return approved
+
+
+def test_pages_of_decisions_skip_none_that_a_child_asked_for(site):
+    first, second = approved_in_two_children("hal")
+    hal = site.client("hal", roles=["approver"])
+
+    newer = ok(hal.get("/v1/decisions?limit=1"))
+    older = ok(hal.get("/v1/decisions", params={"limit": 1, "before": newer["next"]}))
+
+    assert [each["approval_id"] for each in newer["decisions"] + older["decisions"]] == [second, first]

@@ -12,6 +12,7 @@ from sayso.core.result import Run
 from sayso.research.path_aliases import Aliases, roots_of
 from sayso.runtime.agent import Agent
 from sayso.runtime.runs import Runs
+from sayso.runtime.stored.views import View
 from sayso.server.collections import Library, ServedDocuments
 from sayso.server.config import Config, of_tenant
 from sayso.server.gates import open_gates
@@ -115,4 +116,5 @@ class Base:
         return run
 
     def _cursor(self, who: Principal, run_id: str | None) -> Record | None:
-        return self.host.root_of(run_id, who).record if run_id else None
+        """A child run stands at its own place, since a list of decisions holds children too."""
+        return View.find(self.store, run_id, who).record if run_id else None
