@@ -1,6 +1,7 @@
 """Signatures and questions, through the API and the console."""
 
 from support.serving import decide, desk, eventually, ok, sign_in
+from support.tabs import Tab
 
 from sayso import Agent, AgentConfig, ApprovalPolicy, Principal, ask_user, tool
 from sayso.testing import ScriptedModel, call
@@ -93,3 +94,12 @@ def test_pages_of_decisions_skip_none_that_a_child_asked_for(site):
     older = ok(hal.get("/v1/decisions", params={"limit": 1, "before": newer["next"]}))
 
     assert [each["approval_id"] for each in newer["decisions"] + older["decisions"]] == [second, first]
+
+
+def test_what_a_child_did_after_an_approval_is_not_shown_as_done_first(site):
+    tab = Tab(site, "approver")
+    first, second = approved_in_two_children(tab.name)
+
+    assert tab.open(f"/approvals/{first}").text(".evidence") == "Nothing."
+    before_the_second = tab.open(f"/approvals/{second}").text(".evidence")
+    assert "is now one" in before_the_second and "is now two" not in before_the_second

@@ -66,8 +66,7 @@ class Approvals(Base):
         preview = self.preview(who, approval_id)
         view, request = find_request(self.store, approval_id, who)
         root = view.root
-        upto = takewhile(lambda event: event.at <= request.at, root.events[1:])
-        before = View(self.store, root.record, [root.started, *upto]).result(who)
+        before = _as_it_stood(root, request.at).result(who)
         editors = tuple(edit.by.name for edit in view.state.call(request.call).edits if edit.by)
         run = root.result(who)
         outcome = outcome_of(view, request, self.host.clock.now(), sanitiser_for(run))
@@ -140,6 +139,13 @@ class Approvals(Base):
             outbox.add(
                 self.store.db, outbox.OutboxTask(outbox.Kind.REDRAFT.value, who.tenant, run.id), run.id
             )
+
+
+def _as_it_stood(view: View, at: float) -> View:
+    events = takewhile(lambda event: event.at <= at, view.events[1:])
+    earlier = View(view.store, view.record, [view.started, *events])
+    earlier.children = [_as_it_stood(child, at) for child in earlier.children]
+    return earlier
 
 
 def _refuse_path_edit(run: Run, arguments: Arguments) -> None:
