@@ -1,5 +1,7 @@
 """Documents, History, Gaps, Reports, the inbox and the operator's controls."""
 
+from urllib.parse import quote
+
 import pytest
 from support.console_site import LOST
 from support.serving import ok, waiting_label
@@ -131,3 +133,13 @@ def test_a_rejection_leads_to_its_redraft(tab):
 
     assert tab.text("#outcome h2") == "The redraft"
     assert tab.follow("#outcome .list a").address != rejected and tab.page.select("form[action$=approved]")
+
+
+def test_a_sections_run_opens_as_a_brief(site):
+    tab = Tab(site, "asker")
+    report = tab.open("/reports").send("/reports", questions="Which port does PostgreSQL use?").settled()
+    (section,) = site.service.runs.get(
+        report.address.rpartition("/")[2], principal=Principal(tab.name)
+    ).children
+
+    assert "5432" in tab.open(f"/runs/{quote(section.id)}").follow("#standing .button").text(".brief")

@@ -7,6 +7,7 @@ from sayso.core.principal import ASKER, Principal
 from sayso.core.result import Run, start_event_of
 from sayso.research.agent import NAME as RESEARCH
 from sayso.research.reports.report import NAME as REPORTING
+from sayso.runtime.stored.views import View
 from sayso.server.collections import Reading
 from sayso.server.config import choose, of_tenant
 from sayso.server.roles import require
@@ -38,10 +39,10 @@ class Questions(Base):
 
     def conversation(self, who: Principal, run_id: str) -> list[Run]:
         """Every turn of a run's conversation, oldest first."""
-        root, db = self.host.root_of(run_id, who), self.store.db
-        owner, name = root.started.principal.name, root.started.conversation or root.record.id
-        turns = run_queries.newest_first(db, who.tenant, owner=owner, conversation=name)
-        views = {view.record.no: view for view in (*self.host.visible(turns, who), root)}
+        opened = View.find(self.store, run_id, who)
+        owner, name = opened.started.principal.name, opened.started.conversation or run_id
+        turns = run_queries.newest_first(self.store.db, who.tenant, owner=owner, conversation=name)
+        views = {view.record.no: view for view in (*self.host.visible(turns, who), opened)}
         return [sanitised(views[no].result(who)) for no in sorted(views)]
 
     def passage(self, who: Principal, run_id: str, passage_id: str) -> Reading:
