@@ -4,7 +4,7 @@ import pytest
 from support.console_site import agents
 from support.tabs import Tab
 
-from sayso import Agent, ApprovalPolicy, Principal, tool
+from sayso import Agent, ApprovalPolicy, Principal, ask, tool
 from sayso.documents.collection import Collection
 from sayso.testing import Crash, ScriptedModel, call, crash_after
 
@@ -25,6 +25,12 @@ def test_a_conversation_shows_its_stages_and_what_was_not_answered(tab, site):
     assert tab.texts(".question")[1:] == ["Who painted Guernica?"]
     assert "No matching evidence" in tab.text("#latest") and not tab.page.select("#latest .save")
     assert str(site.folder) not in tab.html + tab.follow(".chip").html
+
+
+def test_a_question_outside_any_conversation_offers_no_follow_up(tab, site):
+    run = ask("Which port does PostgreSQL use?", site.folder / "notes", principal=Principal(tab.name))
+
+    assert "5432" in tab.open(f"/briefs/{run.id}").text(".brief") and not tab.page.select(".follow")
 
 
 def test_a_conflict_opens_both_sides_with_their_dates_until_it_is_erased(tab, site):

@@ -143,12 +143,14 @@ def _brief_page(
 ) -> Response:
     service, who = visit.service, visit.who
     collection, runs = service.collection_of(who, run_id), service.conversation(who, run_id)
-    own = visit.holds(ASKER) and start_event_of(runs[-1]).principal.name == who.name
+    latest = start_event_of(runs[-1])
+    own = visit.holds(ASKER) and latest.principal.name == who.name
     return visit.page(
         "research/brief.html",
         "Ask",
         turns=[_Turn(run) for run in runs if run.agent == RESEARCH],
-        may_follow=own and collection,
+        # Outside a conversation, a follow-up would be answered with no knowledge of this question.
+        may_follow=own and collection and latest.conversation,
         destinations=service.offer(who).destinations if own else [],
         question=question,
         name=name,
