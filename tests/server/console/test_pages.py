@@ -132,6 +132,16 @@ def test_an_edit_changes_only_what_was_typed_over(tab, sent):
     assert sent == [("eve@example.com", body, 3)]
 
 
+def test_an_edit_keeps_the_hidden_characters_that_it_leaves_in(tab, sent):
+    body = "Thanks \u2764\ufe0f,\nand <U+FE0F> is only text."
+    shown = tab.start("mailer", body).follow(".list a").follow("#edit").page.textarea.text.removeprefix("\n")
+
+    tab.send("/edited", **{"argument-1": shown.replace("Thanks", "Love")}).settled()
+    tab.follow("#outcome .list a").send("/approved").settled()
+
+    assert sent == [("eve@example.com", body.replace("Thanks", "Love"), 1)]
+
+
 def test_someone_who_may_not_decide_is_offered_no_decision(site):
     asker = Tab(site, "asker").start("mailer").follow(".list a")
 

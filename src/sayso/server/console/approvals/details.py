@@ -1,6 +1,7 @@
 """The approval page's data: a preview's arguments and effects, and its form's edits."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from sayso.core.values import Arguments, Json, as_text
 
 # Longer text is edited in a box that wraps.
 _ONE_LINE = 80
+_SPELLING, _LESS_THAN = re.compile(r"<U\+[0-9A-F]{4,6}>"), "<U+003C>"
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,13 @@ class Argument:
 
     @property
     def editable(self) -> str:
-        return visible(self.written)
+        """Hidden characters are spelled out. So is the `<` of any text that looks like such a spelling."""
+        return visible(self.written.replace("<U+", f"{_LESS_THAN}U+"))
+
+    def unspelled(self, typed: str) -> str:
+        """Put back the characters that `editable` spelled out, wherever the editor has kept them."""
+        spelled = {visible(each): each for each in set(self.written)} | {_LESS_THAN: "<"}
+        return _SPELLING.sub(lambda found: spelled.get(found[0], found[0]), typed)
 
 
 def arguments_of(preview: Preview) -> list[Argument]:
@@ -63,7 +71,7 @@ def arguments_of(preview: Preview) -> list[Argument]:
 def edits(preview: Preview, form: Mapping[str, str]) -> Arguments:
     """Only what was changed, so the other arguments keep their values and their origins."""
     typed = ((each, form.get(each.field, each.editable)) for each in arguments_of(preview))
-    return {each.name: _parsed(each, text) for each, text in typed if text != each.editable}
+    return {each.name: _parsed(each, each.unspelled(text)) for each, text in typed if text != each.editable}
 
 
 def _parsed(argument: Argument, text: str) -> Json:
