@@ -61,6 +61,13 @@ def test_a_refused_form_comes_back_with_the_reason_and_what_was_typed(tab):
     assert tab.page.textarea.text == "storefront\nis slow"
 
 
+def test_a_checked_draft_comes_back_as_it_was_pasted(tab):
+    draft = "\u202bMove the copy to another machine.\u202c"
+
+    assert tab.open("/check").send("/check", draft=draft).page.textarea.text == draft
+    assert "\u202b" not in tab.html
+
+
 def test_a_file_that_changed_shows_the_passage_as_it_was_cited(tab, site):
     file = site.folder / "notes" / "kettle.md"
     file.write_text("# Kettle\n\nThe office kettle holds two litres.\n")

@@ -22,6 +22,13 @@ def inert(value: object) -> object:
     return printable(value) if isinstance(value, str) else value
 
 
+def as_typed(text: str) -> Markup:
+    """For a form's field, which must send back what it was given. `inert` leaves references as they are."""
+    return Markup(
+        _NOT_ASCII.sub(lambda it: it[0] if printable(it[0]) == it[0] else f"&#{ord(it[0])};", escape(text))
+    )
+
+
 def prose(text: str) -> Markup:
     """Render code spans and blocks. No other Markdown is read, so a document can make no link or image."""
     parts, done = [], 0
@@ -66,4 +73,4 @@ def diff_lines(details: str) -> Iterator[tuple[str, str]]:
             yield "hunk" if number < first + 2 else _DIFF_LINES.get(line[:1], ""), line
 
 
-FILTERS = (prose, revealed, exact, diff_lines)
+FILTERS = (as_typed, prose, revealed, exact, diff_lines)
