@@ -127,6 +127,16 @@ def test_an_operator_switches_a_tool_and_settles_a_write(site):
     assert not tab.open("/operations").send("/switch").page.select("#switches .list")
 
 
+def test_a_refused_switch_keeps_its_kind(site):
+    tab = (
+        Tab(site, "operator", tenant="switching")
+        .open("/operations")
+        .send("/switch", kind="revision", name="desk")
+    )
+
+    assert tab.status == 400 and tab.texts("#switch-off [selected]") == ["A revision"]
+
+
 def test_a_rejection_leads_to_its_redraft(tab):
     tab.ask("How do I back up a SQLite database?").send("/save").settled().follow(".list a")
     rejected = tab.send("/rejected", reason="shorter, please").settled().address

@@ -37,7 +37,7 @@ def operations(visit: Visit, who: Operator, days: int = _DAYS) -> Response:
 def switch(
     visit: Visit, who: Operator, on: _YesNo, kind: Field = "tool", name: Field = "", reason: Field = ""
 ) -> Response:
-    visit.on_error(lambda: _page(visit, typed={"name": name, "reason": reason}), "switch")
+    visit.on_error(lambda: _page(visit, typed={"kind": kind, "name": name, "reason": reason}), "switch")
     if warning := turn(visit.service.runs, who, kind, name.strip(), on=on, reason=reason):
         return _page(visit, warning=f"The switch is {'on' if on else 'off'}, but {warning}.")
     return RedirectResponse("/operations#switches", 303)
