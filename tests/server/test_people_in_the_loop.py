@@ -4,6 +4,7 @@ from support.serving import decide, desk, eventually, ok, sign_in
 from support.tabs import Tab
 
 from sayso import Agent, AgentConfig, ApprovalPolicy, Principal, ask_user, tool
+from sayso.integrations import Gated
 from sayso.testing import ScriptedModel, call
 
 
@@ -15,6 +16,7 @@ def pay(amount: int) -> str:
 
 WHICH = call("ask_user", question="Which <b>order</b>?", choices=["A-1", "B-2"])
 AGENTS = [
+    Gated(pay).agent,
     Agent(ScriptedModel([call("pay", amount=9), "Paid."]), [pay], name="payer"),
     Agent(
         ScriptedModel([WHICH, lambda request: f"It is {request.messages[-1].text}."]),
@@ -103,3 +105,7 @@ def test_what_a_child_did_after_an_approval_is_not_shown_as_done_first(site):
     assert tab.open(f"/approvals/{first}").text(".evidence") == "Nothing."
     before_the_second = tab.open(f"/approvals/{second}").text(".evidence")
     assert "is now one" in before_the_second and "is now two" not in before_the_second
+
+
+def test_the_console_offers_to_start_only_agents_that_read_text(site):
+    assert Tab(site, "asker").open("/runs").texts("form[method=post] option") == ["desk", "payer", "asker"]

@@ -17,6 +17,7 @@ from sayso.core.redaction import redact
 from sayso.core.result import Run, start_event_of
 from sayso.core.statuses import RunStatus
 from sayso.core.values import as_text
+from sayso.integrations.agent_names import GATED
 from sayso.investigator.agent import NAME as INVESTIGATOR
 from sayso.research.agent import NAME as RESEARCH
 from sayso.research.reports.report import NAME as REPORTING
@@ -150,7 +151,7 @@ def _list_page(visit: Visit, chosen: _Filter, starting: str = "", typed: str = "
         shown=shown,
         counted=_counted(visit, chosen),
         older=page.next and {name: value for name, value in older.items() if value},
-        startable=own if visit.holds(ASKER) else [],
+        startable=[name for name in own if visit.holds(ASKER) and not name.startswith(GATED)],
         starting=starting,
         input=typed,
         live=None if all(run.status.is_final for run in page.items) else LATER,
