@@ -1,5 +1,6 @@
 """Documents, History, Gaps, Reports, the inbox and the operator's controls."""
 
+import shutil
 from urllib.parse import quote
 
 import pytest
@@ -7,7 +8,7 @@ from support.console_site import LOST
 from support.serving import ok, waiting_label
 from support.tabs import Tab
 
-from sayso import Principal
+from sayso import Principal, ask
 from sayso.documents.collection import Collection
 
 
@@ -80,6 +81,22 @@ def test_a_gap_gathers_its_askers_is_hidden_from_strangers_and_closes_with_an_ed
     assert lead.open("/gaps").texts("#closed h3") == ["How long is parental leave?"]
     site.service.runs.prune(0, principal=Principal("olga", "gaps", roles=["operator"]))
     assert "No open gaps" in lead.open("/gaps").text() and "parental" not in lead.html
+
+
+def test_a_collection_whose_folder_is_gone_keeps_no_other_from_being_shown(site, tmp_path):
+    tab = Tab(site, "asker", tenant="unmounted")
+    for name in ("annex", "office"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "hours.md").write_text(f"# Hours\n\nThe {name} opens at nine.\n")
+        Collection.define(name, tmp_path / name, tenant="unmounted")
+        ask("Who painted Guernica?", name, principal=Principal(tab.name, "unmounted"))
+    shutil.rmtree(tmp_path / "annex")
+
+    assert "leaves out annex" in tab.open("/gaps").text() and tab.texts("#open h3") == [
+        "Who painted Guernica?"
+    ]
+    assert "no such file" in tab.open("/documents").text("#problem") and str(tmp_path) not in tab.html
+    assert "office/hours.md" in tab.follow(".tabs a:last-child").text("#documents")
 
 
 def test_a_disagreement_lasts_until_a_side_is_corrected(tab, site):

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
-from sayso.core.errors import NotFoundError
+from sayso.core.errors import BusyError, NotFoundError, SaysoError
 from sayso.core.principal import ASKER, OPERATOR, Principal
 from sayso.core.result import Run, start_event_of
 from sayso.core.statuses import RunStatus
@@ -62,6 +62,8 @@ class Disagreement:
 class Gaps:
     gaps: list[Gap]
     disagreements: list[Disagreement]
+    unread: list[str]
+    """The collections that are left out, as they cannot be read now."""
 
 
 class GapFinding(Base):
@@ -77,12 +79,17 @@ class GapFinding(Base):
                 runs[name].append(run := view.result(who))
                 marks = [useful for useful, _ in run_queries.reviews(self.store.db, view.record)]
                 askings[name] += _askings(run, is_useless=2 * sum(marks) < len(marks))
-        found = Gaps([], [])
+        found = Gaps([], [], [])
         for name in runs:
-            documents = self.library.open(who.tenant, name)
-            with documents.slot():
-                found.gaps.extend(_gaps(name, documents, askings[name], {run.id: run for run in runs[name]}))
-                found.disagreements.extend(_disagreements(who, documents, runs[name]))
+            try:
+                documents = self.library.open(who.tenant, name)
+                with documents.slot():
+                    found.gaps.extend(_gaps(name, documents, askings[name], runs[name]))
+                    found.disagreements.extend(_disagreements(who, documents, runs[name]))
+            except BusyError:
+                raise
+            except SaysoError:
+                found.unread.append(name)
         found.gaps.sort(key=lambda gap: (-gap.people, -len(gap.askings)))
         found.disagreements.sort(key=lambda each: -each.times)
         return found
@@ -101,12 +108,11 @@ def _askings(run: Run, *, is_useless: bool) -> list[Asking]:
     ]
 
 
-def _gaps(
-    name: str, documents: ServedDocuments, askings: list[Asking], runs: dict[str, Run]
-) -> Iterator[Gap]:
+def _gaps(name: str, documents: ServedDocuments, askings: list[Asking], runs: list[Run]) -> Iterator[Gap]:
+    by_id = {run.id: run for run in runs}
     groups = sorted(_by_meaning(documents, askings), key=lambda group: (-_people(group), -len(group)))
     for group in groups[:_MOST_GAPS]:
-        run, question = runs[group[0].run_id], group[0].question
+        run, question = by_id[group[0].run_id], group[0].question
         seen = {hit.passage.text for hit in Retrieved.of(run.results).passages}
         # As its asker, whose groups the viewer has: an answer that they cannot read closes nothing.
         answer = documents.new_answer(start_event_of(run).principal, question, seen, group[0].at)

@@ -20,6 +20,7 @@ _Start = Annotated[int, Query(ge=0)]
 
 @router.get("/documents")
 def listed(visit: Visit, who: Asker, collection: str = "", query: str = "", start: _Start = 0) -> Response:
+    visit.on_error(lambda: _list_page(visit, collection, query, failed=True))
     return _list_page(visit, collection, query.strip(), start)
 
 
@@ -60,18 +61,22 @@ def _to_the_uploads(collection: str) -> Response:
     return RedirectResponse(f"/documents?{urlencode({'collection': collection})}#uploads", 303)
 
 
-def _list_page(visit: Visit, collection: str, query: str = "", start: int = 0, folder: str = "") -> Response:
+def _list_page(
+    visit: Visit, collection: str, query: str = "", start: int = 0, folder: str = "", *, failed: bool = False
+) -> Response:
+    """If reading has `failed`, the page still has its search and its links to the other collections."""
     service, who = visit.service, visit.who
     offered = service.offer(who).collections
     collection = collection or next((each.name for each in offered), "")
+    reads = collection and not failed
     return visit.page(
         "research/documents.html",
         "Documents",
         collections=offered,
         collection=collection,
         query=query,
-        hits=service.documents(who, collection).search(who, query) if collection and query else [],
-        inventory=service.inventory(who, collection, start) if collection and not query else None,
+        hits=service.documents(who, collection).search(who, query) if reads and query else [],
+        inventory=service.inventory(who, collection, start) if reads and not query else None,
         largest=service.config.largest_upload,
         folder=folder,
         may_remove=may_remove,
