@@ -119,6 +119,15 @@ def test_a_questionnaire_is_uploaded_filled_in_and_downloaded(site):
     assert tab.open("/reports").texts("#runs a") == ["Answers to form.csv"]
 
 
+def test_a_report_that_found_nothing_is_downloaded_and_brought_up_to_date(site):
+    tab = Tab(site, "asker")
+    first = tab.open("/reports").send("/reports", questions="Who painted Guernica?").settled().address
+
+    assert b"Guernica" in tab.fetch(tab.page.select_one("a[href$='=md']")["href"])
+    assert tab.send("/refresh").settled().address != first and tab.status == 200
+    assert not Tab(site, "operator").open(first).page.select("form[action$=source], form[action$=refresh]")
+
+
 def test_approvals_are_paged_even_while_they_are_decided(site):
     ada = site.client("ada", ["asker", "approver"], tenant="paged")
     ids = [waiting_label(ada, label)["id"] for label in "abc"]

@@ -30,13 +30,11 @@ class Reports(Base):
         """A report's run. Its `output` is the `Report`, in which a section that has not ended is `queued`."""
         return outline(self._whole_run_of_agent(REPORTING, who, run_id))
 
-    def report_collection(self, who: Principal, run_id: str) -> str | None:
-        """The name of the collection that a report read, if it is served."""
-        return self.library.name_of(self._whole_run_of_agent(REPORTING, who, run_id), who.tenant)
-
-    def report_formats(self, who: Principal, run_id: str) -> list[str]:
-        """The extensions that `report_file` takes for this report."""
-        return suffixes_for(ReportSettings.of(self._whole_run_of_agent(REPORTING, who, run_id)).request)
+    def report_to_show(self, who: Principal, run_id: str) -> tuple[Run, str | None, list[str]]:
+        """`report_so_far`, its collection's name if that is served, and the extensions of its files."""
+        run = self._whole_run_of_agent(REPORTING, who, run_id)
+        suffixes = [] if run.output is None else suffixes_for(ReportSettings.of(run).request)
+        return outline(run), self.library.name_of(run, who.tenant), suffixes
 
     def report_file(self, who: Principal, run_id: str, suffix: str) -> bytes:
         """A finished report, to download. Nothing is written here, so it takes no approval."""

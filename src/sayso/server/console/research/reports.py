@@ -7,7 +7,7 @@ from fastapi import APIRouter, UploadFile
 from starlette.responses import Response
 
 from sayso.core.errors import SaysoError
-from sayso.core.statuses import RunStatus
+from sayso.core.principal import ASKER
 from sayso.research.reports.export.parts import summary
 from sayso.research.reports.report import NAME as REPORTING
 from sayso.research.reports.report import Questionnaire
@@ -67,10 +67,8 @@ def refresh(visit: Visit, run_id: str, nonce: Field = "") -> Response:
 
 @router.get("/reports/{run_id:path}")
 def one(visit: Visit, run_id: str) -> Response:
-    service, who = visit.service, visit.who
-    run = service.report_so_far(who, run_id)
+    run, collection, suffixes = visit.service.report_to_show(visit.who, run_id)
     report, live = run.output, refresh_of(run)
-    suffixes = service.report_formats(who, run_id) if run.status is RunStatus.COMPLETED else []
     return visit.page(
         "research/report.html",
         "Reports",
@@ -79,7 +77,7 @@ def one(visit: Visit, run_id: str) -> Response:
         summary=summary(report),
         sections=[(section, claims_of(section.brief)) for section in report.sections],
         conflicts=[Claim(each.reason, "conflict", each.citations) for each in report.conflicts],
-        collection=service.report_collection(who, run_id) or "",
+        collection=collection if visit.holds(ASKER) else None,
         formats={suffix[1:]: _FORMATS.get(suffix, suffix) for suffix in suffixes},
         live=LATER if live and len(report.sections) > _MOST_WATCHED_CLOSELY else live,
     )
