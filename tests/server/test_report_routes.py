@@ -45,6 +45,7 @@ def test_a_bad_request_for_a_report_starts_nothing(site):
         {"questions": "notes/backups.md"},
         {"file": FILE | {"name": "asked.xlsx"}},
         {"file": FILE | {"content": "a"}},
+        {"file": FILE | {"content": f"-_-_{FILE['content']}"}},
     ):
         assert bob.post("/v1/reports", json=body).status_code == 400, body
     assert ok(bob.get("/v1/runs"))["runs"] == []

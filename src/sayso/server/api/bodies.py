@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AwareDatetime, Base64Bytes, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, AwareDatetime, Base64Bytes, BaseModel, BeforeValidator, ConfigDict, Field
 
 from sayso.core.errors import SaysoError
 from sayso.core.events import Verdict
@@ -22,6 +22,13 @@ def _refuse_reserved_id(run_id: str | None) -> str | None:
     if _RESERVED_ID.fullmatch(run_id or ""):
         raise ValueError("the server makes ids of this form; choose another")
     return run_id
+
+
+def _refuse_other_characters(content: object) -> object:
+    """The decoder would drop them, and a damaged file would be stored."""
+    if isinstance(content, str) and re.search(r"[^A-Za-z0-9+/=\s]", content):
+        raise ValueError("it is not standard Base64; encode the file with `+` and `/`, and no prefix")
+    return content
 
 
 Name = Annotated[str, Field(pattern=r"^[^\x00]+$", max_length=200)]
@@ -50,7 +57,9 @@ class Question(_Body):
 
 class QuestionFile(_Body):
     name: Annotated[Name, Field(description="Its extension names its format.")]
-    content: Annotated[Base64Bytes, Field(description="The file, in Base64.")]
+    content: Annotated[
+        Base64Bytes, BeforeValidator(_refuse_other_characters), Field(description="The file, in Base64.")
+    ]
 
 
 class NewUpload(QuestionFile):
