@@ -16,6 +16,7 @@ from support.serving import EXAMPLES, eventually, ok
 
 from sayso import Runs
 from sayso.cli import main
+from sayso.server.config import Config
 
 APP = """
 import pathlib
@@ -112,6 +113,15 @@ def test_a_wrong_setting_is_refused_before_anything_is_served(home, settings, co
     (home / "sayso.toml").write_text(settings)
     refused = run("serve", "--port", "0")
     assert refused.exit_code == 2 and complaint in refused.stderr
+
+
+def test_save_to_keeps_the_rules_of_a_destination_of_that_name(home, tmp_path):
+    (tmp_path / "wiki").mkdir()
+    (home / "sayso.toml").write_text('[destinations.wiki]\nfolder = "."\nroles = ["legal"]')
+
+    (wiki,) = Config.read(save_to=str(tmp_path / "wiki")).destinations.values()
+
+    assert (wiki.folder, wiki.roles) == (str((tmp_path / "wiki").resolve()), ("legal",))
 
 
 def test_a_taken_port_is_named():

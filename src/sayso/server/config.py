@@ -144,7 +144,9 @@ class Config:
         choose_model(model, "model")  # A wrong name is refused now, not at the first question.
         destinations = _entries("destinations", Destination, tenant)
         if save_to is not None:
-            destinations[tenant, _name_for(save_to)] = Destination(_name_for(save_to), save_to)
+            name = _name_for(save_to)  # If sayso.toml has it too, its rules on who approves still hold.
+            known = destinations.get((tenant, name), Destination(name, save_to))
+            destinations[tenant, name] = replace(known, folder=save_to)
         sources = _entries("sources", Source, tenant) or _default_source(tenant)
         return cls(
             url=url and _origin(url),
