@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 from support.serving import EXAMPLES, eventually, ok
 
-from sayso import Runs
+from sayso import Collection, Runs, SaysoError
 from sayso.cli import main
 from sayso.server.config import Config
 
@@ -122,6 +122,15 @@ def test_save_to_keeps_the_rules_of_a_destination_of_that_name(home, tmp_path):
     (wiki,) = Config.read(save_to=str(tmp_path / "wiki")).destinations.values()
 
     assert (wiki.folder, wiki.roles) == (str((tmp_path / "wiki").resolve()), ("legal",))
+
+
+def test_a_folder_is_not_silently_replaced_by_a_collection_of_its_name(tmp_path):
+    (tmp_path / "notes").mkdir()
+    Collection.define("notes", EXAMPLES / "notes")
+
+    assert Config.read([str(EXAMPLES / "notes")]).collections
+    with pytest.raises(SaysoError, match="notes holds other files"):
+        Config.read([str(tmp_path / "notes")])
 
 
 def test_a_taken_port_is_named():

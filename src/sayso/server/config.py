@@ -24,6 +24,7 @@ from sayso.investigator.incident import check_labels
 from sayso.investigator.sources.client import checked_address
 from sayso.investigator.timestamps import zone_or_default
 from sayso.models.llm.choice import choose_model
+from sayso.research.path_aliases import roots_of
 from sayso.research.saving.destinations import Destination
 from sayso.runtime.outbox.webhooks import Webhook
 
@@ -212,7 +213,13 @@ def _collection_from_paths(tenant: str, paths: Sequence[str]) -> ByTenantAndName
     if not paths:
         return {}
     targets = tuple(Catalog(tenant).resolve(paths))
-    return {(tenant, _name_for(targets[0]) if len(targets) == 1 else "documents"): targets}
+    name = _name_for(targets[0]) if len(targets) == 1 else "documents"
+    if (taken := roots_of(tenant, [name])) and not set(roots_of(tenant, targets)) <= set(taken):
+        raise SaysoError(
+            f"the collection {name} holds other files, and would be served in place of {', '.join(paths)}; "
+            "give these a name of their own with `sayso collections add`"
+        )
+    return {(tenant, name): targets}
 
 
 def _name_for(path: str) -> str:
