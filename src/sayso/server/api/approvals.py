@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 
 from sayso.core.clock import iso
 from sayso.server.api import bodies, schemas
-from sayso.server.api.routes import LARGEST_PAGE, Reply, any_run
+from sayso.server.api.routes import LARGEST_PAGE, Cursor, Limit, Reply, any_run
 from sayso.server.api.schemas import returns
 from sayso.server.auth.callers import ServiceDep, Viewer
 from sayso.server.service.approvals import Decided
@@ -22,7 +22,7 @@ router = APIRouter(prefix="/v1")
 def list_approvals(
     service: ServiceDep,
     who: Viewer,
-    after: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
+    after: Cursor = None,
     limit: Annotated[int | None, Query(ge=1, le=LARGEST_PAGE, description="With none, all.")] = None,
     yours: Annotated[bool | None, Query(description="Whether they wait for the caller.")] = None,
 ) -> Row:
@@ -50,13 +50,8 @@ async def decide(
 
 
 @router.get("/decisions", **returns(schemas.Decisions))
-def list_decisions(
-    service: ServiceDep,
-    who: Viewer,
-    before: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
-    limit: Annotated[int, Query(ge=1, le=LARGEST_PAGE, description="Of runs.")] = 50,
-) -> Row:
-    """The caller's past decisions, and what came of each."""
+def list_decisions(service: ServiceDep, who: Viewer, before: Cursor = None, limit: Limit = 50) -> Row:
+    """The caller's past decisions in `limit` runs, and what came of each."""
     page = service.decisions(who, before, limit)
     return asdict(schemas.Decisions(list(map(_decision, page.items)), page.next))
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query
 
 from sayso.documents.uploads import Upload
 from sayso.server.api import bodies, schemas
-from sayso.server.api.routes import LARGEST_PAGE
+from sayso.server.api.routes import Cursor, Limit
 from sayso.server.api.schemas import returns
 from sayso.server.auth.callers import Asker, ServiceDep, Viewer
 from sayso.server.service.documents import Inventory
@@ -16,7 +16,6 @@ from sayso.service.results.fields import Row
 from sayso.service.results.passages import passage_as_json
 
 router = APIRouter(prefix="/v1")
-_Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE)]
 
 
 @router.get("/documents", **returns(Inventory))
@@ -25,7 +24,7 @@ def list_documents(
     who: Asker,
     collection: str | None = None,
     start: Annotated[int, Query(ge=0, description="The `next` of the page before.")] = 0,
-    limit: _Limit = 50,
+    limit: Limit = 50,
 ) -> Row:
     """The documents that the caller may read, what was skipped, and the uploads."""
     return asdict(service.inventory(who, collection, start, limit))
@@ -62,8 +61,8 @@ def list_conversations(
     service: ServiceDep,
     who: Asker,
     query: Annotated[str, Query(max_length=200, description="Words of a question or its answer.")] = "",
-    before: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
-    limit: _Limit = 50,
+    before: Cursor = None,
+    limit: Limit = 50,
 ) -> Row:
     """The caller's conversations, the latest first."""
     page = service.conversations(who, query, before, limit)

@@ -33,6 +33,8 @@ LONGEST_WAIT = 60
 LARGEST_PAGE = 200
 _BYTES = "application/octet-stream"
 
+Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
+Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE)]
 _AsJson = Callable[[Service, Principal, str], Row]
 router = APIRouter(prefix="/v1")
 
@@ -210,8 +212,8 @@ def list_runs(
     who: Viewer,
     status: RunStatus | None = None,
     agent: str | None = None,
-    before: Annotated[str | None, Query(description="The `next` of the page before.")] = None,
-    limit: Annotated[int, Query(ge=1, le=LARGEST_PAGE)] = 50,
+    before: Cursor = None,
+    limit: Limit = 50,
     days: Annotated[int | None, Query(ge=1, le=LONGEST, description="Only those that ended in them.")] = None,
 ) -> Row:
     """The caller's runs, or an operator's whole tenant's, the newest first."""
