@@ -58,7 +58,7 @@ def index(
     tenant, progress = settings.local_principal().tenant, ProgressBars()
     catalog = Catalog(tenant)
     targets = list(dict.fromkeys(map(catalog.identify, paths)))
-    roots = [root for name in targets for root in catalog.definition(name).roots]
+    roots = catalog.roots(targets)
     if purge and not all(Path(root.path).exists() for root in roots):
         _finish(None, IndexReport(0, 0, 0, (), 0, 0), Purge(tenant, targets, progress).run(), as_json)
         return

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -93,6 +93,14 @@ class Catalog:
         if Path(name).is_absolute() or remote.is_address(name):
             return Definition(name, None, (self._root(name),))
         raise NotFoundError(f"{name}: no such collection; `sayso collections` lists them")
+
+    def roots(self, targets: Iterable[str]) -> list[Root]:
+        """The targets' files and folders, less those of a definition that is deleted or damaged."""
+        found: list[Root] = []
+        for name in targets:
+            with suppress(SaysoError):
+                found += self.definition(name).roots
+        return found
 
     def layout(self, targets: Sequence[str]) -> Layout:
         """A bare path gets the access rules of every collection it overlaps, so it cannot bypass them."""

@@ -81,11 +81,9 @@ class Aliases:
 
 def roots_of(tenant: str, targets: Iterable[str]) -> list[str]:
     """The files and folders behind collections' names and paths, as far as they are still defined."""
-    roots: list[str] = []
-    for target in targets:
-        with suppress(SaysoError):
-            roots += [root.path for root in Catalog(tenant).definition(target).roots]
-    return roots
+    with suppress(SaysoError):  # A server also calls this to explain that its database is down.
+        return [root.path for root in Catalog(tenant).roots(targets)]
+    return []
 
 
 def _forms(root: Path) -> list[str]:

@@ -113,23 +113,15 @@ def remove(catalog: Catalog, targets: Sequence[str], *, with_uploads: bool = Fal
         )
     for each in uploads:
         each.forget()
-    roots = [root for name in targets for root in _roots(catalog, [name])]
+    roots = catalog.roots(targets)
     for name, storages in to_remove.items():
         catalog.forget(name)  # First, or a worker would index it again.
         for storage in storages:
             if storage.exists():
                 storage.remove()
-    in_use = {root.address for others in known_targets(catalog) for root in _roots(catalog, others)}
+    in_use = {root.address for others in known_targets(catalog) for root in catalog.roots(others)}
     for copy in copies_of(root for root in roots if root.address not in in_use):
         copy.remove()
-
-
-def _roots(catalog: Catalog, targets: Sequence[str]) -> list[Root]:
-    """Nothing for a definition that is deleted or damaged."""
-    try:
-        return [root for name in targets for root in catalog.definition(name).roots]
-    except SaysoError:
-        return []
 
 
 def _readable_indexes(catalog: Catalog) -> Iterator[tuple[Index, list[str]]]:
