@@ -401,7 +401,7 @@ GUARDS = [
           "integrations/gate/test_command credentials_in_headers_are_blanked_when_the_server_echoes_them",
           ("integrations/mcp/gate/address.py", "found += [value, *_values_in(value)]", "pass")),
     guard("scoped", "access rules cover uploads", "server/test_uploads the_collections_rules_cover_uploads",
-          ("documents/catalog.py", "if uploaded else [])", "if False else [])")),
+          ("documents/catalog.py", "[*rules, UploadRules(uploads, rules, _bare_roots(own))]", "rules")),
     guard("scoped", "gaps come from the viewer's own runs",
           "server/console/test_every_day "
           "a_gap_gathers_its_askers_is_hidden_from_strangers_and_closes_with_an_edit",

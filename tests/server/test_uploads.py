@@ -2,6 +2,7 @@
 
 import base64
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -68,6 +69,8 @@ def test_the_collections_rules_cover_uploads(site, tmp_path):
 
     Collection.define("staff", tmp_path, tenant="staff")
     assert "uploads/hr/pay.md" in paths(hana) and "pay" not in eve.get("/v1/documents").text
+    ok(upload(hana, "HR/pay.md", "Salaries rise in May."))
+    assert "pay" not in eve.get("/v1/documents").text
 
 
 def test_an_upload_to_a_folder_inside_a_restricted_one_is_restricted(tmp_path):
@@ -100,13 +103,13 @@ def test_a_backup_brings_uploads_to_another_home(site, tmp_path, monkeypatch):
 
 
 def test_the_first_format_opens(home, tmp_path):
-    uploads = Catalog("default").uploads([str(tmp_path)])
-    uploads.add("any.md", b"hi", "ada", 0)
+    uploads = partial(Catalog("default").uploads, [str(tmp_path)])
+    uploads().add("any.md", b"hi", "ada", 0)
     shutil.copy(
         Path(__file__).parents[1] / "documents/uploads-1.json", next(home.glob("indexes/*/*.uploads.json"))
     )
 
-    assert Path(uploads.root().path, "hr/pay.md").read_text() == "hi"
+    assert Path(uploads().root().path, "hr/pay.md").read_text() == "hi"
 
 
 def test_an_upload_that_restricts_itself_is_not_named_to_others(site):

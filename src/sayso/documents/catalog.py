@@ -103,32 +103,23 @@ class Catalog:
         return found
 
     def layout(self, targets: Sequence[str]) -> Layout:
-        """A bare path gets the access rules of every collection it overlaps, so it cannot bypass them."""
         own = [self.definition(name) for name in targets]
-        roots = [root for one in own for root in one.roots]
-        bare = [root for one in own if not one.is_named for root in one.roots]
         others = [one for one in self._definitions() if one.name not in targets]
-        applicable = [*own, *(one for one in others if overlap(bare, one.roots))]
+        roots = [root for one in own for root in one.roots]
         remembered = [one.roots[0] for one in others if not one.is_named and overlap(roots, one.roots)]
-        ruled, uploads = [one for one in applicable if one.has_rules], self.uploads(targets)
-        restrictions = list(map(self.restrictions, ruled))
-        uploaded = uploads.root()
-        return Layout(
-            [*roots, uploaded] if uploaded else roots,
-            restrictions + (uploads.rules(restrictions, bare, uploaded.path) if uploaded else []),
-            [root for root in remembered if root.exclude],
-        )
+        rules, uploads = self._rules(own, others), self.uploads(targets)
+        if uploaded := uploads.root():
+            roots.append(uploaded)
+            rules = [*rules, UploadRules(uploads, rules, _bare_roots(own))]
+        return Layout(roots, rules, [root for root in remembered if root.exclude])
 
     def uploads(self, targets: Sequence[str]) -> Uploads:
         return Uploads(self._store, _index_key(targets))
 
     def upload_audience(self, targets: Sequence[str]) -> Callable[[str], Audience]:
         """A function that says who may read an upload of a name, whether or not there is one."""
-        uploads = self.uploads(targets)
-        ruled = [it for it in self.layout(targets).restrictions if not isinstance(it, UploadRules)]
-        bare = [root for one in map(self.definition, targets) if not one.is_named for root in one.roots]
-        layout = Layout([], uploads.rules(ruled, bare, str(uploads.folder)))
-        return lambda name: layout.audience(str(uploads.folder / name))
+        own = [self.definition(name) for name in targets]
+        return UploadRules(self.uploads(targets), self._rules(own, self.named()), _bare_roots(own)).audience
 
     def restrictions(self, definition: Definition) -> Restrictions:
         return Restrictions(definition.name, definition.roots, self._store, _key(definition.name))
@@ -201,6 +192,12 @@ class Catalog:
         found = (self._load(key, content) for key, content in self._store.read_all().items())
         return sorted(found, key=lambda one: one.name)
 
+    def _rules(self, own: Sequence[Definition], others: Sequence[Definition]) -> list[Restrictions]:
+        """A bare path gets the access rules of every collection it overlaps, so it cannot bypass them."""
+        bare = _bare_roots(own)
+        applicable = [*own, *(one for one in others if overlap(bare, one.roots))]
+        return [self.restrictions(one) for one in applicable if one.has_rules]
+
     def _load(self, key: str, content: bytes) -> Definition:
         """A copy is in the present home, which may have been restored elsewhere, unless machines share it."""
         found = _decode(content, self._store.place(key))
@@ -249,6 +246,10 @@ def _store(key: str) -> CatalogStore:
     from sayso.documents.index.embedded.catalog_store import FolderCatalogStore
 
     return FolderCatalogStore(key)
+
+
+def _bare_roots(definitions: Sequence[Definition]) -> list[Root]:
+    return [root for one in definitions if not one.is_named for root in one.roots]
 
 
 def _groups(pattern: str, groups: Sequence[str]) -> tuple[str, ...]:

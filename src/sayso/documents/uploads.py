@@ -7,8 +7,9 @@ import hashlib
 import os
 import shutil
 import unicodedata
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import msgspec
@@ -27,6 +28,7 @@ FORMAT = 1
 FOLDER = "uploads"
 MOST_FILES = 1000
 _LONGEST_NAME = 200
+_CONTENT = ".upload-"  # Between the collection's key and a digest, in the key of an upload's content.
 
 
 @dataclass(frozen=True)
@@ -56,28 +58,52 @@ class UploadRoot(Root):
 
 
 class UploadRules(Restrictions):
-    further: Callable[[str], list[tuple[str, ...]]]
-    """The conditions on an upload's name, besides those of the patterns."""
+    """The definitions' rules, applied to an upload's name, and to that name under each bare path."""
+
+    def __init__(self, uploads: "Uploads", ruled: Sequence[Restrictions], bare: Sequence[Root]) -> None:
+        super().__init__(FOLDER, (), uploads.store, uploads.list_key)
+        self._folder, self._ruled, self._bare = uploads.path() + os.sep, ruled, bare
+        self._kept = {one.name.casefold(): one.audience for one in uploads.files()}
+
+    def audience(self, name: str) -> access.Audience:
+        """Who may read an upload of that name, whether or not there is one."""
+        audience = self._kept.get(name.casefold(), access.EVERYONE)
+        paths = [str(Path(root.path, name)) for root in self._bare]
+        for one in self._ruled:
+            inherited = (groups for path in paths for groups in one.conditions(path))
+            audience = reduce(access.narrowed, [*one.matching([name]).values(), *inherited], audience)
+        return audience
 
     def conditions(self, path: str) -> list[tuple[str, ...]]:
-        folder, file = self.roots[0].path, Path(path)
-        if not file.is_relative_to(folder):
+        if not path.startswith(self._folder):
             return []
-        return [*super().conditions(path), *self.further(file.relative_to(folder).as_posix())]
+        return list(access.conditions(self.audience(path.removeprefix(self._folder).replace(os.sep, "/"))))
 
     def track_moves(self, scanned: Sequence[Selection] = (), found: Scan | None = None) -> None:
         """An upload cannot be moved."""
 
 
 class Uploads:
-    """One collection's. Whoever changes them holds a lock that all processes share."""
+    """One collection's, as listed when this was made. To change them, first take the tenant's lock."""
 
     def __init__(self, store: CatalogStore, key: str) -> None:
-        self._store, self._key = store, key
-        self.folder = settings.home().resolve() / FOLDER / store.key / key / FOLDER
+        self.store, self._key, self.list_key = store, key, f"{key}.{FOLDER}"
+        self._in_any_home = Path(FOLDER, store.key, key, FOLDER)
+        self._folder = settings.home().resolve() / self._in_any_home
+        self._copy_list = self._folder.with_name("copied.json")
+        self._manifest = self._read()
 
     def files(self) -> tuple[Upload, ...]:
-        return self._manifest().files
+        return self._manifest.files
+
+    def path(self, name: str = "") -> str:
+        """Where the index reads an upload or, with no name, all of them. That may be on another machine."""
+        is_shared = self.files() and self.store.storage(self._key).is_shared
+        return str(Path(self._manifest.folder if is_shared else self._folder, name))
+
+    def holds(self, path: str) -> bool:
+        """Whether a path is that of an upload, present or removed, in any server's home."""
+        return f"{os.sep}{self._in_any_home}{os.sep}" in path
 
     def add(
         self, name: str, content: bytes, owner: str, at: float, audience: access.Audience = access.EVERYONE
@@ -91,7 +117,7 @@ class Uploads:
             if longer.startswith(f"{shorter}/"):
                 raise SaysoError(f"{name}: a file and a folder would share a name; choose another")
         upload = Upload(name, hashlib.sha256(content).hexdigest(), len(content), owner, at, audience)
-        self._store.write(self._content_key(upload), msgspec.json.encode(content))
+        self.store.write(self._content_key(upload), msgspec.json.encode(content))
         self._save([*others, upload])
         return upload
 
@@ -101,8 +127,8 @@ class Uploads:
     def forget(self) -> None:
         if self.files():
             self._save([])
-            self.root()
-        self._store.forget(f"{self._key}.{FOLDER}")
+        self.store.forget(self.list_key)
+        shutil.rmtree(self._folder.parent, ignore_errors=True)
 
     def copy_to(self, target: CatalogStore) -> None:
         if (files := self.files()) and not (theirs := Uploads(target, self._key)).files():
@@ -112,74 +138,65 @@ class Uploads:
 
     def root(self) -> UploadRoot | None:
         """Where to index them from, with this machine's copy brought up to date. None if there are none."""
-        manifest = self._manifest()
-        folder = manifest.folder if self._store.storage(self._key).is_shared else str(self.folder)
-        if manifest.files and folder == str(self.folder):
-            self._update_copy(manifest)
-        else:
-            shutil.rmtree(self.folder.parent, ignore_errors=True)
-        return UploadRoot(folder) if manifest.files else None
+        if self._copied() != msgspec.json.encode(self._to_copy()):
+            self._update_copy()
+        return UploadRoot(self.path()) if self.files() else None
 
-    def rules(self, ruled: Sequence[Restrictions], bare: Sequence[Root], folder: str) -> list[Restrictions]:
-        """The definitions' rules, applied to the uploads' own names, and to those names under bare paths."""
-        kept = {one.name: one.audience for one in self.files() if one.audience != access.EVERYONE}
+    def _copied(self) -> bytes:
+        """The uploads that this machine's copy holds, as JSON."""
+        return self._copy_list.read_bytes() if self._copy_list.exists() else b"[]"
 
-        def further(name: str) -> list[tuple[str, ...]]:
-            paths = [str(Path(root.path, name)) for root in bare]
-            inherited = (groups for one in ruled for path in paths for groups in one.conditions(path))
-            return [*access.conditions(kept.get(name, access.EVERYONE)), *inherited]
+    def _to_copy(self) -> tuple[Upload, ...]:
+        return self.files() if self.path() == str(self._folder) else ()
 
-        def applied(name: str, roots: Sequence[Root]) -> UploadRules:
-            patterns = {pattern: groups for root in roots for pattern, groups in root.access.items()}
-            rules = UploadRules(name, [Root(folder, access=patterns)], self._store, f"{self._key}.{FOLDER}")
-            rules.further = further
-            return rules
-
-        return [applied(one.name, one.roots) for one in ruled] or [applied(FOLDER, ())] * bool(kept)
-
-    def _update_copy(self, manifest: _Manifest) -> None:
+    def _update_copy(self) -> None:
+        """The folder stays even when it is empty, since a question may be scanning it."""
         from filelock import FileLock
 
-        copied = self.folder.with_name("copied.json")
-        if copied.exists() and copied.read_bytes() == msgspec.json.encode(manifest):
-            return
-        for folder in (self.folder.parents[2], self.folder):
+        for folder in (self._folder.parents[2], self._folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(self.folder.with_name("lock")):
-            manifest = self._manifest()  # Again, since the wait may have been long.
-            keep_only(self.folder, {one.name for one in manifest.files})
-            for one in manifest.files:
-                path = self.folder / one.name
-                if not (path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() == one.digest):
+        with FileLock(self._folder.with_name("lock")):
+            self._manifest = self._read()  # Again, since the wait may have been long.
+            copied, wanted = self._copied(), self._to_copy()
+            write_atomically(self._copy_list, b"")  # If this is cut short, the next use starts again.
+            keep_only(self._folder, {one.name for one in wanted})
+            for one in wanted:
+                path = self._folder / one.name
+                if not (msgspec.json.encode(one) in copied and path.exists()):
                     path.parent.mkdir(parents=True, exist_ok=True)
                     write_atomically(path, msgspec.json.decode(self._content(one), type=bytes), 0o600)
-            write_atomically(copied, msgspec.json.encode(manifest))
+            write_atomically(self._copy_list, msgspec.json.encode(wanted))
 
     def _content(self, upload: Upload) -> bytes:
-        if (stored := self._store.read(self._content_key(upload))) is None:
+        if (stored := self.store.read(self._content_key(upload))) is None:
             raise SaysoError("an upload's content is missing; try again, or restore a backup")
         return stored
 
     def _content_key(self, upload: Upload) -> str:
-        return f"{self._key}.upload-{upload.digest}"
+        return f"{self._key}{_CONTENT}{upload.digest}"
 
-    def _manifest(self) -> _Manifest:
-        key = f"{self._key}.{FOLDER}"
+    def _read(self) -> _Manifest:
+        place = self.store.place(self.list_key)
         try:
-            manifest = msgspec.json.decode(self._store.read(key) or b"{}", type=_Manifest)
+            manifest = msgspec.json.decode(self.store.read(self.list_key) or b"{}", type=_Manifest)
         except msgspec.DecodeError as error:
-            raise SaysoError(
-                f"{self._store.place(key)}: damaged ({error}); restore it, or delete it"
-            ) from error
-        refuse_newer_format(self._store.place(key), manifest.format, FORMAT)
+            raise SaysoError(f"{place}: damaged ({error}); restore it, or delete it") from error
+        refuse_newer_format(place, manifest.format, FORMAT)
         return manifest
 
     def _save(self, files: Sequence[Upload]) -> None:
-        before = self._manifest()
-        after = replace(before, folder=str(self.folder), files=tuple(sorted(files, key=lambda one: one.name)))
-        self._store.write(f"{self._key}.{FOLDER}", msgspec.json.encode(after))
-        for key in {*map(self._content_key, before.files)} - {*map(self._content_key, files)}:
-            self._store.forget(key)
+        unused = {*map(self._content_key, self.files())} - {*map(self._content_key, files)}
+        self._manifest = _Manifest(str(self._folder), tuple(sorted(files, key=lambda one: one.name)))
+        self.store.write(self.list_key, msgspec.json.encode(self._manifest))
+        for key in unused:
+            self.store.forget(key)
+
+
+def is_removed_upload(file: Path) -> bool:
+    """Whether a home's file is for the content of an upload that the home's list no longer has."""
+    key, is_content, digest = file.stem.partition(_CONTENT)
+    listing = file.with_stem(f"{key}.{FOLDER}")
+    return bool(is_content) and listing.exists() and digest.encode() not in listing.read_bytes()
 
 
 def checked_name(given: str) -> str:

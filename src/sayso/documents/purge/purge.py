@@ -1,6 +1,5 @@
 """`Purge`: erases text that was deleted from files, from every index and stored run."""
 
-import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -40,7 +39,7 @@ class Purge:
         self._tenant, self._targets, self._progress = tenant, targets, progress
         self._catalog = Catalog(tenant)
         self._layout = self._catalog.layout(targets)
-        self._uploads = os.sep.join(("", *self._catalog.uploads(targets).folder.parts[-4:], ""))  # noqa: PTH118
+        self._uploads = self._catalog.uploads(targets)
         self._not_erased: list[str] = []
         """What could not be erased, each with its remedy."""
         self._stores = run_text.stores()
@@ -177,8 +176,7 @@ class Purge:
         return blanked
 
     def _holds(self, path: str) -> bool:
-        """Uploads count even when none is left, and in whichever server's home they were read."""
-        return under(self._layout.selections, path) or self._uploads in path
+        return under(self._layout.selections, path) or self._uploads.holds(path)
 
     def _overlaps(self, targets: list[str]) -> bool:
         with suppress(SaysoError):

@@ -49,12 +49,18 @@ class Restrictions:
         holders = (one for one in self._selections if one.holds(path) and path != one.base)
         return {_folded(selection.relative(path)) for selection in holders}
 
+    def matching(self, names: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """The pattern and groups of each rule that matches any of the names."""
+        # With a slash too, since the path may be that of a folder which could not be listed.
+        folded = [_folded(name).removesuffix("/") + "/" for name in names]
+        return {pattern: groups for pattern, rule, groups in self._rules if any(map(rule.covers, folded))}
+
     def match(self, name: str) -> bool:
-        return bool(self._matching({name}))
+        return bool(self.matching({name}))
 
     def conditions(self, path: str) -> list[tuple[str, ...]]:
         """The groups of each rule that matches the path, or a name that the file had before."""
-        return list(self._matching(self.names(path) | self._former_names(path)).values())
+        return list(self.matching(self.names(path) | self._former_names(path)).values())
 
     def track_moves(self, scanned: Sequence[Selection] = (), found: Scan | None = None) -> None:
         """Scan the files, and record where restricted ones are. `found` reuses a scan of `scanned`."""
@@ -81,7 +87,7 @@ class Restrictions:
             path: one.names for path, one in self._seen.items() if one.names and one.stamp and not one.gone
         }
         kept = {
-            path: self._matching(names).keys() - self._matching(self.names(path)).keys()
+            path: self.matching(names).keys() - self.matching(self.names(path)).keys()
             for path, names in files.items()
             if not names <= self.names(path)
         }
@@ -91,7 +97,7 @@ class Restrictions:
         """Forget a file's or folder's former names. Returns how many files that frees of a rule."""
         self.track_moves()
         before, inside = self.moved(), Selection(Root(path)).holds
-        if inherited := self._matching(tracking.inherited_names(self._seen, path) - self.names(path)):
+        if inherited := self.matching(tracking.inherited_names(self._seen, path) - self.names(path)):
             raise SaysoError(
                 f"{path}: the folder that holds it keeps the rule {next(iter(inherited))!r}; "
                 "open that folder, or move this out of it and then open it"
@@ -106,7 +112,7 @@ class Restrictions:
         """A warning for each rule that matched no file at the last scan."""
         here = [path for path, one in self._seen.items() if one.names and one.stamp and not one.gone]
         for pattern, _, _ in self._rules if self._seen else ():
-            if not any(pattern in self._matching(self.names(path)) for path in here):
+            if not any(pattern in self.matching(self.names(path)) for path in here):
                 yield (
                     f"{self.name}: the access rule {pattern!r} matches no file; "
                     f"write it relative to {self.roots[0].path}"
@@ -122,11 +128,6 @@ class Restrictions:
                 f"`sayso collections show {name}` lists them, "
                 f"and `sayso collections open {name} PATH` lifts it"
             )
-
-    def _matching(self, names: Iterable[str]) -> dict[str, tuple[str, ...]]:
-        # With a slash too, since the path may be that of a folder which could not be listed.
-        folded = [_folded(name).removesuffix("/") + "/" for name in names]
-        return {pattern: groups for pattern, rule, groups in self._rules if any(map(rule.covers, folded))}
 
     def _former_names(self, path: str) -> frozenset[str]:
         own = self._seen.get(path) or self._seen.get(path + os.sep)

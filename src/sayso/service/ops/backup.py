@@ -9,6 +9,7 @@ from pathlib import Path
 from sayso import settings
 from sayso.core.errors import ConflictError, SaysoError
 from sayso.core.principal import Principal
+from sayso.documents.uploads import is_removed_upload
 from sayso.runtime.host import Host
 from sayso.runtime.runs import Runs
 from sayso.service.ops.recovery import Recovery, audit_all_tenants, recover
@@ -118,15 +119,9 @@ def _save_current(home: Path, *, is_readable: bool) -> tuple[Path | None, str | 
 
 
 def _restore_files(folder: Path, manifest: Manifest, home: Path) -> tuple[list[str], list[str]]:
-    wanted = [name for name in manifest.files if not _is_a_removed_upload(home / name)]
+    # The home's list of uploads is kept, and nothing could show or erase content that it lacks.
+    wanted = [name for name in manifest.files if not is_removed_upload(home / name)]
     lost = [name for name in wanted if not (home / name).exists()]
     for name in lost:
         backups.copy(folder / name, home / name)
     return lost, [name for name in wanted if (home / name).read_bytes() != (folder / name).read_bytes()]
-
-
-def _is_a_removed_upload(file: Path) -> bool:
-    """The home's list of uploads is kept, and nothing could list or erase content that it lacks."""
-    collection, is_upload, digest = file.stem.partition(".upload-")
-    listing = file.with_name(f"{collection}.uploads.json")
-    return bool(is_upload) and listing.exists() and digest.encode() not in listing.read_bytes()
