@@ -286,6 +286,23 @@ def test_a_new_machine_needs_the_key_and_gets_the_collections_with_their_rules(s
     assert Catalog("default").definition("notes").roots[0].access == {"*": ("hr",)}
 
 
+def test_a_restore_brings_back_lost_uploads_and_not_removed_ones(shop, home, tmp_path):
+    from sayso.documents.catalog import Catalog
+
+    catalog, targets = Catalog("default"), [str(tmp_path)]
+    for name in ("kept.md", "removed.md"):
+        catalog.uploads(targets).add(name, name.encode(), "ada", 0)
+    ops("backup", "copy")
+    catalog.uploads(targets).remove("removed.md")
+    next(home.glob("indexes/*/*.upload-*")).unlink()
+
+    assert len(ops_json("restore", "copy")["put_back"]) == 1
+
+    copy = Path(catalog.uploads(targets).root().path)
+    assert [file.read_text() for file in copy.iterdir()] == ["kept.md"]
+    assert len(list(home.glob("indexes/*/*.upload-*"))) == 1
+
+
 def test_a_bad_backup_is_refused_and_nothing_is_lost(shop, home):
     ops("backup", "copy")
     shop.refund("r")
