@@ -9,7 +9,8 @@ from sayso.core.principal import OPERATOR, Principal
 from sayso.core.text import clip
 from sayso.documents import access
 from sayso.documents.catalog import Catalog
-from sayso.documents.uploads import FOLDER, Upload, Uploads, checked_name
+from sayso.documents.filters import Filters
+from sayso.documents.uploads import Upload, Uploads, checked_name
 from sayso.server.collections import ServedDocuments
 from sayso.server.errors import TooLargeError
 from sayso.server.service.base import Base
@@ -55,13 +56,6 @@ class DocumentService(Base):
             [Unread(aliases.path(path), aliases.within(reason)) for path, reason in skips]
             for skips in (coverage.skipped, coverage.partly_read)
         )
-        # A file may also restrict itself, which only the index knows.
-        readable = {aliases.path(it.path) for it, _ in found} | {it.path for it in skipped}
-        uploads = [
-            one
-            for one in _visible_uploads(who, documents)
-            if one.owner == who.name or f"{FOLDER}/{one.name}" in readable
-        ]
         return Inventory(
             total=len(found),
             passages=coverage.passages,
@@ -71,7 +65,7 @@ class DocumentService(Base):
             next=end if end < len(found) else None,
             skipped=skipped,
             partly_read=partly_read,
-            uploads=uploads,
+            uploads=_visible_uploads(who, documents),
             notes=list(aliases.within(coverage.notes)),
         )
 
@@ -89,7 +83,7 @@ class DocumentService(Base):
             raise ForbiddenError(
                 f"{name}: an access rule would keep you from reading it; choose another name"
             )
-        shown = self.inventory(who, collection, limit=0).uploads
+        shown = _visible_uploads(who, documents, name)
         with self._changing(who, documents) as uploads:
             for one in uploads.files():
                 if one.name.casefold() == name.casefold() and not (one in shown and may_remove(who, one)):
@@ -100,9 +94,7 @@ class DocumentService(Base):
 
     def remove_upload(self, who: Principal, collection: str | None, name: str) -> None:
         documents = self.documents(who, collection)
-        upload = next(
-            (one for one in self.inventory(who, collection, limit=0).uploads if one.name == name), None
-        )
+        upload = next((one for one in _visible_uploads(who, documents, name) if one.name == name), None)
         if upload is None:
             raise NotFoundError(f"{clip(name, 80)!r} is not an upload; only uploads can be removed here")
         if not may_remove(who, upload):
@@ -123,7 +115,16 @@ def may_remove(who: Principal, upload: Upload) -> bool:
     return upload.owner == who.name or OPERATOR in who.roles
 
 
-def _visible_uploads(who: Principal, documents: ServedDocuments) -> list[Upload]:
-    catalog, targets = Catalog(who.tenant), documents.collection.targets
-    audience = catalog.upload_audience(targets)
-    return [one for one in catalog.uploads(targets).files() if access.admits(audience(one.name), who.groups)]
+def _visible_uploads(who: Principal, documents: ServedDocuments, name: str | None = None) -> list[Upload]:
+    """The uploads that the caller may know of: all, or the one that has a name, whatever its case."""
+    catalog, collection = Catalog(who.tenant), documents.collection
+    uploads, audience = catalog.uploads(collection.targets), catalog.upload_audience(collection.targets)
+    named = (one for one in uploads.files() if name is None or one.name.casefold() == name.casefold())
+    admitted = [one for one in named if access.admits(audience(one.name), who.groups)]
+    if all(one.owner == who.name for one in admitted):
+        return admitted
+    # A file may also restrict itself, which only the index knows.
+    only = Filters(folders=[uploads.path(admitted[0].name if name else "")])
+    readable = {source.path for source in collection.sources(who, filters=only)}
+    readable |= {skip.path for skip in collection.coverage(who, filters=only).skipped}
+    return [one for one in admitted if one.owner == who.name or uploads.path(one.name) in readable]
