@@ -150,6 +150,17 @@ def test_a_quote_of_two_words_is_blanked_in_later_turns_too(docs, home):
     assert traces(home) == []
 
 
+def test_a_short_answer_is_blanked_where_it_was_copied_and_its_words_stay_elsewhere(docs):
+    docs.write({"deals/gone.md": "Codeword: quince"})
+    assert "quince" in sayso.ask("What is the codeword?", docs.path, conversation="c").text
+    later = Agent(ScriptedModel(["Hello."])).run("Hello.", conversation="c")
+    other = Agent(ScriptedModel([said := "Our codeword, quince, is new."])).run("Hello.")
+    remove(docs)
+    purge(docs.path)
+    assert "quince" in repr(later.events) and "quince" not in repr(Runs().get(later.id).events)
+    assert Runs().get(other.id).text == said
+
+
 def test_the_steps_of_a_removed_runbook_are_blanked_in_investigations(docs, home):
     incident = Path(__file__).parents[2] / "examples/incident"
     shutil.copytree(incident / "runbooks", runbooks := docs.path / "runbooks")

@@ -35,14 +35,24 @@ class Removed:
     """The sentences to blank: in any run, and in those that retrieved them."""
 
     anywhere: Quotations
+    short: set[tuple[Words, Words]]
+    """Those of briefs that are not distinctive, such as "No.", each with a source that it cited."""
     by_run: dict[object, set[Words]]
     is_purged: Callable[[str], bool]
     """Whether a path is being purged. Text that a run got only from other files stays."""
 
     def blanked(self, run: object, payloads: list[Json]) -> Json:
         own = self.by_run.get(run, set())
-        kept = self.anywhere.whole_in("\n".join(self._from_other_files(payloads))) - own
-        return quotations.rewritten(payloads, partial(self._blanked, own, kept))
+        kept = self.anywhere.whole_in("\n".join(self._from_other_files(payloads))) | self._not_copied(
+            payloads
+        )
+        return quotations.rewritten(payloads, partial(self._blanked, own, kept - own))
+
+    def _not_copied(self, payloads: list[Json]) -> set[Words]:
+        """A save or a later turn that copied a short sentence also names its source."""
+        text = "\n".join(quotations.strings(payloads)) if self.short else ""
+        named = Quotations(source for _, source in self.short).whole_in(text) | {()}
+        return {one for one, _ in self.short} - {one for one, source in self.short if source in named}
 
     def _from_other_files(self, payloads: list[Json]) -> Iterator[str]:
         for one in quotations.objects(payloads):
@@ -132,9 +142,15 @@ def derived(payloads: list[Json], removed: set[Words]) -> set[Words]:
     return made | {one for one in _by_the_model(payloads) if unique.intersection(one) and one not in kept}
 
 
-def in_briefs(payloads: list[Json]) -> set[Words]:
-    """Briefs' sentences. Saves and later turns copy them, so even short ones are blanked everywhere."""
-    return set().union(*map(_cited_sentences, filter(_is_cited, quotations.objects(payloads))))
+def short_in_briefs(payloads: list[Json], removed: set[Words]) -> set[tuple[Words, Words]]:
+    """The removed sentences of briefs that are not distinctive, each with a source that it cites."""
+    return {
+        (sentence, quotations.words(str(citation.get("source", ""))))
+        for cited in filter(_is_cited, quotations.objects(payloads))
+        for sentence in _cited_sentences(cited) & removed
+        if not quotations.is_distinctive(sentence)
+        for citation in cited["citations"]
+    }
 
 
 def _texts(hit: dict[str, Json]) -> list[str]:

@@ -141,14 +141,14 @@ class Purge:
         if not gone:
             return []
         by_run: dict[object, set[Words]] = {}
-        quoted: set[Words] = set()
+        short: set[tuple[Words, Words]] = set()
         for run in stored():
             if own := retrieved.get(run.key, set()) & gone:
                 by_run[run.key] = own | blanking.derived(run.payloads, own)
-                quoted |= by_run[run.key] & blanking.in_briefs(run.payloads)
+                short |= blanking.short_in_briefs(run.payloads, by_run[run.key])
         gone |= _not_in(indexes, set().union(*by_run.values()) - gone)
-        anywhere = (one for one in gone if one in quoted or quotations.is_distinctive(one))
-        removed = blanking.Removed(Quotations(anywhere), by_run, self._holds)
+        anywhere = [*filter(quotations.is_distinctive, gone), *(one for one, _ in short if one in gone)]
+        removed = blanking.Removed(Quotations(anywhere), short, by_run, self._holds)
         changed = [
             replace(run, payloads=payloads)
             for run in stored()
