@@ -18,7 +18,7 @@ from sayso.cli.index import index
 from sayso.cli.investigate import investigate
 from sayso.core.errors import IntegrityError
 from sayso.documents.purge.quotations import objects
-from sayso.research import research_tools
+from sayso.research import report, research_tools
 from sayso.service import saving
 from sayso.store.checkpoints import CheckpointRow
 from sayso.store.db import sqlite
@@ -176,6 +176,17 @@ def test_the_steps_of_a_removed_runbook_are_blanked_in_investigations(docs, home
     docs.open(runbooks).refresh("none")
     purge(runbooks)
     assert step[:30] in repr(run.events) and step[:30] not in repr(Runs().get(run.id).events)
+
+
+def test_a_reports_copy_of_a_questionnaire_goes_with_its_questions(folder):
+    form = folder.write(FILES | {"form.txt": "When does the office open on holidays?"}).path / "form.txt"
+    run = report(folder.path, questions=form)
+    remove(folder)
+    purge(folder.path)
+    assert Runs().get(run.id).settings["request"]["questionnaire"]["name"] == "form.txt"
+    form.unlink()
+    purge(folder.path)
+    assert Runs().get(run.id).settings["request"]["questionnaire"] is None
 
 
 def test_a_folder_that_is_gone_is_purged_from_its_own_index_and_its_parents(docs, home):

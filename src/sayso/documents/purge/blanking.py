@@ -46,7 +46,11 @@ class Removed:
         kept = self.anywhere.whole_in("\n".join(self._from_other_files(payloads))) | self._not_copied(
             payloads
         )
-        return quotations.rewritten(payloads, partial(self._blanked, own, kept - own))
+        new = quotations.rewritten(payloads, partial(self._blanked, own, kept - own))
+        # A report's questionnaire is a whole file, in Base64. It goes with any of its questions, or stays.
+        for old, now in zip(_requests(payloads), _requests(new), strict=False) if new != payloads else ():
+            now["questionnaire"] = old["questionnaire"] if now["headings"] == old["headings"] else None
+        return new
 
     def _not_copied(self, payloads: list[Json]) -> set[Words]:
         """A save or a later turn that copied a short sentence also names its source."""
@@ -151,6 +155,10 @@ def short_in_briefs(payloads: list[Json], removed: set[Words]) -> set[tuple[Word
         if not quotations.is_distinctive(sentence)
         for citation in cited["citations"]
     }
+
+
+def _requests(payloads: list[Json]) -> list[dict[str, Json]]:
+    return [one for one in quotations.objects(payloads) if "questionnaire" in one and "headings" in one]
 
 
 def _texts(hit: dict[str, Json]) -> list[str]:
