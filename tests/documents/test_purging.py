@@ -133,12 +133,14 @@ def test_a_key_that_a_run_had_from_older_readers_is_blanked_though_its_file_is_u
     assert key not in slot.read() and "We deploy on Tuesdays" in slot.read()
 
 
-def test_a_watcher_outlives_a_purge_that_has_to_wait(docs, tmp_path, monkeypatch):
-    saving.propose(Runs(), sayso.ask(QUESTION, docs.path), tmp_path / "brief.md")
-    steps = iter([lambda: remove(docs), sys.exit])
+def test_a_watcher_repeats_a_purge_that_had_to_wait(docs, tmp_path, monkeypatch):
+    run = sayso.ask(QUESTION, docs.path)
+    waiting = saving.propose(Runs(), run, tmp_path / "brief.md").publishing
+    steps = iter([lambda: remove(docs), lambda: Runs().cancel(waiting.id), sys.exit])
     clock = SimpleNamespace(sleep=lambda _: next(steps)(), monotonic=time.monotonic)
     monkeypatch.setattr(sys.modules[index.callback.__module__], "time", clock)
     assert "have not ended" in purge("--watch", docs.path)
+    assert SECRET not in Runs().get(run.id).text
 
 
 def test_a_quote_of_two_words_is_blanked_in_later_turns_too(docs, home):

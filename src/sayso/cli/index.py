@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +19,7 @@ from sayso.service.results.fields import Row
 
 if TYPE_CHECKING:
     from sayso.documents.catalog import Catalog
+    from sayso.documents.collection import Collection
     from sayso.documents.ingest.indexer import Embed
     from sayso.documents.purge.purge import Purged
     from sayso.documents.results import IndexReport
@@ -67,18 +68,13 @@ def index(
             _remember_patterns(catalog, name, include, exclude)
     collection = Collection(paths, tenant=tenant, progress=progress)
     embed: Embed = "none" if no_vectors else "all"
-
-    def show(report: IndexReport) -> None:
-        changed = purge and (report.changed or report.removed)
-        _finish(collection.title, report, collection.purge() if changed else None, as_json)
-
     purging = Purge(tenant, targets, progress) if purge else None
     report = collection.refresh(embed, retry=True)
     _finish(collection.title, report, purging.run() if purging else None, as_json)
     if watch:
         tell("Watching for changes; Ctrl-C stops.")
         least = GAP_SECONDS if any(root.address for root in roots) else _WATCH_SECONDS
-        _watch(lambda: collection.refresh(embed), show, report, least)
+        _watch(collection, embed, report, least, purge=purge, as_json=as_json)
 
 
 def _finish(title: str | None, report: "IndexReport", purged: "Purged | None", as_json: bool) -> None:
@@ -109,27 +105,26 @@ def _remember_patterns(catalog: "Catalog", name: str, include: Sequence[str], ex
 
 
 def _watch(
-    refresh: Callable[[], "IndexReport"],
-    show: Callable[["IndexReport"], None],
-    last: "IndexReport",
-    least: float,
+    collection: "Collection", embed: "Embed", last: "IndexReport", least: float, *, purge: bool, as_json: bool
 ) -> None:
-    pause, fault = least, ""
+    pause, fault, has_removed = least, "", False
     while True:
         time.sleep(pause)
         started = time.monotonic()
         try:
-            report, fault = refresh(), ""
-            if any(
-                (report.added, report.changed, report.removed, report.moved, report.skipped != last.skipped)
-            ):
-                show(last := report)
-            else:
-                pause = max(least, _WATCH_PAUSE_FACTOR * (time.monotonic() - started))
+            report = collection.refresh(embed)
+            has_removed = has_removed or bool(report.changed or report.removed)
+            purged = collection.purge() if purge and has_removed else None
+            is_news = has_removed or report.added or report.moved or report.skipped != last.skipped
+            fault, has_removed = "", False
+            if is_news:
+                _finish(collection.title, last := report, purged, as_json)
+                continue
         except SaysoError as error:
             # An unplugged drive may come back, and a run that holds up a purge may end.
             if fault != (fault := str(error)):
                 tell(f"sayso: {error}")
+        pause = max(least, _WATCH_PAUSE_FACTOR * (time.monotonic() - started))
 
 
 def _as_json(report: "IndexReport") -> Row:
