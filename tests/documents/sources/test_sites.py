@@ -32,13 +32,7 @@ def site(tmp_path):
         server.publish = publish
         publish({"docs/index.html": page("Home", "a.html", "b/", "b/index.html#top", "../blog.html", "?p=2")})
         publish({"docs/a.html": page("Alpha", "./"), "docs/b/index.html": page("Beta", "../c.html")})
-        publish(
-            {
-                "docs/c.html": page("Gamma", "search_index.json"),
-                "docs/lone.html": page("Lone"),
-                "blog.html": page("Blog"),
-            }
-        )
+        publish({"docs/c.html": page("Gamma"), "docs/lone.html": page("Lone"), "blog.html": page("Blog")})
         yield server
 
 
@@ -65,11 +59,19 @@ def test_an_answer_from_a_generated_site_cites_its_page_and_anchor(tmp_path, say
 @pytest.mark.parametrize("start", ["/docs", "/docs/", "/docs/index.html"])
 def test_links_are_followed_under_the_path_and_each_page_is_read_once(site, start):
     assert indexed(site.url + start)[0] == ALL
-    assert not {"/blog.html", "/docs/search_index.json", "/docs/?p=2", "/docs/b/index.html"} & set(site.asked)
+    assert not {"/blog.html", "/docs/?p=2", "/docs/b/index.html"} & set(site.asked)
 
 
 def test_a_file_is_read_by_itself(site):
     assert indexed(f"{site.url}/docs/a.html")[0] == ["Alpha"]
+
+
+@pytest.mark.parametrize("name", ["search_index.json", "pages.json", "research.json"])
+def test_json_is_named_as_skipped_and_read_by_its_own_address(site, name):
+    site.publish({"docs/c.html": page("Gamma", name), f"docs/{name}": '{"text": "All about Beta."}'})
+    titles, report = indexed(f"{site.url}/docs/")
+    assert (titles, [skip.path for skip in report.skipped]) == (ALL, [f"{site.url}/docs/{name}"])
+    assert indexed(f"{site.url}/docs/{name}")[1].documents == 1
 
 
 def test_a_sitemap_adds_unlinked_pages_and_llms_txt_takes_the_place_of_both(site):

@@ -29,14 +29,16 @@ _BY_TYPE = {
     "text/markdown": ".md",
     "application/pdf": ".pdf",
 }
-# What a site is made of, though Sayso could read some of it. A search index repeats every page.
+# What a site is made of, though Sayso could read some of it.
 _ASSETS = re.compile(
     r"(?i)(?:\.(?:css|m?js|map|xml|png|jpe?g|gif|svg|webp|ico|bmp|tiff?|woff2?|[ot]tf|eot|zip|gz|mp[34])"
-    r"|(?:search|index)[^/]*\.json|/404\.html)$"
+    r"|/404\.html)$"
 )
 _UNSAFE_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"\\|?*]|(?:^|(?<=/))[.~]')
 # A page that stands in for all others may still differ in a time or a request's id.
 _IDS = re.compile(rb"[0-9a-fA-F]+")
+# JSON may be a search index, which repeats every page, restricted ones included. Its name does not tell.
+_NOT_A_PAGE = "it is data, not a page; name its address to read it"
 _ALL_ALIKE = (
     "most pages now give one same answer, as during maintenance or before a sign-in; "
     "if that is meant, run `sayso collections remove` on it"
@@ -144,6 +146,9 @@ class _Crawl:
         if _page(url) in self._visited:
             return []
         self._visited.add(_page(url))
+        if url != self._start and url.lower().endswith(".json"):
+            self._drop(url, _NOT_A_PAGE)
+            return []
         try:
             reply = self._client.get(url, lambda url: self._job.previous.get(self._names.get(url, "")))
         except SkipError as skip:
