@@ -156,6 +156,12 @@ def test_a_rule_for_a_section_covers_its_first_page_and_no_other_address_gets_ro
             Collection(address)
 
 
+def test_a_rule_for_a_page_covers_each_spelling_of_its_address(site):
+    site.publish({"docs/c.html": page("Gamma", "%61.html", f"{site.url}/docs//a.html")})
+    Collection.define("manual", f"{site.url}/docs/", access={"a.html": ["hr"]})
+    assert indexed("manual")[0] == ALL[1:]
+
+
 def test_a_fetch_that_is_cut_short_keeps_what_it_did_not_reach(site, monkeypatch):
     monkeypatch.setattr(crawler, "MOST_PAGES", 3)
     titles, report = indexed(address := f"{site.url}/docs/")

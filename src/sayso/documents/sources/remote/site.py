@@ -64,9 +64,13 @@ def link(url: str, path: str, passage: Passage) -> str:
     return f"{url}#page={passage.page}" if passage.page else url
 
 
-def _page(url: str) -> str:
-    """A folder and its index are one page."""
+def _without_index(url: str) -> str:
     return re.sub(r"/index\.html?$", "/", url)
+
+
+def _page(url: str) -> str:
+    """What a page's spellings share. A second copy would get another name, which its rule would not match."""
+    return re.sub(r"(?<!:)/+", "/", unquote(_without_index(url)))
 
 
 class _Crawl:
@@ -74,7 +78,7 @@ class _Crawl:
 
     def __init__(self, job: Fetch, client: Client) -> None:
         self._job, self._client, self._start = job, client, job.address.url
-        self._scope = _page(self._start).rstrip("/") + "/"
+        self._scope = _without_index(self._start).rstrip("/") + "/"
         self._listing = Listing(files=dict(job.previous))
         self._names = {file.url: name for name, file in job.previous.items()}
         self._spellings = {_page(url): url for url in self._names}
@@ -189,9 +193,9 @@ class _Crawl:
 
     def _name(self, url: str, content_type: str) -> str:
         """`/hr/` becomes `hr/hr.html`: its source is `hr`, and a rule for the folder covers it."""
-        page = _page(url)
+        page = _without_index(url)
         path = page.removeprefix(self._scope) if page.startswith(self._scope) else urlsplit(page).path
-        path = _UNSAFE_IN_A_NAME.sub("_", unquote(path).strip("/"))
+        path = _UNSAFE_IN_A_NAME.sub("_", "/".join(filter(None, unquote(path).split("/"))))
         is_bare_text = content_type == "text/plain" and not PurePosixPath(path).suffix
         suffix = ".txt" if is_bare_text else _BY_TYPE.get(content_type, "")
         in_folder = f"{path}/{PurePosixPath(path).name}" if path else "index"
