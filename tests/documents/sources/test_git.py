@@ -181,6 +181,7 @@ def test_credentials_in_the_address_are_used_and_go_nowhere_else(repository, tmp
         ("git+ext://sh -c true", "cannot read that kind of address"),
         ("git@example.com:acme/hb.git", r"git\+ssh://git@HOST/PATH"),
         ("git+https://ada:s3cret@/hb", "not valid"),
+        ("http://ada:s3cret@127.0.0.999/", "not valid"),
         ("git+{}?token=s3cret", "no query"),
     ],
 )

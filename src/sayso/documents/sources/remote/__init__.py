@@ -36,7 +36,7 @@ def parse(target: str) -> Address:
         is_valid = parts.port != 0 and printable(target) == target and "\n" not in target
     except ValueError:
         is_valid = False
-    if not is_valid or not (parts.hostname or parts.scheme == "git+file"):
+    if not is_valid or not (parts.hostname or parts.scheme == "git+file") or not source.address(parts).url:
         raise SaysoError("that address is not valid; check its host and port, and percent-encode a password")
     if parts.query:
         raise SaysoError("an address may have no query, which could hold a key; leave out `?` and the rest")

@@ -96,7 +96,7 @@ class Fetch:
 
 class Source(Protocol):
     def address(self, parts: SplitResult) -> Address:
-        """Raises `SaysoError` if it is not valid."""
+        """Its URL is empty if it is not valid, unless a `SaysoError` can say more."""
 
     def family(self, url: str) -> str:
         """Two addresses can hold the same document only if one's family starts with the other's."""
