@@ -270,7 +270,7 @@ def test_a_new_machine_needs_the_key_and_gets_the_collections_with_their_rules(s
     Path("notes").mkdir()
     Catalog("default").define("notes", ["notes"], access={"hr/": ["hr"]})
     shop.refund("r")
-    ops("backup", "bare")
+    assert "the definitions of 1 collection," in ops("backup", "bare")
     ops("backup", "keyed", "--with-key")
     monkeypatch.setenv("SAYSO_HOME", str(tmp_path / "new"))
 
