@@ -1,5 +1,6 @@
 """`sayso ops backup`, `restore` and `erase`."""
 
+import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -118,8 +119,7 @@ def _read_audit_chain(path: Path) -> list["Row"]:
     from sayso.store.admin.actions import Row
 
     try:
-        text = path.read_bytes()  # Windows PowerShell redirects output as UTF-16.
-        content = msgspec.json.decode(text.decode("utf-16" if text[:2] == b"\xff\xfe" else "utf-8-sig"))
+        content = json.loads(path.read_bytes())  # It also reads UTF-16, which Windows PowerShell writes.
         refuse_newer_format(path, content["format"], FORMAT)
         return msgspec.convert(content["chain"], list[Row])
     except (ValueError, KeyError, TypeError, msgspec.MsgspecError) as error:
