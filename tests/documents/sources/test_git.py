@@ -95,7 +95,7 @@ def test_an_update_reads_only_what_changed_and_keeps_no_history(repository, home
     collection, report = indexed(address)
     assert (report.added, report.changed, report.removed) == (1, 0, 1)
     assert collection.read("leave", ME)[0].commit == head
-    (state,) = home.glob("copies/*/state")
+    (state,) = home.glob("copies/*/*/state")
     assert git(state, "cat-file", "--batch-all-objects", "--batch-check").count("commit") == 1
 
 
@@ -131,6 +131,18 @@ def test_a_copy_belongs_to_one_tenant(repository):
         Collection(address, tenant="other").refresh("none")
 
 
+@pytest.mark.services
+def test_on_postgresql_a_machine_that_lacks_the_copy_gives_its_links(
+    repository, database, home, tmp_path, monkeypatch
+):
+    (here,) = indexed(address := f"git+{repository.as_uri()}")[0].read("leave", ME)
+    shutil.rmtree(home / "copies")
+    monkeypatch.setenv("SAYSO_HOME", str(tmp_path / "other"))
+    (there,) = indexed(address)[0].read("leave", ME)
+    assert here.url and (there.url, there.commit) == (here.url, here.commit)
+    assert not (tmp_path / "other/copies").exists()
+
+
 def test_a_name_that_a_folder_shares_shows_no_path_of_the_home(repository):
     collection = indexed([f"git+{repository.as_uri()}", repository / "docs"])[0]
     assert sources(collection) == ["README", "handbook/docs/leave.md", "leave.md"]
@@ -140,9 +152,9 @@ def test_a_named_collection_has_access_rules_and_takes_its_copy_with_it(reposito
     Collection.define("staff", address := f"git+{repository.as_uri()}", access={"docs/": ["hr"]})
     assert sources(indexed("staff")[0]) == sources(indexed(address)[0]) == ["README"]
     sayso("collections", "remove", "staff")
-    assert list(home.glob("copies/*"))
+    assert list(home.glob("copies/*/*"))
     sayso("collections", "remove", address)
-    assert not list(home.glob("copies/*"))
+    assert not list(home.glob("copies/*/*"))
 
 
 def test_credentials_in_the_address_are_used_and_go_nowhere_else(repository, tmp_path, sayso, home):

@@ -14,11 +14,13 @@ from sayso import settings
 from sayso.core.errors import SaysoError
 from sayso.core.progress import Progress
 from sayso.core.text import ago, clip
+from sayso.documents.index.backend import CatalogStore
 from sayso.documents.results import Hit, Skip
 from sayso.documents.sources import remote
 from sayso.documents.sources.remote.types import BAD_NAME, NAME_ERRORS, Address, Fetch, FetchError, Listing
 from sayso.documents.sources.roots import Root
 from sayso.documents.sources.scanning import current_stamp
+from sayso.store.db import database_url
 from sayso.system.files import keep_only, write_atomically
 
 # A question waits for a fetch that is this quick. A slower source is fetched daily, or by `sayso index`.
@@ -49,10 +51,10 @@ class _Manifest:
 
 
 def root_of(address: str, tenant: str) -> Root:
-    """Its folder has the source's own name, since a server's callers see that."""
-    key = hashlib.sha256(f"{tenant} {address}".encode()).hexdigest()[:24]
+    """`tenant` is the catalog's key. The folder has the source's name, since a server's callers see that."""
+    key = _digest(address)
     name = re.findall(r"[A-Za-z0-9][\w.-]{0,60}", address, re.ASCII)[-1].removesuffix(".git").rstrip(".")
-    return Root(str(_copies() / key / "files" / name), address=address)
+    return Root(str(_copies() / tenant / key / "files" / name), address=address)
 
 
 def keep_login(address: Address, tenant: str) -> None:
@@ -69,15 +71,20 @@ def _copies() -> Path:
     return settings.home().resolve() / "copies"
 
 
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:24]
+
+
 class Copy:
     def __init__(self, address: str, files: Path) -> None:
         self.address, self._files, self._folder = address, files, files.parents[1]
         self._read: tuple[str | None, _Manifest] = (None, _Manifest())
+        self._shared_key = f"{_digest(str(files))}.copy"
 
     @property
     def is_here(self) -> bool:
         """False where a shared collection's copy is in the home of another machine."""
-        return self._folder.parent == _copies()
+        return self._folder.parents[1] == _copies()
 
     def is_due(self) -> bool:
         """Whether a question should wait for a fetch. A quick source is asked by each new process."""
@@ -96,7 +103,10 @@ class Copy:
             with FileLock(self._folder / "lock"):
                 last = self._manifest()  # Another process may have fetched while this one waited.
                 if not (last.tried > asked or asked < last.tried + last.listing.retry_after):
-                    write_atomically(self._folder / "copy.json", msgspec.json.encode(self._fetch(progress)))
+                    manifest = msgspec.json.encode(self._fetch(progress))
+                    write_atomically(self._folder / "copy.json", manifest)
+                    if shared := self._shared():
+                        shared.write(self._shared_key, manifest)
         except OSError as error:
             raise SaysoError(
                 f"{self._folder}: cannot be written ({error.strerror}); check the disk"
@@ -131,6 +141,8 @@ class Copy:
         return replace(hit, url=url, commit=listing.commit)
 
     def remove(self) -> None:
+        if shared := self._shared():
+            shared.forget(self._shared_key)
         if self.is_here:
             shutil.rmtree(self._folder, ignore_errors=True)
 
@@ -172,10 +184,20 @@ class Copy:
 
     def _manifest(self) -> _Manifest:
         """One that is missing or damaged counts as empty, so everything is fetched again."""
-        path = self._folder / "copy.json"
-        if (stamp := current_stamp(str(path))) != self._read[0]:
+        path, shared = self._folder / "copy.json", None if self.is_here else self._shared()
+        # A row has no stamp, so it is read once a second at most.
+        if (stamp := str(int(time.time())) if shared else current_stamp(str(path))) != self._read[0]:
             try:
-                self._read = stamp, msgspec.json.decode(path.read_bytes(), type=_Manifest)
+                content = shared.read(self._shared_key) if shared else path.read_bytes()
+                self._read = stamp, msgspec.json.decode(content or b"", type=_Manifest)
             except (OSError, msgspec.DecodeError):
                 self._read = stamp, _Manifest()
         return self._read[1]
+
+    def _shared(self) -> CatalogStore | None:
+        """The tenant's catalog in PostgreSQL, where machines that lack the copy find its manifest."""
+        if not (url := database_url()):
+            return None
+        from sayso.documents.index.postgres.catalog_store import PostgresCatalogStore
+
+        return PostgresCatalogStore(url, self._folder.parent.name)
