@@ -1,5 +1,6 @@
 """A crawler's HTTP client. It stays on one origin, and obeys `robots.txt` and `Retry-After`."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -20,6 +21,7 @@ _MOST_REDIRECTS, _MOST_TRIES = 8, 3
 # A longer `Retry-After` ends this fetch, and holds off the next one, for a day at most.
 _LONGEST_WAIT_SECONDS, _LONGEST_HOLD_SECONDS = 30.0, 86_400.0
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
+_DOUBLED_SLASH = re.compile(r"(?<!:)//+")
 
 
 class SkipError(Exception):
@@ -46,7 +48,7 @@ def normalised(url: str, base: str = "") -> str:
         found = httpx2.URL(urljoin(base, url.strip()))
     except (httpx2.InvalidURL, ValueError):
         return ""
-    return f"{found.scheme}://{found.netloc.decode()}{found.raw_path.decode()}"
+    return f"{found.scheme}://{found.netloc.decode()}{_DOUBLED_SLASH.sub('/', found.raw_path.decode())}"
 
 
 class Client:

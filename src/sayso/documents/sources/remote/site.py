@@ -70,7 +70,7 @@ def _without_index(url: str) -> str:
 
 def _page(url: str) -> str:
     """What a page's spellings share. A second copy would get another name, which its rule would not match."""
-    return re.sub(r"(?<!:)/+", "/", unquote(_without_index(url)))
+    return unquote(_without_index(url))
 
 
 class _Crawl:
