@@ -43,13 +43,13 @@ class Removed:
 
     def blanked(self, run: object, payloads: list[Json]) -> Json:
         own = self.by_run.get(run, set())
-        kept = self.anywhere.whole_in("\n".join(self._from_other_files(payloads))) | self._not_copied(
-            payloads
-        )
-        new = quotations.rewritten(payloads, partial(self._blanked, own, kept - own))
-        # A report's questionnaire is a whole file, in Base64. It goes with any of its questions, or stays.
-        for old, now in zip(_requests(payloads), _requests(new), strict=False) if new != payloads else ():
-            now["questionnaire"] = old["questionnaire"] if now["headings"] == old["headings"] else None
+        kept = self.anywhere.whole_in("\n".join(self._from_other_files(payloads)))
+        kept = (kept | self._not_copied(payloads)) - own
+        new = quotations.rewritten(payloads, partial(self._blanked, own, kept))
+        if new != payloads:
+            # A report's questionnaire is a whole file, in Base64. It goes with any of its questions.
+            for old, now in zip(_requests(payloads), _requests(new), strict=False):
+                now["questionnaire"] = old["questionnaire"] if now["headings"] == old["headings"] else None
         return new
 
     def _not_copied(self, payloads: list[Json]) -> set[Words]:
