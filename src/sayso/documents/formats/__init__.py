@@ -18,7 +18,7 @@ from sayso.documents.results import EMPTY, NO_TEXT
 
 __all__ = ["FORMATS", "READERS", "VERSION", "UnreadableError", "can_read", "is_appendable", "read"]
 
-READERS = "7"
+READERS = "8"
 """Raised whenever the same bytes would be read or split differently, so that indexes read them again."""
 VERSION = READERS + "+ocr" * (find_spec("rapidocr") is not None)
 
