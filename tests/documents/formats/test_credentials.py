@@ -145,7 +145,7 @@ def test_one_record_of_credentials_costs_only_itself():
     records = [{"id": 1, "text": f"password={PASSWORD}"}, {"id": 2, "text": GUIDE}, {"id": 3, "text": TOKEN}]
     documents = read("all.jsonl", "\n".join(map(json.dumps, records)))
     assert [one.id for one in documents if one.blocks] == ["2"]
-    assert any("secrets" in warning for one in documents for warning in one.warnings)
+    assert [one.id for one in documents if any("secrets" in each for each in one.warnings)] == ["1", "3"]
 
 
 def test_any_generated_password_is_known_in_a_table_and_in_json():

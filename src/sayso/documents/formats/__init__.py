@@ -105,15 +105,16 @@ def read_file(file: BinaryIO, name: str) -> Iterator[Document]:
     if known.appendable:
         _refuse_exported_credentials(file)
     has_text = False
-    warnings: list[str] = []
+    held: list[Document] = []  # Warnings wait for text: if none comes, the whole file is skipped.
     for document in map(credentials.screened, _parse(file, known)):
-        if document.blocks or (has_text and document.warnings):
-            has_text = True
-            yield _finished(document)
-        else:
-            warnings += document.warnings
+        has_text |= bool(document.blocks)
+        if document.blocks or document.warnings:
+            held.append(document)
+        if has_text:
+            yield from map(_finished, held)
+            held.clear()
     if not has_text:
-        raise UnreadableError(warnings[0] if warnings else NO_TEXT)
+        raise UnreadableError(held[0].warnings[0] if held else NO_TEXT)
 
 
 def _format_of(path: str | os.PathLike[str]) -> Format | None:
