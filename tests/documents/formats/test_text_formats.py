@@ -49,6 +49,19 @@ def test_valid_utf8_is_never_taken_for_something_else(outline, text):
     assert outline("a.txt", text) == [f"paragraph: {text}"]
 
 
+def test_a_stray_byte_costs_only_itself(outline):
+    assert outline("a.log", SENTENCE.encode() + b"\n\nCut \xc3 short.")[0] == f"paragraph: {SENTENCE}"
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding", "text"),
+    [("iso-8859-1", "cp1252", "It’s €10–20."), ("iso-2022-jp", "iso-2022-jp", "会議は四月です。")],
+)
+def test_a_mail_is_decoded_as_mail_programs_decode_it(outline, label, encoding, text):
+    source = f"Content-Type: text/plain; charset={label}\n\n{text}".encode(encoding)
+    assert outline("a.eml", source) == [f"paragraph: {text}"]
+
+
 def test_text_is_unwrapped_but_lines_ended_on_purpose_are_not(outline):
     source = """\
 The backup runs every night at two, and takes about an hour in
