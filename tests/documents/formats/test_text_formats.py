@@ -270,6 +270,14 @@ def test_an_email_is_read_with_its_attachments_and_names_the_unreadable(document
     assert [warning[:34] for warning in document.warnings] == ["attachment plan.pdf: it is corrupt"]
 
 
+def test_what_is_written_below_an_attachment_is_read(blocks):
+    message = mail("Costs", "Here they are.")
+    message.add_attachment(b"item,cost\ntea,3\n", "text", "csv", filename="costs.csv")
+    message.add_attachment("They are before tax.", disposition="inline")
+    body = [block.text for block in blocks("a.eml", bytes(message)) if block.place == "body"]
+    assert body == ["Here they are.", "They are before tax."]
+
+
 def test_each_message_of_a_mailbox_is_a_document(documents):
     source = b"".join(b"From ann Fri Mar 15 10:00:00 2024\n" + bytes(mail(name, "Hello.")) for name in "AB")
     assert [(d.title, d.blocks[-1].place) for d in documents("a.mbox", source)] == [

@@ -80,16 +80,33 @@ def _envelope(message: Any) -> Iterator[Block]:
 
 
 def _body(message: Any) -> Iterator[Block]:
-    """From the HTML if there is any, since the plain copy shows what is struck out as if it stood."""
-    if (body := message.get_body(("html", "plain"))) is None:
-        return
-    content = decode(_content(body), body.get_content_charset())
-    if body.get_content_subtype() == "html":
-        yield from html.parse(content, is_mail=True).blocks
-        return
-    for is_quoted, lines in groupby(content.split("\n"), key=lambda line: bool(_QUOTING.match(line))):
-        for block in text.parse("\n".join(_QUOTING.sub("", line) for line in lines)):
-            yield replace(block, earlier=is_quoted)
+    for part in _texts(message):
+        content = decode(_content(part), part.get_content_charset())
+        if _is_html(part):
+            yield from html.parse(content, is_mail=True).blocks
+            continue
+        for is_quoted, lines in groupby(content.split("\n"), key=lambda line: bool(_QUOTING.match(line))):
+            for block in text.parse("\n".join(_QUOTING.sub("", line) for line in lines)):
+                yield replace(block, earlier=is_quoted)
+
+
+def _texts(part: Any) -> list[Any]:
+    """The parts of the body, which Apple Mail divides wherever a file is attached."""
+    if not _has_parts(part):  # One that is labelled multipart has lost its boundaries.
+        is_text = part.get_content_type().startswith(("text/html", "text/plain", "multipart/"))
+        return [part] if is_text and not part.get_filename() else []
+    inner = [_texts(each) for each in part.iter_parts()]
+    if part.get_content_subtype() == "alternative":  # The plain copy shows struck text as if it stood.
+        return max(inner, key=lambda texts: (any(map(_is_html, texts)), len(texts)), default=[])
+    return [each for texts in inner for each in texts]
+
+
+def _has_parts(part: Any) -> bool:
+    return bool(part.get_content_maintype() == "multipart" and part.is_multipart())
+
+
+def _is_html(part: Any) -> bool:
+    return bool(part.get_content_type() == "text/html")
 
 
 def _with_earlier_messages_marked(body: list[Block]) -> Iterator[Block]:
@@ -103,13 +120,13 @@ def _with_earlier_messages_marked(body: list[Block]) -> Iterator[Block]:
         yield replace(block, earlier=True) if is_past_reply or introduces else block
 
 
-def _attachments(message: Any) -> Iterator[Any]:
+def _attachments(part: Any) -> Iterator[Any]:
     """Attached files and forwarded messages, at any depth."""
-    for part in message.iter_parts() if message.is_multipart() else [message]:
-        if part.get_content_maintype() == "multipart":
-            yield from _attachments(part)
-        elif part.get_content_type() == "message/rfc822" or (part.get_filename() and not _is_logo(part)):
-            yield part
+    if _has_parts(part):
+        for each in part.iter_parts():
+            yield from _attachments(each)
+    elif part.get_content_type() == "message/rfc822" or (part.get_filename() and not _is_logo(part)):
+        yield part
 
 
 def _is_logo(part: Any) -> bool:
