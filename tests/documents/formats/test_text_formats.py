@@ -286,6 +286,13 @@ def test_each_message_of_a_mailbox_is_a_document(documents):
     ]
 
 
+def test_a_malformed_message_costs_only_itself_and_an_escaped_line_is_no_quotation(blocks):
+    messages = ["To: <\n\nOne.", "Content-Type: multipart/mixed\n\nTwo.", "Subject: Rent\n\n>From May, 90."]
+    source = "".join(f"From ann Fri Mar 15 10:00:00 2024\n{each}\n\n" for each in messages)
+    places = {block.text: block.place for block in blocks("a.mbox", source)}
+    assert (places["Two."], places["From May, 90."]) == ("message 2, body", "message 3, body")
+
+
 def test_rich_text_gives_its_paragraphs(outline):
     source = r"{\rtf1\ansi{\fonttbl{\f0 Arial;}}The caf\'e9 is {\b shut}.\par Sorry.\par}"
     assert outline("a.rtf", source) == ["paragraph: The café is shut.", "paragraph: Sorry."]

@@ -17,6 +17,7 @@ from sayso.documents.formats.markup import html
 from sayso.documents.passages import EARLIER_MESSAGE, MAIL_HEADER, Block, BlockKind, Document
 
 _SEPARATOR = re.compile(rb"^From \S+ .*\d{4}.*\n", re.MULTILINE)
+_ESCAPED_FROM = re.compile(rb"^>(?=>*From )", re.MULTILINE)
 _QUOTING = re.compile(r"^ ?(?:> ?)+")
 # Outlook does not quote: it leaves the earlier message whole, under a rule or its sender and date.
 _RULE_ABOVE_EARLIER = re.compile(r"-{3,} ?\w[^-]* ?-{3,}")
@@ -48,9 +49,11 @@ def read_outlook(file: BinaryIO) -> Iterator[Document]:
 def read_mailbox(file: BinaryIO) -> Iterator[Document]:
     for number, data in enumerate(filter(bytes.strip, _SEPARATOR.split(file.read())), 1):
         try:
-            yield _message(message_from_bytes(data, policy=policy.default), f"message {number}, ")
-        except UnreadableError as error:
-            yield Document((), warnings=(f"message {number}: {error}",))
+            message = message_from_bytes(_ESCAPED_FROM.sub(b"", data), policy=policy.default)
+            yield _message(message, f"message {number}, ")
+        except Exception as error:  # The standard library meets a malformed header with any exception.
+            cause = error if isinstance(error, UnreadableError) else "it is corrupt; save it as PDF"
+            yield Document((), warnings=(f"message {number}: {cause}",))
 
 
 def _message(message: Any, within: str) -> Document:
