@@ -61,3 +61,13 @@ def test_a_message_gives_its_subject_body_and_attachment(blocks):
         ("Bring a ladder.", "attachment plan.md"),
     ]
     assert found[0].text == "Café visit"
+
+
+def test_someone_who_got_a_copy_is_not_an_addressee(blocks):
+    subject, address, recipient_type = 0x37, 0x39FE, 0x0C150003
+    recipients = {
+        f"__recip_version1.0_#{kind:08}": properties(8, {address: f"{name}@a.test"}, [(recipient_type, kind)])
+        for kind, name in enumerate(["ann", "bo", "cy"], 1)
+    }
+    found = blocks("a.msg", compound_file(properties(32, {subject: "Visit"}) | recipients))
+    assert [block.text for block in found] == ["Visit", "To: ann@a.test", "Cc: bo@a.test"]

@@ -34,7 +34,9 @@ def read_outlook(file: BinaryIO) -> Iterator[Document]:
 
     saved, message = oxmsg.Message.load(file), EmailMessage()
     fields = {"Subject": saved.subject, "From": saved.sender, "Date": saved.sent_date}
-    fields["To"] = ", ".join(each.email_address or each.name for each in saved.recipients)
+    for kind, name in enumerate(("To", "Cc"), 1):
+        named = (each for each in saved.recipients if _recipient_type(each) == kind)
+        fields[name] = ", ".join(each.email_address or each.name for each in named)
     for name, field in fields.items():
         message[name] = blocks.one_line(field) if isinstance(field, str) else field or ""
     message.set_content(saved.html_body or saved.body or "", "html" if saved.html_body else "plain")
@@ -44,6 +46,11 @@ def read_outlook(file: BinaryIO) -> Iterator[Document]:
         if not is_logo:
             message.add_attachment(each.file_bytes or b"", "application", "octet-stream", filename=name)
     yield _message(message, "")
+
+
+def _recipient_type(recipient: Any) -> int:
+    """Outlook's PidTagRecipientType, less its flags: 1 for To, 2 for Cc and 3 for Bcc."""
+    return int(recipient.properties.int_prop_value(0x0C15) or 1) & 3
 
 
 def read_mailbox(file: BinaryIO) -> Iterator[Document]:
