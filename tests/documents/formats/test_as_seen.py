@@ -265,6 +265,19 @@ def test_a_quoted_earlier_message_is_marked_as_that(blocks, kind, body):
     assert {(block.earlier, block.place) for block in rest} == {(True, "quoted earlier message")}
 
 
+@pytest.mark.parametrize("name", ["a.doc", "a.XLS"])
+def test_a_web_page_that_was_exported_under_an_office_name_is_read(blocks, name):
+    page = "<html><h1>Keys</h1><p>Ask José.</html>"
+    wrapped = EmailMessage()
+    wrapped["Subject"], wrapped["MIME-Version"] = "Exported From Confluence", "1.0"
+    wrapped.set_content(page, "html", cte="quoted-printable")
+    wrapped.add_related(b"GIF89a", "application", "octet-stream")
+    for content in (page, bytes(wrapped)):
+        assert [(block.text, block.place) for block in blocks(name, content)] == [
+            *(("Keys", 'under "Keys"'), ("Ask José.", 'under "Keys"'))
+        ]
+
+
 def test_an_old_office_file_names_the_program_that_it_needs(refusal, monkeypatch):
     monkeypatch.setattr("shutil.which", lambda *_, **__: None)
     assert "needs LibreOffice" in refusal("a.doc", b"\xd0\xcf\x11\xe0" + bytes(600))

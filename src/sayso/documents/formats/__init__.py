@@ -4,6 +4,7 @@ A reader's module, and so its library, is imported only when a file of its forma
 """
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
@@ -24,6 +25,7 @@ VERSION = READERS + "+ocr" * (find_spec("rapidocr") is not None)
 
 _MB = 1_000_000
 _OPENING_BYTES = 2000
+_WEB_PAGE = re.compile(rb"(?i)\W*<(?:!doctype html|html|head|meta|table)|(?:[\w-]+:.*\n)*mime-version:")
 
 
 @dataclass(frozen=True)
@@ -102,8 +104,12 @@ def read_file(file: BinaryIO, name: str) -> Iterator[Document]:
     if known is None:
         raise UnreadableError("its format is not one that Sayso reads; export it as PDF or text")
     _check_size(file, known)
-    if known.appendable:
+    opening = file.read(_OPENING_BYTES)
+    if known.appendable and credentials.opens_like_a_table_of_them(opening):
         _refuse_exported_credentials(file)
+    elif name.lower().endswith((".doc", ".xls")) and _WEB_PAGE.match(opening):
+        known = replace(known, reader="mail.read_web_page")
+    file.seek(0)
     has_text = False
     held: list[Document] = []  # Warnings wait for text: if none comes, the whole file is skipped.
     for document in map(credentials.screened, _parse(file, known)):
@@ -134,13 +140,11 @@ def _check_size(file: BinaryIO, known: Format) -> None:
 
 def _refuse_exported_credentials(file: BinaryIO) -> None:
     """A table that is saved as `.txt` or `.log` would be read as prose, where a column has no header."""
-    is_suspect = credentials.opens_like_a_table_of_them(file.read(_OPENING_BYTES))
-    if is_suspect and file.seek(0, os.SEEK_END) <= _BY_ENDING[".csv"].largest:
+    if file.seek(0, os.SEEK_END) <= _BY_ENDING[".csv"].largest:
         file.seek(0)
         for table in _parse(file, _BY_ENDING[".csv"]):
             if credentials.SKIPPED in credentials.screened(table).warnings:
                 raise UnreadableError(credentials.SKIPPED)
-    file.seek(0)
 
 
 def _parse(file: BinaryIO, known: Format) -> Iterator[Document]:

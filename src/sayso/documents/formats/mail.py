@@ -29,6 +29,15 @@ def read(file: BinaryIO) -> Iterator[Document]:
     yield _message(message_from_bytes(file.read().removeprefix(b"\xef\xbb\xbf"), policy=policy.default), "")
 
 
+def read_web_page(file: BinaryIO) -> Iterator[Document]:
+    """What Confluence, Jira and others export "to Word" or "to Excel": HTML, bare or wrapped as a mail."""
+    data = file.read()
+    pages = list(filter(_is_html, _texts(message_from_bytes(data, policy=policy.default))))
+    sources = [decode(_content(each), each.get_content_charset()) for each in pages] or [decode(data)]
+    page = html.parse("".join(sources))
+    yield replace(page, blocks=tuple(blocks.under_headings(page.blocks)))
+
+
 def read_outlook(file: BinaryIO) -> Iterator[Document]:
     import oxmsg
 
