@@ -12,35 +12,20 @@ from sayso.documents.formats.tables.grid import Cell
 from sayso.documents.passages import BlockKind, Document
 
 _TOKEN = re.compile(
-    r"\\([a-z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2})+|[^\\{}\r\n]+)|\\(.)|([{}])", re.DOTALL
+    r"\\([a-z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}|[^\\{}\r\n]+)+)|\\(.)|([{}])", re.DOTALL
 )
-_UNREAD = {
-    "colortbl",
-    "stylesheet",
-    "info",
-    "pict",
-    "fldinst",
-    "nonshppict",
-    "shprslt",
-    "objdata",
-    "mmathPict",
-}
+_BYTE = re.compile(r"\\'(..)")
+_UNREAD = {"colortbl", "stylesheet", "info", "pict", "fldinst", "nonshppict", "objdata", "mmathPict"}
+_UNREAD |= {"sp", "shprslt"}  # A shape's settings, and its copy for old programs.
 _UNREAD |= {f"{part}{page}" for part in ("header", "footer") for page in ("", "l", "r", "f")}
 _SIGNS = {"tab": " ", "line": "\n", "emdash": "—", "endash": "–", "bullet": "•", "lquote": "‘", "rquote": "’"}
 _SIGNS |= {"ldblquote": "“", "rdblquote": "”", "nestcell": ", ", "nestrow": "\n", "~": " ", "_": "-"}
-_SIGNS |= {"\\": "\\", "{": "{", "}": "}"}
+_SIGNS |= {"\\": "\\", "{": "{", "}": "}", "emspace": " ", "enspace": " ", "qmspace": " "}
 _SCRIPTS = {"super": Mark.RAISED, "up": Mark.RAISED, "sub": Mark.LOWERED, "dn": Mark.LOWERED}
 _REMOVING = ("strike", "striked", "v", "deleted")
-_CODE_PAGES = {
-    2: "latin-1",
-    77: "mac-roman",
-    128: "cp932",
-    129: "cp949",
-    134: "gbk",
-    136: "cp950",
-    161: "cp1253",
-}
-_CODE_PAGES |= {162: "cp1254", 177: "cp1255", 178: "cp1256", 186: "cp1257", 204: "cp1251", 238: "cp1250"}
+_CODE_PAGES = {2: "latin-1", 77: "mac-roman", 128: "cp932", 129: "cp949", 134: "gbk", 136: "cp950"}
+_CODE_PAGES |= {161: "cp1253", 162: "cp1254", 163: "cp1258", 177: "cp1255", 178: "cp1256", 186: "cp1257"}
+_CODE_PAGES |= {204: "cp1251", 222: "cp874", 238: "cp1250"}
 
 
 @dataclass
@@ -142,7 +127,8 @@ class _Reader:
             self._table.control(word, number)
 
     def _write_bytes(self, text: str) -> None:
-        data = bytes.fromhex(text.replace("\\'", "")) if text[0] == "\\" else text.encode("latin-1")
+        """A character of two bytes may have one escaped and one bare."""
+        data = _BYTE.sub(lambda found: chr(int(found[1], 16)), text).encode("latin-1")
         data, self._to_skip = data[self._to_skip :], max(self._to_skip - len(data), 0)
         self._write(data.decode(self._code_pages.get(self._groups[-1].font, self._code_page), "replace"))
 
