@@ -141,6 +141,17 @@ def test_a_table_of_logins_in_a_page_is_starred_out():
     assert "ada" in text and "Summer" not in text
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.json", json.dumps({"title": f"Use {TOKEN}", "text": GUIDE})),
+        ("a.md", f"{GUIDE}\n\n| ci | {TOKEN} |\n|---|---|\n| docs | none |"),
+    ],
+)
+def test_a_secret_in_a_heading_is_starred_out_wherever_the_heading_is_said_again(name, content):
+    assert "f4k3" not in repr(read(name, content))
+
+
 def test_one_record_of_credentials_costs_only_itself():
     records = [{"id": 1, "text": f"password={PASSWORD}"}, {"id": 2, "text": GUIDE}, {"id": 3, "text": TOKEN}]
     documents = read("all.jsonl", "\n".join(map(json.dumps, records)))

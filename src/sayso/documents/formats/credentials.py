@@ -120,13 +120,19 @@ def screened(document: Document) -> Document:
     if not is_a_page and words <= allowed:
         return left_out
     key_lines = {line for key in keys for line in _KEY_LINE.findall(key)}
+    pairs = list(zip(document.blocks, found, strict=True))
+    # A heading is said again in the title, in citations and, if it heads a column, in every row.
+    in_headings = [
+        one for it, some in pairs if it.kind is BlockKind.HEADING for one in some if one.is_certain
+    ]
     blocks = tuple(
-        _starred(block, [one for one in some if one.is_certain or not is_a_page], key_lines)
-        for block, some in zip(document.blocks, found, strict=True)
+        _starred(block, [one for one in some if one.is_certain or not is_a_page], key_lines, in_headings)
+        for block, some in pairs
     )
     if blocks == document.blocks:
         return document
-    return replace(document, blocks=blocks, warnings=(*document.warnings, STARRED))
+    title = document.title and _hidden(document.title, in_headings)
+    return replace(document, blocks=blocks, title=title, warnings=(*document.warnings, STARRED))
 
 
 def _is_a_vault(block: Block) -> bool:
@@ -236,12 +242,19 @@ def _words(block: Block) -> int:
     return sum(len(word) < 60 and any(map(str.isalnum, word)) for word in block.text.split())
 
 
-def _starred(block: Block, found: list[_Found], key_lines: set[str]) -> Block:
-    """Letter for letter, so that the block's lines stay where they are."""
+def _starred(block: Block, found: list[_Found], key_lines: set[str], in_headings: list[_Found]) -> Block:
     lines = key_lines.intersection(_KEY_LINE.findall(block.text)) if key_lines else ()
-    pairs = [(one.value, one.written) for one in found] + [(line, line) for line in lines]
-    for value, written in sorted(pairs, key=lambda pair: -len(pair[1])):
-        hidden = re.sub(r"\S", "*", value).join(written.rsplit(value, 1))
-        cells = tuple(cell.replace(written, hidden) for cell in block.cells)
-        block = replace(block, text=block.text.replace(written, hidden), cells=cells)
-    return block
+    found = found + [_Found(line, line, is_certain=True) for line in lines]
+    if not found and not in_headings:
+        return block
+    cells = tuple(_hidden(cell, found) for cell in block.cells)
+    headers = tuple(_hidden(header, in_headings) for header in block.headers)
+    place = block.place and _hidden(block.place, in_headings)
+    return replace(block, text=_hidden(block.text, found), cells=cells, headers=headers, place=place)
+
+
+def _hidden(text: str, found: list[_Found]) -> str:
+    """A star for each letter, so that a block's lines stay where they are."""
+    for value, written, _ in sorted(found, key=lambda one: -len(one.written)):
+        text = text.replace(written, re.sub(r"\S", "*", value).join(written.rsplit(value, 1)))
+    return text
