@@ -168,6 +168,8 @@ def test_a_broken_line_is_named_and_costs_only_itself(documents):
 def test_faulty_records_are_never_read_without_their_groups(refusal):
     assert "not valid JSON" in refusal("a.json", '[{"text": "Secret.", "groups": ["hr"]},]')
     assert "not a list of names" in refusal("a.jsonl", '{"text": "Secret.", "groups": {"hr": true}}')
+    for name in ("a.json", "a.jsonl"):
+        assert '"groups" outside a record' in refusal(name, json.dumps({"data": {"documents": RECORDS}}))
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def read_by_line(file: BinaryIO) -> Iterator[Document]:
 
 def _whole(content: str) -> Iterator[Document]:
     try:
-        records = _records_in(json.loads(content, strict=False))
+        value = json.loads(content, strict=False)
     except json.JSONDecodeError as error:
         if _is_record(_parsed(content.lstrip().partition("\n")[0])):
             yield from _by_line(content.split("\n"))
@@ -40,11 +40,13 @@ def _whole(content: str) -> Iterator[Document]:
             raise UnreadableError(
                 f"line {error.lineno} is not valid JSON ({error.msg}); correct it"
             ) from error
-        records = []
+        value = None
+    records = _records_in(value)
     for number, record in enumerate(records, 1):
         document = _document(record, f"record {number}")
         yield replace(document, blocks=tuple(blocks.at(document.blocks, place=f"record {number}")))
     if not records:
+        _refuse_unread_groups(value, "it")
         yield Document(tuple(blocks.code(content, 1)))
 
 
@@ -61,6 +63,7 @@ def _by_line(lines: Iterable[str]) -> Iterator[Document]:
         elif not records and (groups := _groups(value, f"line {number}")):
             yield Document(tuple(blocks.code(line, number)), groups=groups)
         elif not records:
+            _refuse_unread_groups(value, f"line {number}")
             others += blocks.code(line, number)
     if others or broken:
         yield Document(tuple(others), warnings=_warnings(broken))
@@ -107,6 +110,16 @@ def _document(record: dict[str, Any], where: str) -> Document:
         date=blocks.iso_date(record.get("date")),
         groups=_groups(record, where),
     )
+
+
+def _refuse_unread_groups(value: Any, where: str) -> None:
+    """JSON without records is read as it stands, which would publish a restricted one that is nested."""
+    if isinstance(value, dict) and "text" in value and value.get("groups"):
+        raise UnreadableError(
+            f'{where} has "groups" outside a record; list records at the top, each with a string as "text"'
+        )
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _refuse_unread_groups(inner, where)
 
 
 def _groups(record: Any, where: str) -> tuple[str, ...]:
