@@ -117,6 +117,8 @@ def test_clauses_keep_their_numbers_and_a_struck_one_still_counts(blocks):
         *((0, '0;-0;"nil"', "nil"), (45366, "d mmm yyyy", "15 Mar 2024"), (45366, "mmm-yy", "Mar-24")),
         *((0.5625, "h:mm AM/PM", "1:30 PM"), (1.5, "[h]:mm", "36:00"), (0.1 + 0.2, "General", "0.3")),
         *((0.5, "#.##", "0.5"), (7, '0 "days"', "7 days"), (2000, '[>999]0,"k";0', "2k"), (7, "@", "7")),
+        *((-5, '"USD "0;[Red]"USD "0', "-USD 5"), (-5, '0" DR";0" CR"', "5 CR"), (-0.0625, "h:mm", "-1:30")),
+        (83.45 / 86400, "mm:ss.00", "01:23.45"),
     ],
 )
 def test_a_number_is_shown_in_its_format(value, code, expected):

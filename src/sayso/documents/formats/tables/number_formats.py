@@ -43,7 +43,7 @@ _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|am/pm|a/p|e[+-]|([ymdhs
 _CONDITION = re.compile(r"\[([<>=]+)(-?[\d.]+)\]")
 _COMPARISONS = {"<": lt, "<=": le, ">": gt, ">=": ge, "=": eq, "<>": ne}
 _OF_TIME = re.compile(r"\[?([ymdhs])\1*\]?", re.IGNORECASE)
-_DIGITS = ("0", "#", "?")
+_DIGITS, _AM_PM = ("0", "#", "?"), ("am/pm", "a/p")
 _EXACT = Context(prec=400, rounding=ROUND_HALF_UP)
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 # In English whatever the process's locale, so that a file reads the same on every machine.
@@ -55,7 +55,7 @@ def shown(value: float, code: str, from_1904: bool = False) -> str:
     tokens, value, sign = _section(value, _sections(code or "General"))
     try:
         if any(map(_OF_TIME.fullmatch, tokens)):
-            return _date(value, tokens, from_1904)
+            return sign + _date(value, tokens, from_1904)
         return sign + _number(Decimal(f"{value:.15g}"), tokens)
     except (ArithmeticError, ValueError):  # A date out of range, or a code that is not one.
         return f"{sign}{value:.15g}"
@@ -89,7 +89,8 @@ def _section(value: float, sections: list[list[str]]) -> tuple[list[str], float,
         )
     if value < 0 and len(sections) > 1:
         # A loss that is shown only in red would read as a gain.
-        is_signed = not sections[1] or any(set(_literal(token)) & set("-−(CRD") for token in sections[1])
+        own = set(map(_literal, sections[1])) - set(map(_literal, sections[0]))
+        is_signed = not sections[1] or any(each in "-−(CRD" for each in "".join(own))
         return sections[1], -value, "" if is_signed else sign
     return sections[2 if not value and len(sections) > 2 else 0], abs(value), sign
 
@@ -145,20 +146,21 @@ def _fraction(value: Decimal, code: str) -> str:
 
 
 def _date(value: float, tokens: Sequence[str], from_1904: bool) -> str:
-    seconds = round(value * 86400)
+    decimals = tokens.count("0")
+    seconds, fraction = divmod(round(value * 86400 * 10**decimals), 10**decimals)
+    fraction_digits = iter(str(fraction).zfill(decimals))
     # Excel counts a 29 February 1900, which never was.
     start = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30 + (value < 60))
     moment = start + timedelta(seconds=seconds)
     month, day = _MONTHS.split()[moment.month - 1], _DAYS.split()[moment.weekday()]
-    is_twelve_hour = any(token.lower() in ("am/pm", "a/p") for token in tokens)
+    is_twelve_hour = any(token.lower() in _AM_PM for token in tokens)
     hour = (moment.hour - 1) % 12 + 1 if is_twelve_hour else moment.hour
     units = [token.strip("[")[0].lower() for token in tokens if _OF_TIME.fullmatch(token)]
     parts, count = [], 0
     for token in tokens:
         if not _OF_TIME.fullmatch(token):
-            parts.append(
-                ("AM", "PM")[moment.hour > 11] if "/" in token[1:3] and token[0] in "aA" else _literal(token)
-            )
+            literal = ("AM", "PM")[moment.hour > 11] if token.lower() in _AM_PM else _literal(token)
+            parts.append(next(fraction_digits) if token == "0" else literal)
             continue
         unit, length = units[count], len(token.strip("[]"))
         is_minute = units[count - 1 : count] == ["h"] or units[count + 1 : count + 2] == ["s"]
