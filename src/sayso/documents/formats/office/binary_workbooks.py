@@ -19,6 +19,8 @@ from sayso.documents.formats.tables.sheets import Sheet
 from sayso.documents.passages import Document
 
 _SCRIPTS = {1: Mark.RAISED, 2: Mark.LOWERED}
+# Built in, but Excel writes them out with the author's currency.
+_CURRENCY_FORMATS = (5, 6, 7, 8, 42, 44)
 
 
 def read_xls(file: BinaryIO) -> Iterator[Document]:
@@ -53,7 +55,8 @@ def _xls_cell(book: Any, cell: Any, fonts: list[tuple[int, int]]) -> Cell:
         return Run("", Mark.REMOVED if font.struck_out else _SCRIPTS.get(font.escapement), font.name)
 
     own = book.xf_list[cell.xf_index]
-    code = number_formats.BUILT_IN.get(own.format_key) or book.format_map[own.format_key].format_str or ""
+    built_in = None if own.format_key in _CURRENCY_FORMATS else number_formats.BUILT_IN.get(own.format_key)
+    code = built_in or book.format_map[own.format_key].format_str or ""
     style = CellStyle(code, look(own.font_index), book.font_list[own.font_index].weight > 500)
     if isinstance(cell.value, float):
         return style.cell(cell.value, bool(book.datemode))
