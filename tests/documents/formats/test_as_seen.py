@@ -138,6 +138,15 @@ def sheet_with(fill):
     return file.getvalue()
 
 
+def test_a_formula_that_was_never_calculated_is_named(documents):
+    def fill(book, sheet):
+        sheet.write("A1", "Total")
+        sheet.write_formula("B1", "=1+1", None, "")
+
+    [document] = documents("a.xlsx", sheet_with(fill))
+    assert document.warnings == ("some of its formulas have no saved value; open it and save it again",)
+
+
 def test_hidden_and_struck_cells_are_dropped_and_the_rest_keep_their_formats(said):
     def fill(book, sheet):
         for y, row in enumerate([["Item", "Cost", "Rate"], ["Old", 1, 2], ["Tea", 9], ["Jam", 8]]):

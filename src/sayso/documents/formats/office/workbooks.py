@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any, BinaryIO, NamedTuple
 
@@ -18,6 +19,7 @@ from sayso.documents.passages import Document
 _SCRIPTS = {"superscript": Mark.RAISED, "subscript": Mark.LOWERED}
 _ESCAPED = re.compile(r"_x([0-9A-F]{4})_")
 _LAST_COLUMN = 16_384
+_NOT_CALCULATED = "some of its formulas have no saved value; open it and save it again"
 
 
 class CellStyle(NamedTuple):
@@ -34,7 +36,9 @@ class CellStyle(NamedTuple):
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
-    yield document_of(sheets_in(Package(file)))
+    book = _Workbook(Package(file))
+    document = document_of(book.sheets())
+    yield replace(document, warnings=(_NOT_CALCULATED,)) if book.lacks_values else document
 
 
 def sheets_in(package: Package) -> Iterator[Sheet]:
@@ -51,6 +55,8 @@ class _Workbook:
 
     def __init__(self, package: Package) -> None:
         self._package, self._root = package, package.xml(package.main)
+        self.lacks_values = False
+        """Whether a formula was met that was never calculated, as in a file that a script wrote."""
         self._from_1904 = any(map(is_on, self._root.xpath("workbookPr/@date1904")))
         self._strings = package.xml(package.related(package.main, "sharedStrings")).findall("si")
         styles = package.xml(package.related(package.main, "styles"))
@@ -105,6 +111,7 @@ class _Workbook:
             return _runs(self._strings[int(saved)], look)
         if (inline := cell.find("{*}is")) is not None:
             return _runs(without_namespaces(inline), look)
+        self.lacks_values |= kind == "n" and cell.find("{*}f") is not None
         return [look._replace(text=("FALSE", "TRUE")[saved == "1"] if kind == "b" else saved)]
 
 
