@@ -8,6 +8,8 @@ import docx
 import pptx
 import pytest
 import xlsxwriter
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
 from docx.oxml import parse_xml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -145,6 +147,17 @@ def test_a_formula_that_was_never_calculated_is_named(documents):
 
     [document] = documents("a.xlsx", sheet_with(fill))
     assert document.warnings == ("some of its formulas have no saved value; open it and save it again",)
+
+
+def test_a_sheets_text_box_and_a_documents_diagram_are_read(said):
+    boxed = sheet_with(lambda _, sheet: sheet.insert_textbox("B2", "Prices are before tax."))
+    assert said("a.xlsx", boxed) == ["Prices are before tax."]
+    document, data = docx.Document(), b"<dataModel><p><r><t>Approve</t></r></p></dataModel>"
+    part = Part(PackURI("/word/diagrams/data1.xml"), "application/xml", data, document.part.package)
+    link = document.part.relate_to(part, docx.opc.constants.RELATIONSHIP_TYPE.DIAGRAM_DATA)
+    drawing = f'<w:r {WORD}><w:drawing><relIds dm="{link}"/></w:drawing></w:r>'
+    document.add_paragraph("The steps:")._p.append(parse_xml(drawing))
+    assert said("a.docx", saved(document)) == ["The steps:", "Approve"]
 
 
 def test_hidden_and_struck_cells_are_dropped_and_the_rest_keep_their_formats(said):

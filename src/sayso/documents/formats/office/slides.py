@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-from sayso.documents.formats import blocks, equations
+from sayso.documents.formats import blocks
 from sayso.documents.formats.numbering import Level, Numbering
-from sayso.documents.formats.office import charts
+from sayso.documents.formats.office import charts, drawings
 from sayso.documents.formats.office.package import Package, is_on
 from sayso.documents.formats.office.reading_order import Box, in_reading_order
-from sayso.documents.formats.runs import Mark, Run, spell
 from sayso.documents.formats.tables import labelling
 from sayso.documents.formats.tables.grid import Cell, Row, run_together, spread
 from sayso.documents.passages import Block, BlockKind, Document
@@ -39,11 +38,13 @@ class _Slide:
     def blocks(self) -> Iterator[Block]:
         shapes = list(_shapes(self._package.xml(self._part).iterfind("cSld/spTree/*")))
         for title in (shape for shape in shapes if _role(shape) in _TITLES):
-            yield from blocks.prose(BlockKind.HEADING, " ".join(map(_text, title.iter("p"))), depth=1)
+            yield from blocks.prose(
+                BlockKind.HEADING, " ".join(map(drawings.text_of, title.iter("p"))), depth=1
+            )
         yield from self._in_order([shape for shape in shapes if _role(shape) not in _TITLES])
         for shape in _shapes(self._related("notesSlide").iterfind("cSld/spTree/*")):
             for paragraph in shape.iter("p"):
-                yield from blocks.prose(BlockKind.PARAGRAPH, _text(paragraph))
+                yield from blocks.prose(BlockKind.PARAGRAPH, drawings.text_of(paragraph))
 
     def _related(self, kind_or_id: str) -> Any:
         return self._package.xml(self._package.related(self._part, kind_or_id))
@@ -80,8 +81,7 @@ class _Slide:
         elif (chart := shape.find(".//graphicData/chart")) is not None:
             yield from charts.blocks_of(self._related(chart.get("id")))
         elif (diagram := shape.find(".//relIds")) is not None:
-            for paragraph in self._related(diagram.get("dm")).iter("p"):
-                yield from blocks.prose(BlockKind.ITEM, _text(paragraph))
+            yield from drawings.diagram(self._related(diagram.get("dm")))
         else:
             yield from _paragraphs(shape)
 
@@ -103,7 +103,7 @@ def _paragraphs(shape: Any) -> Iterator[Block]:
     levels: dict[int, Level] = {}
     counters = Numbering(levels)
     for paragraph in shape.iterfind("txBody/p"):
-        if not blocks.has_words(text := _text(paragraph)):
+        if not blocks.has_words(text := drawings.text_of(paragraph)):
             continue
         depth = min(int(next(iter(paragraph.xpath("pPr/@lvl")), 0)), 8)
         level = _level(paragraph.find("pPr/buAutoNum"), depth)
@@ -131,27 +131,9 @@ def _table(table: Any) -> Iterator[Block]:
         for each in row.iterfind("tc"):
             if not is_on(each.get("hMerge")) and not is_on(each.get("vMerge")):
                 is_bold = not each.xpath(".//r[not(rPr/@b='1')]")
-                cell = Cell(run_together(list(map(_text, each.iter("p")))), is_header or is_bold)
+                cell = Cell(run_together(list(map(drawings.text_of, each.iter("p")))), is_header or is_bold)
                 yield cell, int(each.get("gridSpan", 1)), int(each.get("rowSpan", 1))
 
     is_headed = bool(table.xpath("tblPr[@firstRow='1' or @firstRow='true']"))
     rows = (cells(row, is_headed and not at) for at, row in enumerate(table.iterfind("tr")))
     return labelling.blocks_of(map(Row, spread(rows)))
-
-
-def _text(paragraph: Any) -> str:
-    return spell(map(_run, paragraph))
-
-
-def _run(element: Any) -> Run:
-    if element.tag in ("m", "AlternateContent"):
-        return Run("".join(map(equations.linear, element.iter("oMath"))))
-    text = " " if element.tag == "br" else element.findtext("t") or ""
-    if (look := element.find("rPr")) is None:
-        return Run(text)
-    shift = float(look.get("baseline", "0").rstrip("%"))
-    script = Mark.RAISED if shift > 0 else Mark.LOWERED if shift < 0 else None
-    # The symbol font is only for characters in the private use area.
-    fonts = look.xpath("sym/@typeface" if text >= "\uf000" else "latin/@typeface")
-    is_struck = look.get("strike", "noStrike") != "noStrike"
-    return Run(text, Mark.REMOVED if is_struck else script, fonts[0] if fonts else "")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from sayso.documents.formats import blocks, equations
-from sayso.documents.formats.office import charts
+from sayso.documents.formats.office import charts, drawings
 from sayso.documents.formats.office.flow import Flow
 from sayso.documents.formats.office.package import Package, is_on, value
 from sayso.documents.formats.office.word_styles import Lists, Styles
@@ -39,7 +39,7 @@ class _Reader:
         self._cited: dict[str, dict[str, int]] = {kind: {} for kind in _NOTES.values()}
         """The number of each note that the text refers to, by its id."""
         self._floating: list[Any] = []
-        """Text boxes and charts, which are read after the paragraph or table that anchors them."""
+        """Text boxes, charts and diagrams, which are read after the paragraph or table that anchors them."""
 
     def read(self, parent: Any) -> None:
         for element in _children(parent):
@@ -51,6 +51,8 @@ class _Reader:
             for each in floating:
                 if each.tag == "chart":
                     self.flow.add_blocks(charts.blocks_of(self._part(each.get("id", ""))))
+                elif each.tag == "relIds":
+                    self.flow.add_blocks(drawings.diagram(self._part(each.get("dm", ""))))
                 else:
                     self.read(each)
 
@@ -126,7 +128,7 @@ class _Reader:
                 yield Run("\f")
             elif tag in _UNREAD or look.mark is Mark.REMOVED:
                 continue
-            elif tag in ("txbxContent", "chart"):
+            elif tag in ("txbxContent", "chart", "relIds"):
                 self._floating.append(element)
             elif (run := self._sign(element, look)) is not None:
                 yield run

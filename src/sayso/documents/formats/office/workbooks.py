@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 from lxml import etree
 
 from sayso.documents.formats.archives import SAFE_XML, without_namespaces
+from sayso.documents.formats.office import drawings
 from sayso.documents.formats.office.package import Package, is_on, value
 from sayso.documents.formats.runs import Mark, Run, spell
 from sayso.documents.formats.tables import number_formats
@@ -19,6 +20,7 @@ from sayso.documents.passages import Document
 _SCRIPTS = {"superscript": Mark.RAISED, "subscript": Mark.LOWERED}
 _ESCAPED = re.compile(r"_x([0-9A-F]{4})_")
 _LAST_COLUMN = 16_384
+_IN_TEXT_BOXES = "(*/sp | */grpSp//sp)[not(nvSpPr/cNvPr/@hidden = '1')]/txBody/p"
 _NOT_CALCULATED = "some of its formulas have no saved value; open it and save it again"
 
 
@@ -93,6 +95,8 @@ class _Workbook:
                 last_column = min(int(element.get("max")), _LAST_COLUMN)
                 sheet.hidden_columns.update(range(int(element.get("min")), last_column + 1))
             element.clear()
+        drawing = self._package.xml(self._package.related(part, "drawing"))
+        sheet.text_boxes = [drawings.text_of(paragraph) for paragraph in drawing.xpath(_IN_TEXT_BOXES)]
         return sheet
 
     def _row(self, sheet: Sheet, row: int, element: Any) -> None:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 
 from sayso.documents.formats import blocks
 from sayso.documents.formats.tables import labelling
@@ -26,6 +26,7 @@ class Sheet:
     """The top, left, bottom and right of each merged range."""
     hidden_rows: set[int] = field(default_factory=set)
     hidden_columns: set[int] = field(default_factory=set)
+    text_boxes: list[str] = field(default_factory=list)
 
     def put(self, row: int, column: int, cell: Cell) -> None:
         if cell:
@@ -33,7 +34,9 @@ class Sheet:
 
     def blocks(self) -> Iterator[Block]:
         place = f"sheet {blocks.one_line(self.name)}"
-        for count, block in enumerate(blocks_of(list(self._rows()))):
+        for count, block in enumerate(
+            chain(blocks_of(list(self._rows())), *map(blocks.typed, self.text_boxes))
+        ):
             if not count:
                 yield from blocks.at(blocks.prose(BlockKind.HEADING, self.name, depth=2), place=place)
             yield from blocks.at([block], place=f"{place}, row {block.lines[0]}" if block.lines else place)
