@@ -62,6 +62,12 @@ def test_pages_that_word_recorded_are_cited_and_tracked_deletions_are_not_read(b
     ]
 
 
+def test_text_that_word_has_yet_to_merge_is_named(documents):
+    document = docx.Document()
+    document.add_paragraph("Findings")._p.addnext(OxmlElement("w:altChunk"))
+    assert "for Word to merge" in documents("a.docx", saved(document))[0].warnings[0]
+
+
 def slide_file():
     deck = pptx.Presentation()
     first, second = (deck.slides.add_slide(deck.slide_layouts[layout]) for layout in (1, 6))

@@ -20,6 +20,7 @@ _WRAPPERS = ("sdt", "sdtContent", "customXml", "ins", "moveTo")
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote"}
 _CODE_STYLE = re.compile(r"code|preformatted|source|verbatim|macro")
 _WIDEST_TABLE = 64
+_UNMERGED = "it holds text that a program left for Word to merge; open it in Word and save it again"
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
@@ -27,7 +28,9 @@ def read(file: BinaryIO) -> Iterator[Document]:
     reader = _Reader(package, body := package.xml(package.main).find("body"))
     reader.read(body)
     title = package.xml(package.related("", "core-properties")).findtext("title") or ""
-    yield Document((*reader.flow.blocks(), *reader.notes()), title=blocks.one_line(title) or None)
+    made = (*reader.flow.blocks(), *reader.notes())
+    warnings = () if body.find(".//altChunk") is None else (_UNMERGED,)
+    yield Document(made, title=blocks.one_line(title) or None, warnings=warnings)
 
 
 class _Reader:
