@@ -47,7 +47,12 @@ def _converted(
         (profile / "user").mkdir(parents=True)
         (profile / "user/registrymodifications.xcu").write_text(_PROFILE)
         options = [f"-env:UserInstallation={profile.as_uri()}", "--headless", "--convert-to", f"{old}x"]
-        subprocess.run([program, *options, "--outdir", name, source], capture_output=True, timeout=_SECONDS)
+        try:
+            subprocess.run(
+                [program, *options, "--outdir", name, source], capture_output=True, timeout=_SECONDS
+            )
+        except subprocess.TimeoutExpired as error:
+            raise UnreadableError(f"LibreOffice took over {_SECONDS} seconds; save it as .{old}x") from error
         if not (converted := source.with_suffix(f".{old}x")).exists():
             raise UnreadableError("LibreOffice cannot open it; if it has a password, save a copy without one")
         with converted.open("rb") as opened:
