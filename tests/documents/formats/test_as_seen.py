@@ -47,6 +47,8 @@ def said(blocks):
         ("<ul><li hidden>Old<li><input type=checkbox> Insured</ul>", "☐ Insured"),
         ("Code: <input value=4471><input type=hidden value=9>", "Code: 4471"),
         ("<ol type=a start=3><li>Sign.</ol>", "c. Sign."),
+        ("<pre>cd build<br/>rm -r cache<br></pre>", "cd build\nrm -r cache"),
+        ("<table><tr><td>Ports<td>10</br>20</table>", "Ports | 10; 20"),
     ],
 )
 def test_marks_keep_their_meaning_in_html(said, source, expected):

@@ -1,5 +1,6 @@
 """Collect blocks from a stream of markup events. Markdown and the HTML inside it share one composer."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from sayso.documents.formats import blocks
@@ -10,6 +11,8 @@ from sayso.documents.formats.tables.grid import Cell, Row, run_together, spread
 from sayso.documents.passages import Block, BlockKind
 
 _PAUSE = "\0"
+LINE_BREAK = "\ufdd1"
+"""Stands in a listing's raw text for a line end that is not one of the file's, such as `<br>`."""
 
 
 @dataclass
@@ -94,7 +97,8 @@ class Composer:
         text, only_links = self._take()
         depth, number = len(self._lists), self._number
         if self.verbatim:
-            made = blocks.code(text, self._first, depth)
+            listing = blocks.code(text.rstrip(f"{LINE_BREAK} \t\n"), self._first, depth)
+            made: Iterable[Block] = [replace(it, text=it.text.replace(LINE_BREAK, "\n")) for it in listing]
         elif self.heading:
             made = blocks.prose(BlockKind.HEADING, text, self._first, self.heading, number or "")
         elif number is not None:

@@ -12,7 +12,7 @@ from sayso.documents.formats import equations
 from sayso.documents.formats.blocks import clean, one_line
 from sayso.documents.formats.decoding import read_text
 from sayso.documents.formats.markup import html_elements
-from sayso.documents.formats.markup.composer import Composer, OpenList
+from sayso.documents.formats.markup.composer import LINE_BREAK, Composer, OpenList
 from sayso.documents.formats.markup.html_elements import BLOCKS, CODE, ENDS_OPEN, HEADINGS, VOID
 from sayso.documents.formats.runs import TICKED, UNTICKED, Mark, Run
 from sayso.documents.passages import Document
@@ -103,7 +103,14 @@ class HtmlReader(HTMLParser):
         if tag in VOID:
             self.close_from(len(self.open) - 1)
 
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.handle_starttag(tag, attrs)
+        if tag not in VOID:
+            self.handle_endtag(tag)
+
     def handle_endtag(self, tag: str) -> None:
+        if tag == "br":  # Browsers take `</br>` for `<br>`.
+            self.handle_starttag(tag, [])
         if not self._open_tags[tag]:
             return
         depth = next(at for at in reversed(range(len(self.open))) if self.open[at].tag == tag)
@@ -158,7 +165,7 @@ class HtmlReader(HTMLParser):
     def _open_block(self, tag: str, attributes: dict[str, str]) -> None:
         out = self._out
         if tag == "br" and (out.verbatim or out.heading):
-            self._write(" ")
+            self._write(LINE_BREAK if out.verbatim and not out.in_table else " ")
             return
         out.end()
         if self._table is not None and (tag in HEADINGS or tag == "table") and out.leave_layout_table():
