@@ -149,7 +149,7 @@ def book_file():
             '<item id="a" href="z%201.xhtml"/><item id="b" href="a.xhtml"/>'
             '<item id="n" href="nav.xhtml" properties="nav"/>'
             '<itemref idref="n"/><itemref idref="a"/><itemref idref="b"/></package>',
-            "OPS/a.xhtml": "<h1>Ebb</h1><p>It falls.</p>",
+            "OPS/a.xhtml": "<header><h1>Ebb</h1></header><aside><div class='sidebar'>It falls.</div></aside>",
             "OPS/z 1.xhtml": "<h1>Flood</h1><p>It rises.</p>",
             "OPS/nav.xhtml": "<p>Contents</p>",
         }

@@ -197,6 +197,11 @@ def test_a_web_page_is_read_without_its_navigation(documents):
     ]
 
 
+def test_a_section_about_navigation_and_a_question_that_folds_open_are_read(outline):
+    source = "<section id=navigation><h2><button aria-expanded=false>Where?</button></h2>North.<button>Copy"
+    assert outline("a.html", source) == ["heading: Where?", "paragraph: North."]
+
+
 def test_a_table_used_for_layout_is_read_as_a_page(outline):
     source = "<table><tr><td><h2>Keys</h2><p>One.</p><p>Two.</p></td></tr></table>"
     assert outline("a.html", source) == ["heading: Keys", "paragraph: One.", "paragraph: Two."]

@@ -102,7 +102,7 @@ def _body(message: Any) -> Iterator[Block]:
     for part in _texts(message):
         content = decode(_content(part), part.get_content_charset())
         if _is_html(part):
-            yield from html.parse(content, is_mail=True).blocks
+            yield from html.parse(content, on_site=False, is_mail=True).blocks
             continue
         for is_quoted, lines in groupby(content.split("\n"), key=lambda line: bool(_QUOTING.match(line))):
             for block in text.parse("\n".join(_QUOTING.sub("", line) for line in lines)):

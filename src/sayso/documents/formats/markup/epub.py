@@ -27,7 +27,8 @@ def read(file: BinaryIO) -> Iterator[Document]:
     ]
     if _encrypted(archive) & set(names):
         raise UnreadableError("it is encrypted with DRM; use a copy without it")
-    made = [block for name in names for block in html.parse(decode(archive.read(name))).blocks]
+    chapters = (html.parse(decode(archive.read(name)), on_site=False) for name in names)
+    made = [block for chapter in chapters for block in chapter.blocks]
     title, date = package.findtext(".//{*}title") or "", package.findtext(".//{*}date")
     yield Document(
         tuple(blocks.under_headings(made)), title=blocks.one_line(title) or None, date=blocks.iso_date(date)

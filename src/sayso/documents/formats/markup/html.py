@@ -27,9 +27,10 @@ def read(file: BinaryIO) -> Iterator[Document]:
     yield parse(read_text(file))
 
 
-def parse(text: str, *, is_mail: bool = False) -> Document:
+def parse(text: str, *, on_site: bool = True, is_mail: bool = False) -> Document:
+    """A page `on_site` has menus around it. In a book or a mail, a sidebar or a footer is the text's own."""
     composer = Composer()
-    reader = HtmlReader(composer, is_mail=is_mail)
+    reader = HtmlReader(composer, on_site=on_site, is_mail=is_mail)
     reader.read(text, 1)
     reader.close_from(0)
     composer.close_table()
@@ -54,12 +55,12 @@ class _Element(NamedTuple):
 class HtmlReader(HTMLParser):
     """Feeds a composer. Elements may stay open from one call of `read` to the next."""
 
-    def __init__(self, composer: Composer, *, embedded: bool = False, is_mail: bool = False) -> None:
+    def __init__(self, composer: Composer, *, on_site: bool = False, is_mail: bool = False) -> None:
         super().__init__()
         self.title = ""
         self.open: list[_Element] = []
         self._open_tags: Counter[str] = Counter()
-        self._out, self._embedded, self._is_mail = composer, embedded, is_mail
+        self._out, self._on_site, self._is_mail = composer, on_site, is_mail
         self._stylesheet = html_elements.Stylesheet()
         self._first = 1
         self._table: int | None = None
@@ -88,8 +89,7 @@ class HtmlReader(HTMLParser):
         self._end_implied(tag)
         attributes, parent = {name: value or "" for name, value in attrs}, self.open[-1:]
         style = self._stylesheet.of(attributes) if attributes else ""
-        in_content = self._embedded or any(self._open_tags[each] for each in _CONTENT)
-        is_unread = self.is_skipping or html_elements.is_unread(tag, attributes, style, in_content)
+        is_unread = self.is_skipping or self._is_unread(tag, attributes, style)
         element = _Element(tag, attributes, is_unread, html_elements.is_bold(tag, style), self._out.look)
         if tag == "math" or (parent and parent[0].math is not None):
             element = element._replace(math=etree.Element(tag if tag.isalpha() else "annotation"))
@@ -132,6 +132,13 @@ class HtmlReader(HTMLParser):
 
     def handle_comment(self, data: str) -> None:
         self._out.gap(data)
+
+    def _is_unread(self, tag: str, attributes: dict[str, str], style: str) -> bool:
+        if tag == "button" and self._out.heading and "aria-expanded" in attributes:
+            return False  # It is the heading, which folds its section open.
+        in_content = any(self._open_tags[each] for each in _CONTENT)
+        is_of_the_site = self._on_site and html_elements.is_of_the_site(tag, attributes, in_content)
+        return is_of_the_site or html_elements.is_hidden(tag, attributes, style)
 
     def _write(self, text: str) -> None:
         self._out.write(text, self._first + self.getpos()[0] - 1)

@@ -48,12 +48,14 @@ _UNREAD = {
 }
 TAGS = _INLINE | BLOCKS | _UNREAD
 _AROUND_CONTENT = {"aside", "footer", "header"}
-_UNREAD_ROLES = {"banner", "complementary", "contentinfo", "menu", "menubar", "navigation", "search"}
-_UNREAD_CLASS = re.compile(
-    r"(?:^|\s)(?:(?:site|main|top|page)[-_])?(?:nav|navbar|navigation|breadcrumbs?|sidebar|menu|footer|"
-    r"cookie[-_](?:banner|consent|notice)|headerlink|hash-link|mw-editsection|skip-?(?:link|[tT]o)\S*|sr-only|"
-    r"katex-html)(?:\s|$)"
+_SITE_ROLES = {"banner", "complementary", "contentinfo", "menu", "menubar", "navigation", "search"}
+_SITE_NAME = re.compile(
+    r"(?:(?:site|main|top|page)[-_])?(?:nav|navbar|navigation|breadcrumbs?|sidebar|menu|footer|"
+    r"cookie[-_](?:banner|consent|notice)|skip-?(?:link|[tT]o)\S*)"
 )
+_NAMED_TAGS = ("a", "div", "ol", "section", "span", "table", "ul")
+# A heading's link to itself, text for screen readers, and KaTeX's second copy of an equation.
+_UNREAD_CLASSES = {"headerlink", "hash-link", "mw-editsection", "sr-only", "katex-html"}
 _HIDDEN = re.compile(r"display:none|visibility:hidden|mso-hide:all")
 _MARK_STYLES = {
     "line-through": Mark.REMOVED,
@@ -89,19 +91,26 @@ class Stylesheet:
         return "".join(";".join([*inherited, attributes.get("style", "")]).lower().split())
 
 
-def is_unread(tag: str, attributes: dict[str, str], style: str, in_content: bool) -> bool:
-    """Whether it is hidden, or is the site's navigation and not the page."""
-    if tag in _UNREAD or (tag in _AROUND_CONTENT and not in_content):
-        return True
+def is_hidden(tag: str, attributes: dict[str, str], style: str) -> bool:
+    """Whether it shows none of the document's text."""
     if not attributes or tag in ("html", "body"):  # Some pages are hidden until their scripts have run.
-        return False
-    names = f"{attributes.get('class', '')} {attributes.get('id', '')}"
+        return tag in _UNREAD
     return bool(
-        attributes.get("hidden", "until-found") != "until-found"
+        tag in _UNREAD
+        or attributes.get("hidden", "until-found") != "until-found"
         or _HIDDEN.search(style)
-        or attributes.get("role") in _UNREAD_ROLES
-        or (tag in ("a", "div", "ol", "section", "span", "table", "ul") and _UNREAD_CLASS.search(names))
+        or (tag in _NAMED_TAGS and _UNREAD_CLASSES.intersection(attributes.get("class", "").split()))
     )
+
+
+def is_of_the_site(tag: str, attributes: dict[str, str], in_content: bool) -> bool:
+    """Whether it is the site's header, footer or navigation, and not the page."""
+    if (tag in _AROUND_CONTENT and not in_content) or attributes.get("role") in _SITE_ROLES:
+        return True
+    names = attributes.get("class", "").split()
+    if tag != "section" and "section" not in names:  # A section's id is its title, which may be "Menu".
+        names += attributes.get("id", "").split()
+    return tag in _NAMED_TAGS and any(map(_SITE_NAME.fullmatch, names))
 
 
 def mark_of(tag: str, style: str) -> Mark | None:

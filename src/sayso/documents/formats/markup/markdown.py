@@ -54,7 +54,7 @@ class _Reader:
         self._at_link = self._in_table_head = False
         self._open_in_html = 0
         """How many HTML elements were open when the paragraph began. Its own end with it."""
-        self._html = html.HtmlReader(self._out, embedded=True)
+        self._html = html.HtmlReader(self._out)
         self._events: Iterator[Any] = pyromark.events_with_range(text, options=_OPTIONS, merge_text=True)
 
     def read(self) -> list[Block]:
