@@ -45,6 +45,7 @@ def said(blocks):
         ("<style>.c{display:none}</style><p class=c>Old<p style='visibility: hidden'>Older<p>New", "New"),
         ("<style>.c{display:none} .c.on{display:block}</style><div class=c>A tab</div>", "A tab"),
         ("<ul><li hidden>Old<li><input type=checkbox> Insured</ul>", "☐ Insured"),
+        ("<ul><li class=checked data-inline-task-id=1>Insured</ul>", "☑ Insured"),
         ("Code: <input value=4471><input type=hidden value=9>", "Code: 4471"),
         ("<ol type=a start=3><li>Sign.</ol>", "c. Sign."),
         ("<pre>cd build<br/>rm -r cache<br></pre>", "cd build\nrm -r cache"),

@@ -166,6 +166,8 @@ class HtmlReader(HTMLParser):
             out.in_link = "href" in attributes and is_internal(attributes["href"])
         elif tag == "input":
             self._write(_shown_in(attributes))
+        elif "data-inline-task-id" in attributes:  # Confluence draws a task's box with its stylesheet.
+            self._write(f"{TICKED if 'checked' in attributes.get('class', '').split() else UNTICKED} ")
         elif tag in CODE and not out.verbatim:
             self._write("`")
 
