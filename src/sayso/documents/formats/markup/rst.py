@@ -57,7 +57,7 @@ class _Reader:
     def _children(self, parent: Any, level: int, depth: int) -> Iterator[Block]:
         for node in parent.children:
             if isinstance(node, nodes.system_message):
-                yield from self._unknown_directive(node, level, depth)
+                yield from self._unparsed(node, level, depth)
             elif isinstance(node, nodes.title) and isinstance(parent, nodes.section):
                 yield from blocks.prose(BlockKind.HEADING, _text(node), self._line(node), level)
             elif isinstance(node, nodes.FixedTextElement) and not isinstance(node, _UNREAD):
@@ -92,13 +92,15 @@ class _Reader:
         self._cursor = max(lines, default=top)
         return min(lines, default=top + 1), max(lines, default=top + 1)
 
-    def _unknown_directive(self, message: Any, level: int, depth: int) -> Iterator[Block]:
-        """docutils hands back the source of what it cannot read, such as `.. deprecated::`."""
+    def _unparsed(self, message: Any, level: int, depth: int) -> Iterator[Block]:
+        """docutils hands back the source of what it cannot read, such as `.. deprecated::` or a crooked table."""
         for literal in message.findall(nodes.literal_block):
             found = _DIRECTIVE.match(source := literal.astext())
             if found and found[1] not in _NO_TEXT:
                 yield from blocks.prose(BlockKind.PARAGRAPH, found[2], self._line_of(found[2]), depth)
                 yield from self._children(_parse(source[found.end() :]), level, depth)
+            elif message["type"] in ("ERROR", "SEVERE") and not source.startswith(".."):
+                yield from blocks.code(source, self._line_of(source), depth)
 
     def _line(self, node: Any) -> int:
         return self._line_of(node.rawsource or node.astext())
@@ -114,7 +116,9 @@ class _Reader:
 
 
 def _cell(entry: Any, line: int) -> tuple[Cell, int, int]:
-    texts = [_text(paragraph).replace("\n", " ") for paragraph in entry.findall(nodes.paragraph)]
+    parts = entry.findall(lambda node: isinstance(node, nodes.paragraph | nodes.literal_block | nodes.line))
+    # docutils puts its complaint about a Sphinx role in the cell too.
+    texts = [_text(it).replace("\n", " ") for it in parts if not isinstance(it.parent, nodes.system_message)]
     cell = Cell(run_together(texts), isinstance(entry.parent.parent, nodes.thead), line)
     return cell, entry.get("morecols", 0) + 1, entry.get("morerows", 0) + 1
 
