@@ -70,6 +70,8 @@ def test_marks_keep_their_meaning_in_html(said, source, expected):
         ("a.adoc", "////\nIt was 30.\n////\n\nIt is 60.", ["It is 60."]),
         ("a.yaml", "# How long to wait.\n# timeout: 30\ntimeout: 60", ["# How long to wait.\n\ntimeout: 60"]),
         ("a.conf", "#Port 22\n;debug=1\nPort 2222", ["Port 2222"]),
+        ("a.css", "#header {\n  top: 0;\n}", ["#header {\n  top: 0;\n}"]),
+        ("a.sh", "#SBATCH --time=10\nrun", ["#SBATCH --time=10\nrun"]),
         ("a.xml", "<!--\n<port>1</port>\n-->\n<port>2</port>", ["<!-- <port>1</port> -->\n\n<port>2</port>"]),
         ("a.rtf", r"{\rtf1{\fonttbl{\f1\fcharset2 Symbol;}}5 {\f1 W}, \u8364?3\par}", ["5 Ω, €3"]),
         ("a.rtf", r"{\rtf1{\shp{\*\shpinst{\sp{\sn shapeType}{\sv 202}}{\shptxt Boxed.\par}}}}", ["Boxed."]),

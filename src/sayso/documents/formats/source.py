@@ -10,10 +10,11 @@ from sayso.documents.formats.runs import removed
 from sayso.documents.passages import Document
 
 # A setting behind a comment sign: `# timeout = 30`, `;port=80`, `// "debug": true` or `#Port 22`.
+# Not a selector or a directive, such as `#header {` or `#SBATCH --time=10`.
 _COMMENTED_SETTING = re.compile(
     r"""^[ \t]*(?:\#+|;+|//|--[ ])(?:
         [ \t]*(?:-[ ]|export[ ])?(?:[\w."'-]+[ \t]*=|["']?[a-z_][\w."'-]*:)[ \t]*\S+(?:[ \t]+\S+){0,2}
-        |(?!include|define|undef|pragma|import|if|else|endif|region)[A-Za-z_]+[ \t]+[^\s#]+
+        |(?!include|define|undef|pragma|import|if|elif|else|endif|region)[A-Za-z_]+[ \t]+[^\s#{-][^\s#]*
     )(?:[ \t]+\#.*|[ \t]*)$""",
     re.MULTILINE | re.VERBOSE,
 )
