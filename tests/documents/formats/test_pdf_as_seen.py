@@ -149,6 +149,18 @@ def test_a_forms_values_stand_beside_their_labels(read, page):
     ]
 
 
+def test_what_is_typed_on_a_page_is_read_where_it_stands_and_splits_no_sentence(read):
+    def typed(text, x, entries=""):
+        return f"/Annots[<</Subtype/FreeText/Rect[{x} 696 {x + 90} 711]/Contents({text}){entries}>>]"
+
+    form = "BT /H 10 Tf 72 700 Td (Name: ________) Tj ET"
+    assert read(by_hand(form, typed("Ann Lee", 110))) == ["Name: Ann Lee"]
+    lines = ["The fee for the first year is due within thirty days of the", "date on the invoice."]
+    prose = "BT /H 10 Tf 72 700 Td ({}) Tj 0 -12 Td ({}) Tj ET".format(*lines)
+    assert read(by_hand(prose, typed("Paid in May.", 400))) == [" ".join(lines), "Paid in May."]
+    assert read(by_hand(prose, typed("Why?", 400, "/IT/FreeTextCallout"))) == [" ".join(lines)]
+
+
 def test_fields_under_headings_are_a_table(read, page):
     page.setFont("Helvetica-Bold", 10)
     in_rows(page, [["Item", "Count"]], (72, 200))

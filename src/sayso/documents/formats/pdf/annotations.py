@@ -1,4 +1,4 @@
-"""What people add to a finished PDF: the values in its form, and strikes through its words."""
+"""What people add to a finished PDF: the values in its form, text typed on it, and strikes through its words."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,16 +14,29 @@ from sayso.documents.formats.runs import TICKED, UNTICKED
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _PASSWORD = 1 << 13
+# In characters. Longer words with no colon are a line of prose. A judgement, not a tuned figure.
+_LONGEST_LABEL = 40
+_BELOW_THE_PAGE = 5e4
 
 
 class Field(NamedTuple):
     value: str
     box: Box
 
+    def turned(self, turn: int) -> "Field":
+        return Field(self.value, self.box.turned(turn))
 
-def read(page: Any) -> tuple[list[Field], list[Box]]:
-    """The page's fields, empty ones included, and the stretches that are struck out."""
-    fields, strikes = [], list[Box]()
+
+class Annotations(NamedTuple):
+    fields: list[Field]
+    """Empty ones included."""
+    typed: list[Field]
+    """Text boxes, which is how people fill in a form that has no fields."""
+    strikes: list[Box]
+
+
+def read(page: Any) -> Annotations:
+    fields, typed, strikes = list[Field](), list[Field](), list[Box]()
     for at in range(raw.FPDFPage_GetAnnotCount(page)):
         annotation = raw.FPDFPage_GetAnnot(page, at)
         kind = None if raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN else raw.FPDFAnnot_GetSubtype(annotation)
@@ -31,8 +44,14 @@ def read(page: Any) -> tuple[list[Field], list[Box]]:
             strikes += list(_stretches(annotation)) or [_box(annotation)]
         elif kind == raw.FPDF_ANNOT_WIDGET:
             fields.append(Field(blocks.one_line(_value(page.formenv, annotation)), _box(annotation)))
+        elif kind == raw.FPDF_ANNOT_FREETEXT and _entry(annotation, b"IT") != "FreeTextCallout":
+            typed.append(Field(blocks.one_line(_entry(annotation, b"Contents")), _box(annotation)))
         raw.FPDFPage_CloseAnnot(annotation)
-    return fields, strikes
+    return Annotations(fields, [each for each in typed if each.value], strikes)
+
+
+def _entry(annotation: Any, key: bytes) -> str:
+    return string_from(raw.FPDFAnnot_GetStringValue, annotation, key)
 
 
 def _box(annotation: Any) -> Box:
@@ -49,8 +68,7 @@ def _stretches(annotation: Any) -> Iterator[Box]:
 
 def _value(form: Any, field: Any) -> str:
     if not form:  # Some programs that merge files keep the fields and lose the form.
-        is_text = string_from(raw.FPDFAnnot_GetStringValue, field, b"FT") in ("Tx", "Ch")
-        return string_from(raw.FPDFAnnot_GetStringValue, field, b"V") if is_text else ""
+        return _entry(field, b"V") if _entry(field, b"FT") in ("Tx", "Ch") else ""
     kind = raw.FPDFAnnot_GetFormFieldType(form, field)
     if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
         return TICKED if raw.FPDFAnnot_IsChecked(form, field) else UNTICKED
@@ -78,6 +96,13 @@ def filled_in(spans: Sequence[Span], fields: Sequence[Field], rules: Rules) -> l
     }
     rest = [field for label, each in claims.items() if label not in labelled for field in each if field.value]
     return [*(labelled.get(span, span) for span in spans), *(_alone(field, spans) for field in rest)]
+
+
+def typed_on(spans: Sequence[Span], text: Field) -> Span:
+    """As if it were printed where it stands. A remark beside prose goes last, and splits no sentence."""
+    span, beside = _alone(text, spans), _beside(text.box, spans)
+    is_remark = any(len(each.text) > _LONGEST_LABEL and not each.text.endswith((":", "?")) for each in beside)
+    return replace(span, baseline=span.baseline + _BELOW_THE_PAGE) if is_remark else span
 
 
 def _beside(box: Box, spans: Sequence[Span]) -> list[Span]:

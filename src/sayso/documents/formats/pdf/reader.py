@@ -39,8 +39,9 @@ def read(file: BinaryIO) -> Iterator[Document]:
         pdf.init_forms()
         for number in range(1, len(pdf) + 1):
             with closing(pdf[number - 1]) as page:
-                spans = _spans(page, number)
-                if _is_scan(page, spans):
+                added = annotations.read(page)
+                spans = _spans(page, number, added)
+                if _is_scan(page, spans, added.typed):
                     scanned.append(number)
                     spans = _recognised(page) if ocr.is_installed() else spans
                 pages.append(spans)
@@ -60,9 +61,11 @@ def _open(file: BinaryIO) -> Any:
         raise
 
 
-def _is_scan(page: Any, spans: list[Span]) -> bool:
+def _is_scan(page: Any, spans: list[Span], typed: list[annotations.Field]) -> bool:
     """A picture of text: a large image, letters drawn as shapes, or a font that names no letters."""
     text = "".join(span.text for span in spans)
+    for each in typed:
+        text = text.replace(each.value, "", 1)
     if len(text) > _STAMP_CHARACTERS:
         return len(_GARBLED.findall(text)) > len(text) / 3
     objects = list(page.get_objects())
@@ -88,10 +91,9 @@ def _scan_warning(scanned: list[int], total: int) -> str:
     )
 
 
-def _spans(page: Any, number: int) -> list[Span]:
-    fields, strikes = annotations.read(page)
+def _spans(page: Any, number: int, added: annotations.Annotations) -> list[Span]:
     with closing(page.get_textpage()) as text:
-        reader = Words(page, text.raw, strikes, bool(fields))
+        reader = Words(page, text.raw, added.strikes, bool(added.fields or added.typed))
         words = reader.read()
     spans: list[Span] = []
     turns = Counter(word.style.turn or 0 for word in words).most_common() or [(0, 0)]
@@ -99,8 +101,9 @@ def _spans(page: Any, number: int) -> list[Span]:
         rules = reader.rules[turn]
         found = list(phrases.spans_of((word for word in words if word.style.turn == turn), rules, number))
         if not rank:
-            upright = [field._replace(box=field.box.turned(turn)) for field in fields]
-            spans += ruled_tables.gathered(annotations.filled_in(found, upright, rules), rules)
+            filled = annotations.filled_in(found, [field.turned(turn) for field in added.fields], rules)
+            filled += (annotations.typed_on(found, each.turned(turn)) for each in added.typed)
+            spans += ruled_tables.gathered(filled, rules)
         elif count > _LABEL_WORDS:
             found = ruled_tables.gathered(found, rules)
             spans += (replace(span, baseline=span.baseline + 1e5 * rank) for span in found)
