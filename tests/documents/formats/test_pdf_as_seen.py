@@ -161,6 +161,15 @@ def test_what_is_typed_on_a_page_is_read_where_it_stands_and_splits_no_sentence(
     assert read(by_hand(prose, typed("Why?", 400, "/IT/FreeTextCallout"))) == [" ".join(lines)]
 
 
+def test_a_page_that_only_stands_in_for_a_dynamic_form_or_for_attached_files_is_named(documents, refusal):
+    cover = "BT /H 10 Tf 72 700 Td (Open this in another viewer.) Tj ET"
+    form = by_hand(cover, catalog="/AcroForm<</Fields[]/XFA[]>>/NeedsRendering true")
+    assert refusal("a.pdf", form).startswith("it is a dynamic XFA form")
+    files = "/Names<</EmbeddedFiles<</Names[(a.txt)<</Type/Filespec/F(a.txt)>>]>>>>"
+    [portfolio] = documents("a.pdf", by_hand(cover, catalog=files))
+    assert portfolio.warnings == ("the files attached to it are not read; save them beside it",)
+
+
 def test_fields_under_headings_are_a_table(read, page):
     page.setFont("Helvetica-Bold", 10)
     in_rows(page, [["Item", "Count"]], (72, 200))

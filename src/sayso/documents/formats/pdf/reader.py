@@ -31,12 +31,15 @@ _LABEL_WORDS = 15
 # A scanner's stamp or a page number is shorter than this.
 _STAMP_CHARACTERS = 60
 _SCAN_PIXELS = 1800
+_ATTACHED = "the files attached to it are not read; save them beside it"
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
     pages, scanned = [], []
     with _PDFIUM, closing(_open(file)) as pdf:
         pdf.init_forms()
+        if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL and len(pdf) == 1:  # That page says "Please wait...".
+            raise UnreadableError("it is a dynamic XFA form; open it in Adobe Reader and print it to PDF")
         for number in range(1, len(pdf) + 1):
             with closing(pdf[number - 1]) as page:
                 added = annotations.read(page)
@@ -46,7 +49,9 @@ def read(file: BinaryIO) -> Iterator[Document]:
                     spans = _recognised(page) if ocr.is_installed() else spans
                 pages.append(spans)
         title, made = blocks.one_line(pdf.get_metadata_value("Title")), pdf.get_metadata_value("CreationDate")
-    warnings = () if ocr.is_installed() or not scanned else (_scan_warning(scanned, len(pages)),)
+        warnings: tuple[str, ...] = (_ATTACHED,) if pdf.count_attachments() else ()
+    if scanned and not ocr.is_installed():
+        warnings = (f"{_scans(scanned, len(pages))}; {ocr.REMEDY}", *warnings)
     title = "" if _NO_TITLE.search(title) else title
     date = blocks.iso_date(made.removeprefix("D:")[:8])
     yield Document(tuple(layout.blocks_of(pages)), title=title or None, date=date, warnings=warnings)
@@ -80,15 +85,11 @@ def _recognised(page: Any) -> list[Span]:
     return ocr.recognise(page.render(scale=_SCAN_PIXELS / max(page.get_size())).to_pil())
 
 
-def _scan_warning(scanned: list[int], total: int) -> str:
+def _scans(scanned: list[int], total: int) -> str:
     if len(scanned) == total:
-        return f"it is a scan; {ocr.REMEDY}"
+        return "it is a scan"
     numbers = ", ".join(map(str, scanned[:8])) + f" and {len(scanned) - 8} more" * (len(scanned) > 8)
-    return (
-        f"page {numbers} is a scan; {ocr.REMEDY}"
-        if len(scanned) == 1
-        else f"pages {numbers} are scans; {ocr.REMEDY}"
-    )
+    return f"page {numbers} is a scan" if len(scanned) == 1 else f"pages {numbers} are scans"
 
 
 def _spans(page: Any, number: int, added: annotations.Annotations) -> list[Span]:
