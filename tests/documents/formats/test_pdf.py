@@ -99,6 +99,11 @@ def test_a_total_that_ends_each_page_is_not_a_footer(blocks):
     assert sum(block.text.startswith("Total") for block in blocks("a.pdf", drawn(*pages))) == 3
 
 
+@pytest.mark.parametrize("amount", ["$120", "15%"])
+def test_an_amount_at_the_foot_of_a_page_is_not_its_number(blocks, amount):
+    assert blocks("a.pdf", drawn([*column(FIRST), (72, 60, amount)]))[-1].text == amount
+
+
 def test_a_word_broken_at_the_margin_is_mended_and_a_real_hyphen_is_kept(blocks):
     lines = [
         "An on-call engineer will now be investi-",

@@ -8,7 +8,8 @@ from sayso.documents.formats.pdf.spans import Line
 
 _NUMBER = re.compile(r"\d+")
 _PAGE_NUMBER = re.compile(
-    r"\W*(?:(?:page|seite|p\.) ?)?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:/|of|von) ?\d+)?\W*", re.IGNORECASE
+    r"[^\w$€£¥]*(?:(?:page|seite|p\.) ?)?(?:\d{1,4}|[ivx]{1,5})(?: ?(?:/|of|von) ?\d+)?[^\w$€£¥%]*",
+    re.IGNORECASE,
 )
 _MOST_LINES = 3
 # In font sizes: furniture stands further from the body than the body's lines do from each other.
