@@ -93,11 +93,14 @@ class HtmlReader(HTMLParser):
         element = _Element(tag, attributes, is_unread, html_elements.is_bold(tag, style), self._out.look)
         if tag == "math" or (parent and parent[0].math is not None):
             element = element._replace(math=etree.Element(tag if tag.isalpha() else "annotation"))
-            parent[0].math.append(element.math) if tag != "math" else None
+            if tag != "math":
+                parent[0].math.append(element.math)
         if not is_unread:
             self._open(element, style)
+        elif not self.is_skipping and tag in BLOCKS:
+            self._out.end()
         elif not self.is_skipping:
-            self._out.end() if tag in BLOCKS else self._out.gap(tag)
+            self._out.gap(tag)
         self.open.append(element)
         self._open_tags[tag] += 1
         if tag in VOID:

@@ -26,21 +26,8 @@ ENDS_OPEN = {
 _MARKS = {"sup": Mark.RAISED, "sub": Mark.LOWERED} | dict.fromkeys(("del", "s", "strike"), Mark.REMOVED)
 _INLINE = {*CODE, *_MARKS} | {
     *("a", "abbr", "b", "bdi", "bdo", "big", "cite", "dfn", "em", "font", "i", "img", "input", "ins"),
-    *(
-        "label",
-        "mark",
-        "math",
-        "picture",
-        "q",
-        "small",
-        "source",
-        "span",
-        "strong",
-        "time",
-        "u",
-        "var",
-        "wbr",
-    ),
+    *("label", "mark", "math", "picture", "q", "small", "source", "span", "strong", "time", "u"),
+    *("var", "wbr"),
 }
 _UNREAD = {
     *("audio", "button", "canvas", "dialog", "iframe", "nav", "noscript", "rt", "script", "select", "style"),

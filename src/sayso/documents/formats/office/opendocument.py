@@ -232,7 +232,7 @@ def _rows(table: Any) -> Iterator[Any]:
 
 
 def _repeated(elements: Any, direction: str) -> Iterator[tuple[int, Any, int]]:
-    """Each row, column or cell, after the number of the first place that it fills, and before how many."""
+    """For each row, column or cell: the first place that it fills, the element, and how many it fills."""
     at = 1
     for element in elements:
         count = int(element.get(f"number-{direction}-repeated", 1))

@@ -8,6 +8,10 @@ from urllib.parse import unquote
 from lxml import etree
 
 from sayso.documents.formats.archives import open_archive, xml_in
+from sayso.documents.formats.runs import Mark
+
+SCRIPTS = {"superscript": Mark.RAISED, "subscript": Mark.LOWERED}
+"""By the value of `vertAlign`."""
 
 
 class Package:

@@ -90,8 +90,10 @@ def _shapes(elements: Any) -> Iterator[Any]:
     for element in elements:
         if element.tag == "AlternateContent":
             yield from _shapes(element.iterfind("Choice[1]/*"))
-        elif (name := element.find("*/cNvPr")) is not None and not is_on(name.get("hidden")):
-            yield from [element] * (_role(element) not in _FURNITURE)
+        elif (name := element.find("*/cNvPr")) is None or is_on(name.get("hidden")):
+            continue
+        elif _role(element) not in _FURNITURE:
+            yield element
 
 
 def _role(shape: Any) -> str:

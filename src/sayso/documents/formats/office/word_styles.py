@@ -4,10 +4,9 @@ from functools import cache
 from typing import Any
 
 from sayso.documents.formats.numbering import Level, Numbering
-from sayso.documents.formats.office.package import is_on, value
+from sayso.documents.formats.office.package import SCRIPTS, is_on, value
 from sayso.documents.formats.runs import Mark, Run
 
-_SCRIPTS = {"superscript": Mark.RAISED, "subscript": Mark.LOWERED}
 _NUMBER_STYLES = {"bullet": "", "none": "", "decimalZero": "01", "lowerLetter": "a", "upperLetter": "A"}
 _NUMBER_STYLES |= {"lowerRoman": "i", "upperRoman": "I"}
 _FIRST_ROW = 0x20
@@ -34,7 +33,7 @@ class Styles:
         settings = self.of_run(run, paragraph_style)
         if any(is_on(settings.get(name)) for name in ("vanish", "strike", "dstrike")):
             return Run("", Mark.REMOVED)
-        mark, shift = _SCRIPTS.get(settings.get("vertAlign", "")), settings.get("position", "0")
+        mark, shift = SCRIPTS.get(settings.get("vertAlign", "")), settings.get("position", "0")
         is_short = len(run.findtext("t") or "") <= _SHIFTED_CHARACTERS
         if not mark and is_short and shift.lstrip("-").isdigit() and abs(int(shift)) >= _SHIFT:
             mark = Mark.RAISED if int(shift) > 0 else Mark.LOWERED

@@ -10,14 +10,13 @@ from lxml import etree
 
 from sayso.documents.formats.archives import SAFE_XML, without_namespaces
 from sayso.documents.formats.office import drawings
-from sayso.documents.formats.office.package import Package, is_on, value
+from sayso.documents.formats.office.package import SCRIPTS, Package, is_on, value
 from sayso.documents.formats.runs import Mark, Run, spell
 from sayso.documents.formats.tables import number_formats
 from sayso.documents.formats.tables.grid import Cell
 from sayso.documents.formats.tables.sheets import Sheet
 from sayso.documents.passages import Document
 
-_SCRIPTS = {"superscript": Mark.RAISED, "subscript": Mark.LOWERED}
 _ESCAPED = re.compile(r"_x([0-9A-F]{4})_")
 _LAST_COLUMN = 16_384
 _IN_TEXT_BOXES = "(*/sp | */grpSp//sp)[not(nvSpPr/cNvPr/@hidden = '1')]/txBody/p"
@@ -82,10 +81,8 @@ class _Workbook:
         for _, element in etree.iterparse(self._package.archive.open(part), tag=tags, **SAFE_XML):
             kind = element.tag.rpartition("}")[2]
             is_hidden = is_on(element.get("hidden")) or element.get("ht", element.get("width")) == "0"
-            if kind == "row" and len(element):
+            if kind == "row":
                 self._row(sheet, row := int(element.get("r", row + 1)), element)
-            elif kind == "row":
-                row = int(element.get("r", row + 1))
             elif kind == "mergeCell":
                 first, _, last = element.get("ref").partition(":")
                 sheet.merged.append((*_address(first), *_address(last or first)))
@@ -124,7 +121,7 @@ def _style(code: str, font: Any) -> CellStyle:
 
 
 def _look(font: Any) -> Run:
-    mark = Mark.REMOVED if is_on(value(font, "strike")) else _SCRIPTS.get(value(font, "vertAlign") or "")
+    mark = Mark.REMOVED if is_on(value(font, "strike")) else SCRIPTS.get(value(font, "vertAlign") or "")
     return Run("", mark, value(font, "name") or value(font, "rFont") or "")
 
 

@@ -1,4 +1,4 @@
-"""Give a PDF's grids to the labelling that all formats share, with a header carried on to later pages."""
+"""Label a PDF's tables as every format's are labelled, carrying a header on to later pages."""
 
 import re
 from collections.abc import Sequence

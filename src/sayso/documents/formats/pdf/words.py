@@ -138,9 +138,11 @@ class Words:
             if piece and (_is_one_sign(piece, letter) or (not by_letter and _goes_on(piece, letter, rules))):
                 piece.text, piece.right = piece.text + character, max(piece.right, letter.right)
                 continue
-            yield from [piece] if piece else []
+            if piece:
+                yield piece
             piece = letter
-        yield from [piece] if piece else []
+        if piece:
+            yield piece
 
     def _word(self, text: str, start: int) -> Word:
         source = self._source(start)

@@ -9,7 +9,7 @@ from functools import cached_property
 from sayso.documents.formats.blocks import GAP
 from sayso.documents.passages import Glyphs
 
-# Spans are the file's word, and a grid costs memory for every place.
+# A file may claim any span, and a grid costs memory for every place.
 _WIDEST_SPAN = 200
 _BLANK = f"{string.whitespace}\xa0\u200b\u3000{GAP}"
 _LABEL = re.compile(r"[^\W\d_]|^(?:19|20)\d\d$|^[#%]$")

@@ -71,7 +71,10 @@ def shown_text(text: str, code: str) -> str:
 def _sections(code: str) -> list[list[str]]:
     sections: list[list[str]] = [[]]
     for found in _TOKEN.finditer(code):
-        sections.append([]) if found[0] == ";" else sections[-1].append(found[0])
+        if found[0] == ";":
+            sections.append([])
+        else:
+            sections[-1].append(found[0])
     return sections
 
 
@@ -82,11 +85,8 @@ def _section(value: float, sections: list[list[str]]) -> tuple[list[str], float,
     conditions = [next(filter(None, map(_CONDITION.fullmatch, each)), None) for each in sections]
     if any(conditions):
         holds = (not c or _COMPARISONS.get(c[1], eq)(value, float(c[2])) for c in conditions)
-        return (
-            next((s for s, held in zip(sections, holds, strict=True) if held), ["General"]),
-            abs(value),
-            sign,
-        )
+        chosen = next((each for each, held in zip(sections, holds, strict=True) if held), ["General"])
+        return chosen, abs(value), sign
     if value < 0 and len(sections) > 1:
         # A loss that is shown only in red would read as a gain.
         own = set(map(_literal, sections[1])) - set(map(_literal, sections[0]))
