@@ -93,7 +93,7 @@ class _Reader:
         return min(lines, default=top + 1), max(lines, default=top + 1)
 
     def _unparsed(self, message: Any, level: int, depth: int) -> Iterator[Block]:
-        """docutils hands back the source of what it cannot read, such as `.. deprecated::` or a crooked table."""
+        """docutils hands back what it cannot read, such as `.. deprecated::` or a crooked table."""
         for literal in message.findall(nodes.literal_block):
             found = _DIRECTIVE.match(source := literal.astext())
             if found and found[1] not in _NO_TEXT:

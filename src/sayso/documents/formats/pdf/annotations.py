@@ -1,4 +1,4 @@
-"""What people add to a finished PDF: the values in its form, text typed on it, and strikes through its words."""
+"""What people add to a finished PDF: its form's values, typed text, and strikes through its words."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -34,9 +34,8 @@ class Sheet:
 
     def blocks(self) -> Iterator[Block]:
         place = f"sheet {blocks.one_line(self.name)}"
-        for count, block in enumerate(
-            chain(blocks_of(list(self._rows())), *map(blocks.typed, self.text_boxes))
-        ):
+        made = chain(blocks_of(list(self._rows())), *map(blocks.typed, self.text_boxes))
+        for count, block in enumerate(made):
             if not count:
                 yield from blocks.at(blocks.prose(BlockKind.HEADING, self.name, depth=2), place=place)
             yield from blocks.at([block], place=f"{place}, row {block.lines[0]}" if block.lines else place)
