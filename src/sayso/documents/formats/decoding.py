@@ -19,7 +19,8 @@ def decode(data: bytes, declared: str | None = None) -> str:
     # Japanese mail's ISO-2022-JP has only seven bits, so it would pass for UTF-8.
     text = None if "2022" in (declared or "") else _as_utf8(data)
     if text is None:
-        text = data.decode(_guess(data, declared), "replace").removeprefix("\ufeff")
+        encoding = _guess(data, declared)
+        text = data.removeprefix(codecs.BOM_UTF8).decode(encoding, "replace").removeprefix("\ufeff")
     if _is_binary(text[:4000]):
         raise UnreadableError("it is binary, not text; give it the extension of its real format")
     return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
