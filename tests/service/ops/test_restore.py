@@ -334,6 +334,19 @@ def test_a_store_that_another_process_has_open_is_not_replaced(shop):
     ops("restore", "copy")
 
 
+@pytest.mark.parametrize("page_bytes", [512, 4096])
+def test_a_backup_is_restored_over_a_store_whose_pages_are_of_another_size(shop, page_bytes):
+    shop.refund("r")
+    ops("backup", "copy")
+    with closing(sqlite3.connect("copy/runs.sqlite")) as db:
+        db.executescript(f"PRAGMA page_size={page_bytes}; VACUUM")
+    shop.pause("later")
+
+    ops("restore", "copy")
+
+    assert [run.id for run in Runs().recent()] == ["r"] and ops_json("audit")["intact"]
+
+
 def test_a_backup_of_format_1_is_restored(shop):
     """Its database is of the store's format, which has a fixture of its own."""
     shop.refund("r", who=DANA)

@@ -120,8 +120,12 @@ def install(staged: Path, home: Path) -> None:
     """Put one home's database in place of another's, in a single transaction."""
     if not (home / FILE_NAME).exists():
         (home / FILE_NAME).touch(mode=0o600)
-    with opened(staged / FILE_NAME, "rw") as source, opened(home / FILE_NAME, "rw") as target:
-        source.driver.backup(target.driver)
+    with opened(home / FILE_NAME, "rw") as target:
+        database = staged / FILE_NAME
+        if target.value("PRAGMA page_count"):  # With a write-ahead log, it takes only pages of its own size.
+            database = _with_page_size(database, target.value("PRAGMA page_size"))
+        with opened(database, "rw") as source:
+            source.driver.backup(target.driver)
         target.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
@@ -146,6 +150,18 @@ def scratch(parent: Path) -> Iterator[Path]:
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def _with_page_size(database: Path, size: int) -> Path:
+    """The database itself, or else a copy beside it. Stores of different releases differ in this."""
+    resized = database.with_stem("resized")
+    with opened(database, "rw") as db:
+        if db.value("PRAGMA page_size") == size:
+            return database
+        db.execute("VACUUM INTO ?", (str(resized),))
+    with opened(resized, "rw") as db:
+        db.driver.executescript(f"PRAGMA page_size={size}; VACUUM")
+    return resized
 
 
 def _contents(database: Path) -> tuple[int, list[str]]:
