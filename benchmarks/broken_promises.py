@@ -165,6 +165,10 @@ GUARDS = [
           ("traces/json_records.py", ', "image_bytes"}', "}")),
     guard("approved exactly", "the decider holds the role", "test_promises approved_exactly",
           ("runtime/writes/decisions.py", "preview.policy.role_of(by, preview.actor)", '"approver"')),
+    guard("approved exactly", "a request is not a decision",
+          "runtime/writes/test_conversations "
+          "an_unapproved_turn_asks_again_once_the_write_that_it_waited_for_has_failed",
+          ("runtime/writes/steps.py", "objection or call.decision", "objection or call.request")),
     guard("approved exactly", "a decision is signed",
           "runtime/writes/test_tampering a_forged_decision_in_the_inbox_is_noted_and_ignored",
           ("store/codec.py", "hmac.compare_digest(expected.encode(), claimed.value.encode())", "True")),

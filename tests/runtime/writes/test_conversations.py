@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 from support.bank import OTTO, PAID, PAY, REQUEST, agent_with
 
-from sayso import Agent, Failure, FailureClass, Principal, Runs, RunStatus, tool
+from sayso import Agent, Context, Failure, FailureClass, Principal, Runs, RunStatus, ToolError, tool
 from sayso.runtime.workers.worker import Worker
 from sayso.testing import ScriptedModel, call
 
@@ -131,6 +131,31 @@ def test_a_turn_sends_for_itself_once_the_write_that_it_waited_for_has_failed():
     agent.runs.settle("a", applied=False, principal=OTTO)
     assert agent.resume("b").status is RunStatus.OUTCOME_UNKNOWN
     assert [doubt.run_id for doubt in agent.runs.in_doubt()] == ["b"]
+
+
+def test_an_unapproved_turn_asks_again_once_the_write_that_it_waited_for_has_failed(bank):
+    sending, waiting = threading.Event(), threading.Event()
+
+    @tool
+    def pay(to: str, amount: int, context: Context):
+        if context.run_id == "a":
+            sending.set()
+            waiting.wait(20)
+            raise ToolError("the bank is closed", FailureClass.UNAVAILABLE)
+        return bank.pay("key", to, amount)
+
+    agent, other = agent_with(pay), agent_with(pay, script=[call("pay", to="ada", amount=30), "Done."])
+    (preview,) = turn(agent, "b").interruptions
+    other.runs.edit(turn(other, "a").interruptions[0].id, {"amount": 25})
+    other.runs.approve(other.resume("a").interruptions[0].id)
+    agent.runs.edit(preview.id, {"amount": "lots"})  # It is refused, which leaves the call as it was.
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(other.resume, "a")
+        assert sending.wait(20)
+        run = agent.resume("b", on_event=lambda event: getattr(event, "same_as", None) and waiting.set())
+
+    assert (waiting.is_set(), run.status, bank.payments) == (True, RunStatus.AWAITING_APPROVAL, [])
 
 
 def test_turns_share_an_expiry(bank, runs, clock):

@@ -30,7 +30,9 @@ async def write(run: Session, call: CallState) -> Stop | None:
     if unfinished := duplicates.find_unfinished():
         return await duplicates.wait_for(unfinished)
     objection = await _revalidate(pending)
-    if not (objection or call.request):  # A write since may have changed whether it needs approval.
+    # A write since may have changed whether it needs approval. And a call that lost its approval while it
+    # waited for a duplicate has not been asked about again.
+    if not (objection or call.decision):
         objection = await approvals.ask_if_needed(pending, duplicates.repeated)
     if objection:
         return _handle_objection(run, call, objection)
