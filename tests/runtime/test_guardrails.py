@@ -24,9 +24,19 @@ def raises(subject):
     raise ConnectionError("the classifier is down")
 
 
+class FindingsError(Exception):
+    def __len__(self):
+        return len(self.args)
+
+
+def raises_what_is_falsy(subject):
+    raise FindingsError
+
+
 @pytest.mark.parametrize("stage", STAGES)
 @pytest.mark.parametrize(
-    "guardrail", [objects, lambda subject: False, raises, stalls, lambda subject: {"ok": 1}]
+    "guardrail",
+    [objects, lambda subject: False, raises, raises_what_is_falsy, stalls, lambda subject: {"ok": 1}],
 )
 def test_a_guardrail_that_objects_or_breaks_blocks_the_run(make, ran, stage, guardrail):
     run = make(SCRIPT, hook_timeout=0.05, **{f"{stage}_guardrails": [guardrail]}).run("Go.")

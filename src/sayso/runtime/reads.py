@@ -44,7 +44,7 @@ async def _attempt(pending: PendingCall) -> None:
     if failure is None:
         await record_result(pending, outcome.value)
         return
-    if outcome.error:
+    if outcome.error is not None:
         failure = await check_failure(pending, failure)
     record_failure(run, call, failure, run.retry_at(failure, call.tries), outcome.cutoff)
 

@@ -100,10 +100,8 @@ class _Call:
         try:
             if inspect.iscoroutinefunction(self._work.func):
                 return await self._work()
-            self._thread = in_thread(self._work)
-            with suppress(TimeoutError):
-                self._thread.exception(_QUICK_SECONDS)
-            value = self._thread.result() if self._thread.done() else await asyncio.wrap_future(self._thread)
+            self._thread = thread = in_thread(self._work)
+            value = thread.result() if _returns_quickly(thread) else await asyncio.wrap_future(thread)
             return await value if inspect.isawaitable(value) else value
         except SystemExit as leaving:  # As argparse does on bad input. It must not end the caller.
             raise RuntimeError(f"it called exit({leaving.code!r})") from leaving
@@ -119,6 +117,14 @@ class _Call:
             stuck.add(part)
             part.add_done_callback(stuck.discard)
         return Cutoff(round(time.perf_counter() - began, 6), reclaimed=not running)
+
+
+def _returns_quickly(thread: Future[Any]) -> bool:
+    """False if it raised: `result` takes an exception that is falsy for a result of None."""
+    try:
+        return thread.exception(_QUICK_SECONDS) is None
+    except TimeoutError:
+        return False
 
 
 def _outcome_of(task: asyncio.Future[Any]) -> Outcome:
