@@ -77,6 +77,7 @@ def test_parallel_reads_cannot_pass_the_limit_and_the_model_is_told():
         (lambda: [picture().data], "is not an image"),
         (picture, "give a list"),
         (lambda: [Image(picture().data[:40])], "damaged"),
+        (lambda: [Image(picture().data[:33] + picture().data[-12:])], "damaged"),  # It has no pixels.
         (lambda: [Image(picture().data + bytes(4_000_000))], "over 3,750,000 bytes"),
         (lambda: [picture(size=(8001, 1))], "8,000 pixels"),
         (lambda: 21 * [picture(kind="WEBP")], "image 21 .* at most 20"),
