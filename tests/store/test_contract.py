@@ -200,6 +200,18 @@ def test_runs_are_reviewed_forgotten_and_pruned_and_the_audit_stays_whole(bank):
         talker.run(REQUEST, run_id="private")
 
 
+def test_a_run_is_free_the_moment_its_listener_hears_that_it_has_paused_or_ended(bank, processes):
+    agent, other, seen = agent_with(bank.tool()), processes[0], []
+
+    def look(event):
+        if event.kind in ("run_paused", "run_completed"):
+            seen.append((Runs().get("r").status, other.leases.is_held(other.find("default", "r"))))
+
+    agent.runs.approve(pause(agent, on_event=look).id)
+    agent.resume("r", on_event=look)
+    assert seen == [(RunStatus.AWAITING_APPROVAL, False), (RunStatus.COMPLETED, False)]
+
+
 def test_processes_that_start_together_make_one_store(home):
     with ThreadPoolExecutor(4) as threads:
         stores = list(threads.map(lambda _: Store(home, connect(home)), range(4)))
