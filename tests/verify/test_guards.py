@@ -1,5 +1,7 @@
 """The verifier on an agent that is not Sayso's own."""
 
+import pytest
+
 from sayso import Agent, AgentConfig, RunStatus, tool
 from sayso.testing import ScriptedModel, call
 from sayso.verify import require_support, support_guardrail
@@ -32,3 +34,9 @@ def test_the_guardrail_blocks_an_unsupported_answer_without_repeating_it():
     assert run([TRUE], output_guardrails=guardrails).status is RunStatus.COMPLETED
     blocked = run([f"{TRUE} {FALSE}"], output_guardrails=guardrails)
     assert blocked.status is RunStatus.BLOCKED and "9 kg" not in blocked.text + blocked.stop_reason
+
+
+@pytest.mark.parametrize("form", ["```{}```", "``` {}", "```text\n{}\n```", "```text\r\n{}\r\n```"])
+def test_a_sentence_after_three_backticks_is_checked(form):
+    true, false = (form.format(sentence.lower()) for sentence in (TRUE, FALSE))
+    assert support_guardrail([true])(true) is None and support_guardrail([true])(false)
