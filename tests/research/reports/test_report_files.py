@@ -10,10 +10,12 @@ from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
 
 from sayso import Call, Runs, RunStatus, ask
-from sayso.research import report, report_file
+from sayso.research import Report, Section, report, report_file
+from sayso.research.path_aliases import Aliases
 from sayso.research.reports.export import WRITERS
 from sayso.research.reports.export.markdown import escape_markup
 from sayso.research.reports.export.parts import Part, Style
+from sayso.research.reports.report import Kind, aliased
 from sayso.research.saving.agent import SaveSettings, publisher
 from sayso.service.saving import propose, resume
 
@@ -70,6 +72,12 @@ def test_a_report_whose_source_has_changed_is_not_saved_and_a_rejected_one_is_no
     (docs / "backups.md").write_text("# Backups\n\nBackups are kept for 7 days.\n")
     assert "backups.md changed" in approved(stale).stop_reason
     assert not list(tmp_path.glob("*.html"))
+
+
+def test_the_reason_that_a_person_is_needed_shows_no_path_of_the_machine(docs):
+    section = Section(KEPT, KEPT, needs_person=f"{docs}/old.md is superseded")
+    shown = aliased(Report(Kind.QUESTIONS, "Answers", (section,)), Aliases([str(docs)]))
+    assert shown.sections[0].needs_person == "docs/old.md is superseded"
 
 
 def test_a_saved_report_among_the_documents_is_not_cited_as_a_source(docs):

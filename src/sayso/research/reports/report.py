@@ -116,7 +116,8 @@ def aliased(report: Report, aliases: Aliases, sanitise: Callable[[str], str] | N
     def shown(section: Section) -> Section:
         brief = aliases.brief(section.brief)
         text = render(brief) if brief.sentences else clean(section.text)
-        return replace(section, brief=brief, text=text, stop_reason=clean(section.stop_reason))
+        reason, why = clean(section.stop_reason), section.needs_person and clean(section.needs_person)
+        return replace(section, brief=brief, text=text, stop_reason=reason, needs_person=why)
 
     return replace(
         report,
