@@ -111,6 +111,15 @@ def verdicts(done):
     return [(each["text"], each["verdict"]) for each in json.loads(done.stdout)["sentences"]]
 
 
+def test_a_file_name_stands_for_every_file_of_that_name(sayso, notes):
+    said = {"mail": "The mailer listens on port 25.", "wiki": "The wiki is written in Perl."}
+    for name, sentence in said.items():
+        (notes / name).mkdir()
+        (notes / name / "README.md").write_text(f"{sentence}\n")
+    draft = "\n\n".join(f"{sentence} [README.md]" for sentence in said.values())
+    assert verdicts(sayso("check", draft, "notes", "--json")) == [(it, "quoted") for it in said.values()]
+
+
 def test_lines_that_claim_nothing_are_shown_and_counted_and_fail_nothing(sayso):
     done = sayso("check", "# Weekly update\n\nDear team,\n\nDumps run nightly.\n\nBest regards,", "notes")
     assert done.returncode == 0

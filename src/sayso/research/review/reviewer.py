@@ -59,8 +59,10 @@ class Reviewer:
         documents = collection.sources(principal)
         self._ignored = {each.source for each in documents if ignore and Path(each.path).resolve() == ignore}
         documents = [each for each in documents if each.source not in self._ignored]
-        self._sources = {Path(each.path).name: each.source for each in documents}
-        self._sources |= {each.source: each.source for each in documents}
+        self._sources: dict[str, list[str]] = {}
+        for each in documents:  # Several folders may each have a README.md.
+            self._sources.setdefault(Path(each.path).name, []).append(each.source)
+        self._sources |= {each.source: [each.source] for each in documents}
 
     def review(self, draft: str, most: int | None = None, progress: Progress = SILENT) -> list[Reviewed]:
         """Each sentence of the draft with its verdict. A draft of more than `most` sentences is refused."""
@@ -131,7 +133,7 @@ class Reviewer:
             yield from citations_in(others[found.other], Support(found.other, found.start, found.end))
 
     def _read(self, cited: Sequence[str]) -> list[Hit]:
-        sources = dict.fromkeys(self._sources[name] for name in cited)
+        sources = dict.fromkeys(source for name in cited for source in self._sources[name])
         hits = (hit for source in sources for hit in self._collection.read(source, self._principal))
         return [hit for hit in hits if not hit.passage.navigation]
 
