@@ -13,6 +13,7 @@ from typing import Any
 from sayso.core.errors import SaysoError
 from sayso.core.principal import APPROVER, DEFAULT_TENANT, OPERATOR, Principal
 from sayso.core.text import clip, printable
+from sayso.system.files import expand_home
 from sayso.trust import TrustedFiles
 
 FILE = "sayso.toml"
@@ -60,7 +61,7 @@ class _Configuration:
 def home() -> Path:
     """The folder that holds runs and indexes."""
     if named := os.environ.get("SAYSO_HOME"):
-        return Path(named).expanduser().absolute()
+        return expand_home(named).absolute()
     import platformdirs
 
     return platformdirs.user_data_path("sayso", appauthor=False)
@@ -69,7 +70,7 @@ def home() -> Path:
 def cache() -> Path:
     """The folder that holds models. Everything in it can be fetched again."""
     if named := setting("cache"):
-        return Path(named).expanduser().absolute()
+        return expand_home(named).absolute()
     import platformdirs
 
     return platformdirs.user_cache_path("sayso", appauthor=False)

@@ -59,3 +59,8 @@ def test_a_command_imports_only_what_it_needs(tmp_path, command, needless):
 def test_the_help_gives_each_commands_whole_first_sentence(sayso, group):
     commands = sayso(*group, "--help").stdout.partition("Commands:")[2]
     assert commands and "..." not in commands
+
+
+def test_a_path_under_an_unknown_users_home_is_refused(sayso):
+    done = sayso("runs", env={"SAYSO_HOME": "~nobody-here/sayso"})
+    assert done.returncode == 2 and "~nobody-here/sayso: no such home folder" in done.stderr

@@ -14,6 +14,7 @@ import click
 from sayso import settings
 from sayso.cli.output.terminal import say, tell
 from sayso.core.errors import SaysoError
+from sayso.system.files import expand_home
 
 if TYPE_CHECKING:
     from sayso.integrations.mcp.gate.gate import Gate
@@ -71,7 +72,7 @@ def gate(
             say(policies.draft(upstream.tools))
         return
     logging.basicConfig(level=logging.WARNING, format="sayso: %(message)s")
-    policy = policy and policy.expanduser().resolve()
+    policy = policy and expand_home(policy).resolve()
     # The same command is another server in another folder, or with other credentials.
     scope = [astuple(address), str(policy), str(Path.cwd()) if command else None]
     keep_announcing(runs.host.store)

@@ -7,7 +7,6 @@ store gets one only while the settings still give it to that address.
 import base64
 import os
 import re
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,6 +14,7 @@ from sayso import settings
 from sayso.core.failures import FailureClass, ToolError
 from sayso.investigator.incident import Incident
 from sayso.investigator.sources.client import Access
+from sayso.system.files import expand_home
 
 ACCESS_SETTINGS = ("token", "user", "password", "tenant", "headers_env", "ca")
 """Each follows `prometheus_` or `loki_`, as a setting and in a source."""
@@ -39,7 +39,7 @@ def access_for(incident: Incident, server: str, *, typed: bool = False) -> Acces
         given = {name: settings.setting(f"{server}_{name}") for name in usual}
     if str(entry.get("tenant", own_tenant)) == incident.tenant and _same(address, entry.get(server)):
         given |= own
-    return Access(_headers(given, server), str(Path(ca).expanduser()) if (ca := given.get("ca")) else None)
+    return Access(_headers(given, server), str(expand_home(ca)) if (ca := given.get("ca")) else None)
 
 
 def _headers(given: dict[str, Any], server: str) -> dict[str, str]:

@@ -27,6 +27,7 @@ from sayso.models.llm.choice import choose_model
 from sayso.research.path_aliases import roots_of
 from sayso.research.saving.destinations import Destination
 from sayso.runtime.outbox.webhooks import Webhook
+from sayso.system.files import expand_home
 
 EVERYONE = "*"
 # Issuers that serve the public, and not one organisation. The long number is Entra's personal accounts.
@@ -265,14 +266,14 @@ def _checked_source(source: Source) -> Source:
     zone_or_default(source.zone)
     return replace(
         source,
-        data=source.data and os.path.realpath(Path(source.data).expanduser()),
+        data=source.data and os.path.realpath(expand_home(source.data)),
         prometheus=source.prometheus and checked_address(source.prometheus, "prometheus"),
         loki=source.loki and checked_address(source.loki, "loki"),
     )
 
 
 def _folder(path: str) -> str:
-    if not (folder := Path(path).expanduser().resolve()).is_dir():
+    if not (folder := expand_home(path).resolve()).is_dir():
         raise SaysoError(f"{path}: no such folder; make it, or name another")
     return str(folder)
 

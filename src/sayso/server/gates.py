@@ -1,10 +1,10 @@
 """The gates that `sayso.toml` names. Each has one connection to its server, which all its callers share."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sayso.runtime.runs import Runs
 from sayso.server.config import ByTenantAndName, GateEntry
+from sayso.system.files import expand_home
 
 if TYPE_CHECKING:
     from sayso.integrations.mcp.gate.gate import Gate
@@ -19,4 +19,4 @@ def _open(entry: GateEntry, tenant: str, runs: Runs) -> "Gate":
     from sayso.integrations.mcp.gate.gate import Gate
 
     address = Address.of(entry.command, entry.env, entry.url, entry.headers)
-    return Gate(entry.name, address, Path(entry.policy).expanduser() if entry.policy else None, runs, tenant)
+    return Gate(entry.name, address, expand_home(entry.policy) if entry.policy else None, runs, tenant)

@@ -27,6 +27,7 @@ from sayso.store.known_stores import StoreMarker
 from sayso.store.leases import Leases, lease_seconds
 from sayso.store.queue import Lane, Queue
 from sayso.store.records import COLUMNS, Kept, Lease, LeaseLostError, Record, lock_family, select
+from sayso.system.files import expand_home
 
 MOVED_TO = "moved_to"
 _STOPS = (e.RunPaused, e.RunCompleted)
@@ -38,7 +39,7 @@ _stores_lock = threading.Lock()
 
 def open_store(home: str | os.PathLike[str] | None = None) -> "Store":
     """The store of a home, made if need be. A process's agents share one connection to it."""
-    folder = settings.home() if home is None else Path(home).expanduser().absolute()
+    folder = settings.home() if home is None else expand_home(home).absolute()
     key = (os.getpid(), folder, database_url(folder))
     with _stores_lock:
         store = _stores.get(key)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sayso import settings
 from sayso.core.errors import IntegrityError, SaysoError
-from sayso.system.files import write_atomically
+from sayso.system.files import expand_home, write_atomically
 
 _KEY_BYTES = 32
 
@@ -29,7 +29,7 @@ class Keyring:
 
     def __init__(self, home: Path, *, new_store: bool) -> None:
         named = settings.setting("key_file")
-        self.path = Path(named).expanduser() if named else home / "signing.key"
+        self.path = expand_home(named) if named else home / "signing.key"
         if new_store and not named and not self.path.exists():
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomically(self.path, f"{secrets.token_hex(_KEY_BYTES)}\n".encode(), mode=0o600)

@@ -1,9 +1,18 @@
-"""Replacing a file's content so that nobody sees half of it, and clearing a folder of unwanted files."""
+"""Expanding `~`, replacing a file atomically, and clearing a folder of unwanted files."""
 
 import os
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
+
+from sayso.core.errors import SaysoError
+
+
+def expand_home(path: str | os.PathLike[str]) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        raise SaysoError(f"{path}: no such home folder; write the path in full") from None
 
 
 def write_atomically(path: Path, content: bytes | memoryview, mode: int = 0o666) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from sayso import settings
 from sayso.core.errors import SaysoError
 from sayso.models.local import engine
+from sayso.system.files import expand_home
 
 _HUB_NAME = re.compile(r"(?P<name>\w[\w.-]*/\w[\w.-]*)(@(?P<revision>\w[\w./-]*))?", re.ASCII)
 # The providers that have an API for each job.
@@ -76,7 +77,7 @@ class Job:
             if (found["name"], found["revision"]) == (self.default.name, self.default.revision):
                 return replace(self.default, precision=Precision.FLOAT32)
             return Source(found["name"], found["revision"] or "main")
-        if (folder := Path(named).expanduser()).is_dir():
+        if (folder := expand_home(named)).is_dir():
             return Source(named, folder=folder.resolve())
         servers = " or ".join(f"{provider}:NAME" for provider in self._providers())
         raise SaysoError(

@@ -19,6 +19,7 @@ from sayso.store.db import database_url
 from sayso.store.db.sqlite import FILE_NAME
 from sayso.store.journals import Store, open_store
 from sayso.store.keys import Keyring
+from sayso.system.files import expand_home
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def back_up(
     host: Host, by: Principal | None, folder: Path, *, with_key: bool = False, reason: str = ""
 ) -> Manifest:
     """Snapshot every tenant's runs, tokens, audit and collections, while the server keeps running."""
-    home, folder = _home(host, "take it with pg_dump"), folder.expanduser().absolute()
+    home, folder = _home(host, "take it with pg_dump"), expand_home(folder).absolute()
     operator, store = host.operator(by, "take backups"), host.store
     manifest = backups.take(home, folder, key_file(home) if with_key else None)
     audit_all_tenants(store, operator, "backup", manifest.id, reason, made=manifest.id, folders=[str(folder)])
@@ -51,7 +52,7 @@ def restore(
 ) -> Restoration:
     """Restore a backup. Recovery runs in a scratch folder, so the home never holds an unrecovered copy."""
     home = _home(host, "use pg_restore, and then `sayso ops restore --in-place`")
-    operator, folder = host.operator(by, "restore backups"), folder.expanduser().absolute()
+    operator, folder = host.operator(by, "restore backups"), expand_home(folder).absolute()
     manifest, current = backups.read(folder), _idle_store(home)
     _require_keys(home, folder, manifest)
     with backups.scratch(home) as scratch:
@@ -69,11 +70,11 @@ def restore(
 
 def key_file(home: Path) -> Path:
     named = settings.setting("key_file")
-    return Path(named).expanduser() if named else home / KEY
+    return expand_home(named) if named else home / KEY
 
 
 def _home(host: Host, instead: str) -> Path:
-    home = Path(host.home or settings.home()).expanduser().absolute()
+    home = expand_home(host.home or settings.home()).absolute()
     if database_url(home):
         raise SaysoError(f"this store is in PostgreSQL; {instead}")
     return home
