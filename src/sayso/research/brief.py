@@ -1,7 +1,7 @@
 """The `Brief` type (a research run's checked answer), its citations, and its rendering as text."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -117,10 +117,10 @@ def render(brief: Brief) -> str:
     others = [citation for citation in brief.mentions if citation.source not in cited]
     sections = [
         [sentence.marked for sentence in brief.sentences],
-        [_conflict_line(conflict) for conflict in brief.conflicts],
+        [conflict_line(conflict) for conflict in brief.conflicts],
         [f"Unanswered: {part}" for part in brief.unanswered],
-        ["Sources:", *_source_lines(brief.citations)],
-        ["Also mentioned in:", *_source_lines(others)] if others else [],
+        ["Sources:", *(f"  {line}" for line in source_lines(brief.citations))],
+        ["Also mentioned in:", *(f"  {line}" for line in source_lines(others))] if others else [],
         [f"Note: {note}" for note in brief.notes],
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -145,17 +145,17 @@ def render_no_evidence(
     return "\n".join(lines)
 
 
-def _conflict_line(conflict: Conflict) -> str:
+def conflict_line(conflict: Conflict) -> str:
     sides = " and ".join(f"[{citation.source}] ({citation.date})" for citation in conflict.citations)
     return f"Conflict: {sides} disagree; {conflict.reason}."
 
 
-def _source_lines(citations: Iterable[Citation]) -> Iterator[str]:
+def source_lines(citations: Iterable[Citation]) -> dict[str, str | None]:
+    """A line for each source, with the URL of its first citation."""
     by_source: dict[str, list[Citation]] = {}
     for citation in citations:
         by_source.setdefault(citation.source, []).append(citation)
-    for source, cited in by_source.items():
-        yield f"  [{source}] {locations(cited)}"
+    return {f"[{source}] {locations(cited)}": cited[0].url for source, cited in by_source.items()}
 
 
 def locations(citations: list[Citation]) -> str:

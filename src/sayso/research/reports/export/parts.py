@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 
 from sayso.core.statuses import RunStatus
 from sayso.core.text import counted, printable
-from sayso.research.brief import Brief, Citation, Conflict, Sentence, locations
+from sayso.research.brief import Brief, Citation, Conflict, Sentence, conflict_line, locations, source_lines
 from sayso.research.reports.report import Change, Kind, Report, Section
 
 _CODE = re.compile(r"```\n(.*?)\n```", re.DOTALL)
@@ -63,14 +63,6 @@ def report_parts(report: Report) -> list[Part]:
 
 def brief_parts(question: str, brief: Brief) -> list[Part]:
     return [Part(Style.TITLE, question), *_brief(brief)]
-
-
-def source_lines(citations: Iterable[Citation]) -> Iterator[Part]:
-    by_source: dict[str, list[Citation]] = {}
-    for citation in citations:
-        by_source.setdefault(citation.source, []).append(citation)
-    for source, cited in by_source.items():
-        yield Part(Style.SOURCE, f"[{source}] {locations(cited)}", _link(cited[0]))
 
 
 def as_text(report: Report) -> str:
@@ -137,7 +129,8 @@ def _brief(brief: Brief) -> Iterator[Part]:
     yield from (part for conflict in brief.conflicts for part in _conflict(conflict, quotes=False))
     yield from (Part(Style.STRONG, f"Unanswered: {part}") for part in brief.unanswered)
     yield Part(Style.NOTE, "Sources:")
-    yield from source_lines([*brief.citations, *brief.mentions])
+    for line, url in source_lines([*brief.citations, *brief.mentions]).items():
+        yield Part(Style.SOURCE, line, _link(url))
     yield from (Part(Style.NOTE, f"Note: {note}") for note in brief.notes)
 
 
@@ -150,17 +143,15 @@ def _paragraphs(sentences: Sequence[Sentence]) -> Iterator[Part]:
 
 
 def _conflict(conflict: Conflict, *, quotes: bool = True) -> Iterator[Part]:
-    sides = " and ".join(f"[{citation.source}] ({citation.date})" for citation in conflict.citations)
-    yield Part(Style.TEXT, f"Conflict: {sides} disagree; {conflict.reason}.")
+    yield Part(Style.TEXT, conflict_line(conflict))
     yield from map(_quote, conflict.citations if quotes else ())
 
 
 def _quote(citation: Citation) -> Part:
     return Part(
-        Style.QUOTE, f'"{" ".join(citation.quote.split())}" ({locations([citation])})', _link(citation)
+        Style.QUOTE, f'"{" ".join(citation.quote.split())}" ({locations([citation])})', _link(citation.url)
     )
 
 
-def _link(citation: Citation) -> str | None:
-    url = citation.url
+def _link(url: str | None) -> str | None:
     return url if url and re.fullmatch(r"https?://[^\s<>\\`]+", url) else None

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sayso.documents.formats.tables.sheets import Sheet
-from sayso.research.reports.export.parts import source_lines, writable
+from sayso.research.brief import source_lines
+from sayso.research.reports.export.parts import writable
 from sayso.research.reports.questionnaires.layout import Layout
 from sayso.research.reports.report import Section
 
@@ -71,7 +72,7 @@ class Form(ABC):
                 elif not (section.yes_no or reasons):
                     reasons.append("nothing could be chosen from its list")
         added = {
-            SOURCES: "\n".join(line.text for line in source_lines(section.brief.citations)),
+            SOURCES: "\n".join(source_lines(section.brief.citations)),
             NEEDS_A_PERSON: f"Yes: {'; '.join(reasons)}" if reasons else "No",
         } | ({ANSWER: text} if text else {})
         return Entry(
