@@ -2,11 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from importlib.resources import files
 from itertools import groupby
 
-from sayso.core.text import printable
 from sayso.documents.display_paths import shown_path
+from sayso.html_page import render_page
 from sayso.research.brief import Citation
 from sayso.research.review.reviewer import Reviewed
 from sayso.verify import Verdict
@@ -15,16 +14,11 @@ RESCUED = "Rescued: the local model was unsure, and it passed on an LLM's word."
 
 
 def page(title: str, sentences: Sequence[Reviewed]) -> str:
-    import jinja2  # Imported late: the terminal's report uses this module, and needs no templates.
-
     parts = [(part, list(within)) for part, within in groupby(sentences, lambda sentence: sentence.part)]
     runs = [(kind, list(alike)) for kind, alike in groupby(parts, lambda each: each[0].kind)]
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    source = files(__package__).joinpath("page.html.jinja").read_text("utf-8")
-    shown = environment.from_string(source).render(
-        title=title, runs=runs, summary=summary(sentences), place=place, rescued=RESCUED
+    return render_page(
+        __package__, title=title, runs=runs, summary=summary(sentences), place=place, rescued=RESCUED
     )
-    return printable(shown)
 
 
 def summary(sentences: Sequence[Reviewed]) -> str:
