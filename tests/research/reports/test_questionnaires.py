@@ -213,6 +213,19 @@ def test_only_the_answers_own_column_takes_the_verdict(own):
     assert list(csv.reader(io.StringIO(copy)))[1][:5] == [A, "Y", "", "Yes", ""]
 
 
+def test_each_table_of_a_sheet_is_read_and_filled_by_its_own_columns():
+    tables = f"Question,Answer,Owner\n{A},,\n\nRequirement,Owner,Response\n{B},,\nID,Question,Due\n1,{C},\n"
+    rows = list(csv.reader(io.StringIO(filled("q.csv", tables).decode("utf-8-sig"))))
+    assert [row[:4] for row in rows if any(row)] == [
+        ["Question", "Answer", "Owner", "Answer"],
+        [A, "Yes.\nWe do.", "", ""],
+        ["Requirement", "Owner", "Response", "Answer"],
+        [B, "", "We do.", ""],
+        ["ID", "Question", "Due", "Answer"],
+        ["1", C, "", "We do."],
+    ]
+
+
 def test_a_word_table_is_filled_in_where_it_is_empty_and_keeps_its_width():
     original = word_table([TABLE[0], ("Data",), TABLE[1], ("1.2", B, "Nightly")])
     before, after = (docx.Document(io.BytesIO(it)).tables[0] for it in (original, filled("q.docx", original)))
@@ -238,6 +251,7 @@ def test_any_answer_goes_into_a_csv_as_text_and_every_cell_stays(answer, delimit
     )
 )
 def test_in_any_table_a_question_under_the_header_is_found_and_each_is_read_from_its_own_row(rows):
+    rows = [row for row in rows if "Question" not in row[1:]]  # That would head a table of its own.
     rows = [["Question", "Answer"], *([*row, "", ""] for row in rows), ["Is it the last one?", ""]]
     headings = request("q.csv", "\n".join(map(",".join, rows))).headings
     assert headings[-1].title == rows[-1][0]

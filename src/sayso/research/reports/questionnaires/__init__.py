@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import groupby
 
 from sayso.core.errors import SaysoError
 from sayso.core.text import clip, counted
@@ -57,16 +58,15 @@ def filled_in(request: Request, report: Report) -> bytes:
     sections = {heading.row: it for heading, it in zip(request.headings, report.sections, strict=True)}
     with _naming(file):
         form = _form(file)
-        for layout in layouts_of(form.tables):
-            rows = (heading.row for heading in layout.questions if heading.row in sections)
-            form.fill(layout, {row[1]: sections[row] for row in rows if row})
+        for number, layouts in groupby(layouts_of(form.tables), lambda layout: layout.number):
+            form.fill(list(layouts), {at[1]: it for at, it in sections.items() if at and at[0] == number})
         return form.saved()
 
 
 def _questions_of(form: Form, layouts: list[Layout]) -> tuple[list[Heading], list[str]]:
     """The questions, and the lines that were taken for something else."""
     paragraphs = list(filter(None, map(one_line, form.paragraphs())))
-    headings = [heading for layout in layouts for heading in layout.questions]
+    headings = [heading for layout in layouts for heading in layout.questions.values()]
     headings += (Heading(text, text) for text in paragraphs if asks(text))
     skipped = [text for layout in layouts for text in layout.skipped]
     skipped += (text for text in paragraphs if not asks(text))

@@ -29,10 +29,12 @@ class Delimited(Form):
             for column, text in enumerate(cells, start=1):
                 self.tables[0].put(row, column, Cell(text))
 
-    def write(self, layout: Layout, headers: Sequence[str], entries: Mapping[int, Entry]) -> None:
+    def write(
+        self, layout: Layout, headers: Sequence[str], header_rows: set[int], entries: Mapping[int, Entry]
+    ) -> None:
         width = layout.last_column
         for row, cells in enumerate(self._rows, start=1):
-            entry = entries.get(row, Entry({}, {name: name for name in headers if row == layout.header}))
+            entry = entries.get(row, Entry({}, {name: name for name in headers if row in header_rows}))
             added = [_as_text(entry.added.get(name, "")) for name in headers]
             cells[:] = [*(cells + [""] * width)[:width], *added]
             for column, text in entry.cells.items():

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sayso.documents.formats.tables.sheets import Sheet
 from sayso.research.brief import source_lines
@@ -28,8 +28,10 @@ class Form(ABC):
     def __init__(self, content: bytes) -> None: ...
 
     @abstractmethod
-    def write(self, layout: Layout, headers: Sequence[str], entries: Mapping[int, Entry]) -> None:
-        """Add columns with these headers, and write each row's entry."""
+    def write(
+        self, layout: Layout, headers: Sequence[str], header_rows: set[int], entries: Mapping[int, Entry]
+    ) -> None:
+        """Add columns with these headers to a sheet, and write each row's entry."""
 
     @abstractmethod
     def saved(self) -> bytes:
@@ -49,10 +51,14 @@ class Form(ABC):
         is_own = all((top, left, bottom) == (row, column, row) for top, left, bottom, _ in covering)
         return is_own and column not in layout.table.cells.get(row, {})
 
-    def fill(self, layout: Layout, sections: Mapping[int, Section]) -> None:
-        entries = {row: self._entry(layout, row, section) for row, section in sections.items()}
+    def fill(self, layouts: Sequence[Layout], sections: Mapping[int, Section]) -> None:
+        """The layouts are one sheet's. Each has its own cells, and they share the added columns."""
+        rows = ((layout, row) for layout in layouts for row in layout.questions if row in sections)
+        entries = {row: self._entry(layout, row, sections[row]) for layout, row in rows}
         has_no_place = any(ANSWER in entry.added for entry in entries.values())
-        self.write(layout, [*[ANSWER] * has_no_place, SOURCES, NEEDS_A_PERSON], entries)
+        whole = replace(layouts[0], table=self.tables[layouts[0].number])
+        header_rows = {layout.header for layout in layouts if layout.header}
+        self.write(whole, [*[ANSWER] * has_no_place, SOURCES, NEEDS_A_PERSON], header_rows, entries)
 
     def _entry(self, layout: Layout, row: int, section: Section) -> Entry:
         """If the row has an answer already, ours goes only into the added columns, for comparing."""

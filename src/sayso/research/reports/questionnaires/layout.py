@@ -1,8 +1,9 @@
 """Finding a table's questions: its header, the column that asks, and the columns that wait for answers."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, pairwise
 from statistics import mode
 
 from sayso.documents.formats.blocks import one_line
@@ -30,6 +31,7 @@ _NOT_OURS = _naming(
 _LABEL = re.compile(r"[\w&.()/ -]{0,15}\d[a-z.)]{0,3}")
 _REVISIONS = _naming("version|revision|date|author")
 _HEADER_ROWS, _HEADER_WORDS, _HEADING_WORDS = 40, 6, 4
+_MOST_TABLES = 1000
 
 
 @dataclass
@@ -37,6 +39,7 @@ class Layout:
     """Rows and columns count from 1."""
 
     table: Sheet
+    """Only this table's rows, where a sheet holds several."""
     number: int
     header: int | None
     column: int
@@ -45,7 +48,8 @@ class Layout:
     yes_or_no: list[int] = field(default_factory=list)
     """Those of them whose header asks for just that."""
     comments: list[int] = field(default_factory=list)
-    questions: list[Heading] = field(default_factory=list)
+    questions: dict[int, Heading] = field(default_factory=dict)
+    """By row."""
     skipped: list[str] = field(default_factory=list)
 
     @property
@@ -54,13 +58,9 @@ class Layout:
         return max([*used, *(right for *_, right in self.table.merged)])
 
 
-def layouts_of(tables: Sequence[Sheet]) -> list[Layout]:
-    """A table with no sign of questions, such as a cover sheet, is left out."""
-    layouts = [layout for number, table in enumerate(tables) if (layout := _layout(table, number))]
-    for layout in layouts:
-        _find_answer_columns(layout)
-        _find_questions(layout)
-    return [layout for layout in layouts if layout.questions]
+def layouts_of(sheets: Sequence[Sheet]) -> list[Layout]:
+    """A sheet with no sign of questions, such as a cover sheet, is left out."""
+    return [layout for number, sheet in enumerate(sheets) for layout in _layouts(sheet, number)]
 
 
 def asks(text: str) -> bool:
@@ -72,6 +72,34 @@ def headings_among(texts: Sequence[str]) -> set[str]:
     unstopped = [text for text in texts if not asks(text) and not text.endswith((".", ":", "。"))]
     is_rare = len(unstopped) <= len(texts) / 2
     return {text for text in unstopped if is_rare and len(text.split()) <= _HEADING_WORDS}
+
+
+def _layouts(sheet: Sheet, number: int) -> list[Layout]:
+    layouts = [layout for table in _stacked(sheet) if (layout := _layout(table, number))]
+    for layout in layouts:
+        _find_answer_columns(layout)
+        _find_questions(layout)
+    return layouts if any(layout.questions for layout in layouts) else []
+
+
+def _stacked(sheet: Sheet) -> Iterator[Sheet]:
+    """The tables that stand one under another. A header that differs from the one before opens the next."""
+    rows = sorted(sheet.cells)
+    headers = (
+        (at, {column: cell.text for column, cell in sheet.cells[row].items()})
+        for at, row in enumerate(rows)
+        if row not in sheet.hidden_rows and _opens_a_table(sheet.cells[row])
+    )
+    starts = [next(alike)[0] for _, alike in groupby(headers, lambda header: header[1])]
+    for start, end in pairwise([0, *starts[1:_MOST_TABLES], len(rows)]):
+        yield replace(sheet, cells={row: sheet.cells[row] for row in rows[start:end]})
+
+
+def _opens_a_table(row: dict[int, Cell]) -> bool:
+    """Stricter than for a sheet's one header, since "Access control | Yes/No" may be a question."""
+    waits = any(_ANSWERS.search(cell.text) or _YES_OR_NO.search(cell.text) for cell in row.values())
+    demands = (at for at in _columns_named(_DEMANDS, row) if waits and _DEMANDS.match(row[at].text))
+    return any(at < max(row) and _is_header(row, at) for at in (*_columns_named(_ASKS, row), *demands))
 
 
 def _layout(table: Sheet, number: int) -> Layout | None:
@@ -153,13 +181,16 @@ def _find_answer_columns(layout: Layout) -> None:
 
 def _find_questions(layout: Layout) -> None:
     table, column, header = layout.table, layout.column, layout.header or 0
-    rows = (row for row in sorted(table.cells.keys() - table.hidden_rows) if row > header)
+    rows = [row for row in sorted(table.cells.keys() - table.hidden_rows) if row > header]
     repeated = table.cells[header][column].text if header else None
     cells = {row: cell for row in rows if (cell := table.cells[row].get(column)) and cell.text != repeated}
     plain = headings_among([cell.text for cell in cells.values()])
     bold_is_rare = sum(cell.header for cell in cells.values()) <= len(cells) / 2
     merged = {top for top, left, _, right in table.merged if left <= column <= right and left < right}
     merged_is_rare = len(merged & cells.keys()) <= len(cells) / 2
+    # A question in another column may belong to a table whose header was not recognised.
+    beside = (cell for row in rows if row not in cells for cell in table.cells[row].values())
+    layout.skipped += (cell.text for cell in beside if _is_asked(cell))
     for row, cell in cells.items():
         label = next(
             (it.text for at, it in table.cells[row].items() if at < column and _LABEL.fullmatch(it.text)), ""
@@ -169,4 +200,4 @@ def _find_questions(layout: Layout) -> None:
         if not asks(cell.text) and (stands_out or is_bare):
             layout.skipped.append(cell.text)
         else:
-            layout.questions.append(Heading(text := one_line(cell.text), text, label, (layout.number, row)))
+            layout.questions[row] = Heading(text := one_line(cell.text), text, label, (layout.number, row))

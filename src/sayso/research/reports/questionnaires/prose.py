@@ -114,7 +114,7 @@ def _rows(blocks: Sequence[Block]) -> Iterator[_Line]:
             table.put(row, column, Cell(text))
     layouts = layouts_of([table])
     for layout in layouts:
-        yield from (_Line(it.title, it.label, is_listed=True) for it in layout.questions)
+        yield from (_Line(it.title, it.label, is_listed=True) for it in layout.questions.values())
         yield from (_Line(text) for text in layout.skipped)
     if not layouts:
         longest = (max(block.cells, key=len) for block in blocks)

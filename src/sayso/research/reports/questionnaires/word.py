@@ -42,7 +42,9 @@ class WordTables(Form):
         is_own = cell is not None and cell.vMerge is None and not cell.xpath(".//w:drawing | .//w:tbl")
         return is_own and super().is_free(layout, row, column)
 
-    def write(self, layout: Layout, headers: Sequence[str], entries: Mapping[int, Entry]) -> None:
+    def write(
+        self, layout: Layout, headers: Sequence[str], header_rows: set[int], entries: Mapping[int, Entry]
+    ) -> None:
         table = self._tables[layout.number]
         has_answers = sum(ANSWER in entry.added for entry in entries.values()) > len(entries) / 2
         width = _make_room(table, _WIDE if has_answers else _NARROW)
@@ -65,7 +67,7 @@ class WordTables(Form):
                     if entry.added.get(name)
                 )
                 _write(added, "\n".join(lines), model)
-            elif number == layout.header:
+            elif number in header_rows:
                 _write(added, "Answer and sources" if has_answers else "Sources and review", model)
 
     def saved(self) -> bytes:

@@ -53,13 +53,15 @@ class Workbook(Form):
         cell = self._sheet(layout).cells(row).get(column)
         return super().is_free(layout, row, column) and (cell is None or cell.find("{*}f") is None)
 
-    def write(self, layout: Layout, headers: Sequence[str], entries: Mapping[int, Entry]) -> None:
+    def write(
+        self, layout: Layout, headers: Sequence[str], header_rows: set[int], entries: Mapping[int, Entry]
+    ) -> None:
         sheet = self._sheet(layout)
         columns = dict(zip(headers, sheet.free_columns(layout), strict=False))
         for name, column in columns.items():
             sheet.set_width(column, _WIDTHS[name])
-            if layout.header:
-                sheet.put(layout.header, column, name, sheet.style(layout.header, layout.column))
+            for row in header_rows:
+                sheet.put(row, column, name, sheet.style(row, layout.column))
         for row, entry in entries.items():
             cells = entry.cells | {columns[name]: entry.added.get(name, "") for name in headers}
             for column, text in cells.items():
