@@ -132,6 +132,51 @@ def test_a_line_that_is_not_asked_is_named_and_a_follow_up_is_asked_with_its_que
     assert '"Company name"' in asked.notes[0]
 
 
+SECTIONS = {
+    "Backups": ["How long are they kept?", A, B],
+    "Laptops": [A, "Screen lock?", "If so, after how long?"],
+}
+
+
+def word_sections():
+    document = docx.Document()
+    for name, questions in SECTIONS.items():
+        document.add_heading(name)
+        table = document.add_table(0, 2)
+        for text in ("Question", *questions):
+            table.add_row().cells[0].text = text
+    return writers.saved(document)
+
+
+def in_sections(opening, each):
+    lines = (
+        [opening.format(name), *(each.format(it, name) for it in asked)] for name, asked in SECTIONS.items()
+    )
+    return "\n".join(map("\n".join, lines))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("q.txt", in_sections("{}", "{}")),
+        ("q.md", in_sections("\n## {}\n", "- {}")),
+        ("q.csv", "ID,Question,Answer\n" + in_sections("{},,", '1,"{}",')),
+        ("q.csv", "Area,Question,Answer\n" + in_sections(",,", '{1},"{0}",')),
+        ("q.docx", word_sections()),
+    ],
+    ids=["lines", "headings", "rows", "column", "tables"],
+)
+def test_a_question_that_depends_on_its_section_is_asked_with_its_name(name, content):
+    assert [heading.question for heading in request(name, content).headings] == [
+        "Backups: How long are they kept?",
+        f"Backups: {A}",
+        B,
+        f"Laptops: {A}",
+        "Laptops: Screen lock?",
+        "Laptops: Screen lock? If so, after how long?",
+    ]
+
+
 def test_what_stands_outside_the_tables_of_questions_is_asked_or_named():
     document = docx.Document(io.BytesIO(word_table(TABLE[:2])))
     document.add_paragraph(B)

@@ -70,7 +70,9 @@ def _with_changes(sections: Iterable[Section], done: dict[str, Research], plan: 
 
 
 def _reviewed(section: Section, verifier: Verifier | None) -> Section:
-    if verifier and not (section.change is Change.KEPT and section.yes_no):
+    # Without its section's name, "Is data encrypted?" would be confirmed by any data.
+    stands_alone = section.question == section.title
+    if verifier and stands_alone and not (section.change is Change.KEPT and section.yes_no):
         section = replace(section, yes_no=yes_or_no(section.title, section.brief, verifier))
     return replace(section, needs_person=_why_a_person(section))
 

@@ -62,8 +62,8 @@ def _checked(where: str, given: Iterable[Heading]) -> tuple[Heading, ...]:
         if number > MOST_QUESTIONS:
             raise SaysoError(f"{where}: has over {MOST_QUESTIONS:,} questions; split it")
         try:
-            title = clean_question(heading.title)
-            question = clean_question(f"{lead} {title}") if _FOLLOWS_UP.match(title) else (lead := title)
+            title, alone = clean_question(heading.title), clean_question(heading.question)
+            question = clean_question(f"{lead} {title}") if _FOLLOWS_UP.match(title) else (lead := alone)
         except SaysoError as error:
             raise SaysoError(f"{where}, question {number}: {error}") from error
         headings.append(replace(heading, title=title, question=question))

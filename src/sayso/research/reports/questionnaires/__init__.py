@@ -1,8 +1,11 @@
 """Reading a file of questions, and filling in a copy of one that is a table."""
 
 import io
+import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from itertools import groupby
 
@@ -11,6 +14,7 @@ from sayso.core.text import clip, counted
 from sayso.documents.formats import UnreadableError
 from sayso.documents.formats.archives import open_archive
 from sayso.documents.formats.blocks import one_line
+from sayso.research.brief import count_words
 from sayso.research.reports.questionnaires.entries import Form
 from sayso.research.reports.questionnaires.layout import Layout, asks, layouts_of
 from sayso.research.reports.report import Heading, Questionnaire, Report, Request
@@ -26,7 +30,9 @@ FORMS: dict[str, str] = {
 
 # A server reads the file in its own process.
 _MOST_UNPACKED = 50_000_000
-_SKIPPED_NAMED = 8
+_SKIPPED_NAMED, _LONGEST_SECTION = 8, 100
+# "How long do you keep them?" A later pronoun mostly stands for a word of the question itself.
+_HAS_A_PRONOUN = re.compile(r"(?:\S+ ){1,5}(?:it|they|them|this|these|those)\b")
 
 
 def read(file: Questionnaire) -> tuple[list[Heading], tuple[str, ...]]:
@@ -43,7 +49,7 @@ def read(file: Questionnaire) -> tuple[list[Heading], tuple[str, ...]]:
     named = "; ".join(f'"{clip(text, 50)}"' for text in skipped[:_SKIPPED_NAMED])
     more = "; …" if skipped[_SKIPPED_NAMED:] else ""
     note = f"Not asked: {counted(len(skipped), 'line')} of {file.name} that read as headings or remarks"
-    return headings, (f"{note} ({named}{more}).",) if skipped else ()
+    return list(_in_sections(headings)), (f"{note} ({named}{more}).",) if skipped else ()
 
 
 def fillable_suffix(request: Request) -> str | None:
@@ -63,11 +69,11 @@ def filled_in(request: Request, report: Report) -> bytes:
         return form.saved()
 
 
-def _questions_of(form: Form, layouts: list[Layout]) -> tuple[list[Heading], list[str]]:
-    """The questions, and the lines that were taken for something else."""
+def _questions_of(form: Form, layouts: list[Layout]) -> tuple[list[tuple[str, Heading]], list[str]]:
+    """The questions, each after its section's name, and the lines that were taken for something else."""
     paragraphs = list(filter(None, map(one_line, form.paragraphs())))
-    headings = [heading for layout in layouts for heading in layout.questions.values()]
-    headings += (Heading(text, text) for text in paragraphs if asks(text))
+    headings = [(layout.sections[row], it) for layout in layouts for row, it in layout.questions.items()]
+    headings += (("", Heading(text, text)) for text in paragraphs if asks(text))
     skipped = [text for layout in layouts for text in layout.skipped]
     skipped += (text for text in paragraphs if not asks(text))
     asking = {layout.number for layout in layouts}
@@ -75,6 +81,15 @@ def _questions_of(form: Form, layouts: list[Layout]) -> tuple[list[Heading], lis
         rows = (cells for row, cells in table.cells.items() if row not in table.hidden_rows)
         skipped += (max((cell.text for cell in cells.values()), key=len) for cells in rows)
     return headings, skipped
+
+
+def _in_sections(found: list[tuple[str, Heading]]) -> Iterator[Heading]:
+    """A question is asked with its section's name if it has no subject, or another section asks it too."""
+    sections = Counter(title for _, title in {(section, heading.title) for section, heading in found})
+    for section, heading in found:
+        title, name = heading.title, clip(section, _LONGEST_SECTION).rstrip(": ")
+        depends = sections[title] > 1 or count_words(title) <= 2 or _HAS_A_PRONOUN.match(title)
+        yield replace(heading, question=f"{name}: {title}") if name and depends else heading
 
 
 def _form(file: Questionnaire) -> Form:

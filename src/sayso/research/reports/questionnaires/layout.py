@@ -50,6 +50,8 @@ class Layout:
     comments: list[int] = field(default_factory=list)
     questions: dict[int, Heading] = field(default_factory=dict)
     """By row."""
+    sections: dict[int, str] = field(default_factory=dict)
+    """By row, the heading that a question stands under or beside."""
     skipped: list[str] = field(default_factory=list)
 
     @property
@@ -79,6 +81,7 @@ def _layouts(sheet: Sheet, number: int) -> list[Layout]:
     for layout in layouts:
         _find_answer_columns(layout)
         _find_questions(layout)
+    _find_sections(sheet, layouts)
     return layouts if any(layout.questions for layout in layouts) else []
 
 
@@ -201,3 +204,24 @@ def _find_questions(layout: Layout) -> None:
             layout.skipped.append(cell.text)
         else:
             layout.questions[row] = Heading(text := one_line(cell.text), text, label, (layout.number, row))
+
+
+def _find_sections(sheet: Sheet, layouts: Sequence[Layout]) -> None:
+    """A section is named to the left of its question, or alone in a row above it, or by the sheet."""
+    asking = {row: layout for layout in layouts for row in layout.questions}
+    headers = {layout.header for layout in layouts}
+    section = sheet.name if _is_name(Cell(sheet.name)) else ""
+    for row in sorted(sheet.cells.keys() - sheet.hidden_rows):
+        names = {at: cell.text for at, cell in sheet.cells[row].items() if _is_name(cell)}
+        if layout := asking.get(row):
+            left = (
+                text for at, text in names.items() if at < layout.column and at not in sheet.hidden_columns
+            )
+            layout.sections[row] = section = ", ".join(left) or section
+        elif len(names) == 1 and row not in headers:
+            (section,) = names.values()
+
+
+def _is_name(cell: Cell) -> bool:
+    """Not a number, such as "iii", "A.1" or "Sheet1"."""
+    return len(cell.text) > len("iii") and _is_label(cell) and not _LABEL.fullmatch(cell.text)

@@ -28,10 +28,11 @@ class _Line(NamedTuple):
     label: str = ""
     is_listed: bool = False
     is_heading: bool = False
+    section: str = ""
 
 
-def questions_in(file: Questionnaire) -> tuple[list[Heading], list[str]]:
-    """The questions, and the lines that were taken for something else."""
+def questions_in(file: Questionnaire) -> tuple[list[tuple[str, Heading]], list[str]]:
+    """The questions, each after its section's name, and the lines that were taken for something else."""
     if file.suffix in _LINES:
         texts = filter(has_words, map(one_line, decode(file.content).split("\n") if file.content else ()))
         lines = [_line(text, is_heading=text.startswith("#")) for text in texts]
@@ -42,11 +43,14 @@ def questions_in(file: Questionnaire) -> tuple[list[Heading], list[str]]:
     is_a_list = sum(line.is_listed for line in lines) > sum(
         not (it.is_listed or it.is_heading) for it in lines
     )
-    headings, skipped = [], []
+    headings, skipped, section = [], [], ""
     for line in lines:
         if asks(line.text) or line.is_listed or not (line.is_heading or line.text in plain or is_a_list):
-            headings.append(Heading(line.text, line.text, line.label))
-        elif not line.is_heading:
+            headings.append((line.section or section, Heading(line.text, line.text, line.label)))
+        elif line.is_heading:
+            section = line.text
+        else:
+            section = line.text if line.text in plain else section
             skipped.append(line.text)
     return headings, skipped
 
@@ -114,7 +118,8 @@ def _rows(blocks: Sequence[Block]) -> Iterator[_Line]:
             table.put(row, column, Cell(text))
     layouts = layouts_of([table])
     for layout in layouts:
-        yield from (_Line(it.title, it.label, is_listed=True) for it in layout.questions.values())
+        for row, it in layout.questions.items():
+            yield _Line(it.title, it.label, is_listed=True, section=layout.sections[row])
         yield from (_Line(text) for text in layout.skipped)
     if not layouts:
         longest = (max(block.cells, key=len) for block in blocks)

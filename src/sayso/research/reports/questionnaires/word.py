@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from itertools import islice
 from typing import Any
 
 import docx
@@ -27,7 +28,7 @@ class WordTables(Form):
         self._document = docx.Document(io.BytesIO(content))
         self._tables = self._document.element.body.xpath(".//w:tbl")
         self._places = [[_by_column(row) for row in table.tr_lst] for table in self._tables]
-        self.tables = [_as_sheet(rows) for rows in self._places]
+        self.tables = list(map(_as_sheet, map(_caption, self._tables), self._places))
 
     def paragraphs(self) -> list[str]:
         return [paragraph.text for paragraph in self._document.paragraphs]
@@ -81,8 +82,14 @@ def _by_column(row: Any) -> dict[int, Any]:
     return cells
 
 
-def _as_sheet(rows: Sequence[Mapping[int, Any]]) -> Sheet:
-    sheet = Sheet("")
+def _caption(table: Any) -> str:
+    """The paragraph just above it, past an empty one or two."""
+    above = [it for it in islice(table.itersiblings(qn("w:p"), preceding=True), 3) if it.text.strip()]
+    return str(above[0].text.strip()) if above else ""
+
+
+def _as_sheet(name: str, rows: Sequence[Mapping[int, Any]]) -> Sheet:
+    sheet = Sheet(name)
     for row, cells in enumerate(rows, start=1):
         for column, cell in cells.items():
             runs = [run for run in cell.xpath(".//w:r") if run.text.strip()]
