@@ -1,4 +1,4 @@
-"""Finding documents that must not outrank others: saved briefs, and superseded records."""
+"""Finding documents that must not outrank others: saved briefs and questionnaires, and superseded records."""
 
 import re
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from sayso.documents.results import Hit
 
 _MARK = re.compile(r" \[[^\[\]\n]+\](?:$|\s)|^Sources:$", re.MULTILINE)
 _SOURCE_LINE = re.compile(r"\[[^\[\]]+\] (.+?)(?::[\d, -]+|, [^/\\]+)?")
+# The column that a report adds to a questionnaire, as a row's label or in the header.
+_FILLED_IN = re.compile(r"Needs a person: (?:Yes|No)\b|Sources \| Needs a person")
 # A decision record states its status near its top, as a field or under a heading of that name.
 _STATUS = re.compile(
     r"^(?:status\W*|\W*)superseded\b|\b(?:is|was|been) (?:now )?superseded by\b", re.I | re.M
@@ -19,12 +21,16 @@ _OPENING_PASSAGES = 3
 
 
 def without_saved_briefs(hits: Sequence[Hit], collection: Collection, principal: Principal) -> list[Hit]:
-    """Drop hits from a saved brief if a file that it cites is in the collection: it is only a copy."""
-    marked = {hit.source for hit in hits if _MARK.search(hit.passage.text)}
-    cited = {
-        source: names for source in marked if (names := _cited_files(collection.read(source, principal)))
-    }
-    held = {PurePath(each.path).name for each in collection.sources(principal)} if cited else set()
+    """Drop hits from a saved brief if a file that it cites is in the collection: it is only a copy.
+
+    A questionnaire that a report filled in also repeats its questions, so it yields to any other file.
+    """
+    marked = {hit.source for hit in hits if _MARK.search(hit.passage.text) or _is_filled_in(hit)}
+    documents = {source: collection.read(source, principal) for source in marked}
+    cited = {source: names for source, document in documents.items() if (names := _cited_files(document))}
+    forms = [hit for document in documents.values() if (hit := next(filter(_is_filled_in, document), None))]
+    held = {PurePath(each.path).name for each in collection.sources(principal)} if cited or forms else set()
+    cited |= {form.source: held - {PurePath(form.path).name} for form in forms}
     return [hit for hit in hits if held.isdisjoint(cited.get(hit.source, ()))]
 
 
@@ -36,6 +42,10 @@ def superseded(
     found = (mention.hit for mention in collection.mentions("superseded", principal, filters=filters))
     opening = (hit for hit in found if hit.source in sources and hit.position < _OPENING_PASSAGES)
     return tuple(hit.source for hit in opening if _STATUS.search(hit.passage.body))
+
+
+def _is_filled_in(hit: Hit) -> bool:
+    return bool(_FILLED_IN.search(hit.passage.body))
 
 
 def _cited_files(document: Sequence[Hit]) -> set[str]:

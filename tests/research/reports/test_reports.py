@@ -189,6 +189,16 @@ def test_a_file_of_questions_among_the_documents_is_no_evidence(docs):
     assert run.status is RunStatus.NO_EVIDENCE and "asked.txt:" not in run.text
 
 
+@pytest.mark.parametrize("header", ["Question,Answer\n", ""])
+def test_a_filled_in_questionnaire_among_the_documents_is_no_evidence(docs, tmp_path, header):
+    (asked := tmp_path / "asked.csv").write_text(f"{header}{KEPT},\n{INSURED},\n")
+    first = report(docs, questions=asked)
+    (docs / "filled.csv").write_bytes(report_file(first, ".csv"))
+    (docs / "data.md").unlink()
+    again = refresh_report(first)
+    assert "35 days" not in again.output.sections[0].text and "[filled]" not in again.text
+
+
 def test_settings_of_the_first_format_open_and_a_newer_format_is_refused(docs):
     stored = json.loads(
         (Path(__file__).parent / "settings-1.json").read_text().replace("/srv/docs", docs.as_posix())

@@ -35,7 +35,8 @@ class Delimited(Form):
         width = layout.last_column
         for row, cells in enumerate(self._rows, start=1):
             entry = entries.get(row, Entry({}, {name: name for name in headers if row in header_rows}))
-            added = [_as_text(entry.added.get(name, "")) for name in headers]
+            texts = (entry if header_rows else entry.labelled()).added
+            added = [_as_text(texts.get(name, "")) for name in headers]
             cells[:] = [*(cells + [""] * width)[:width], *added]
             for column, text in entry.cells.items():
                 cells[column - 1] = _as_text(text)

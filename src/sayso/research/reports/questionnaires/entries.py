@@ -20,6 +20,13 @@ class Entry:
     added: dict[str, str]
     """By header, for the columns that are added."""
 
+    def labelled(self) -> "Entry":
+        """For where no header says what a text is. A bare "No" would read as the answer."""
+        added = {
+            name: f"{name}: {text}".removeprefix(f"{ANSWER}: ") for name, text in self.added.items() if text
+        }
+        return Entry(self.cells, added)
+
 
 class Form(ABC):
     tables: list[Sheet]

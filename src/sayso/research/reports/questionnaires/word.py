@@ -62,11 +62,7 @@ class WordTables(Form):
             if entry := entries.get(number):
                 for column, text in entry.cells.items():
                     _write(cells[column], text, model)
-                lines = (
-                    f"{name}: {entry.added[name]}".removeprefix(f"{ANSWER}: ")
-                    for name in headers
-                    if entry.added.get(name)
-                )
+                lines = filter(None, map(entry.labelled().added.get, headers))
                 _write(added, "\n".join(lines), model)
             elif number in header_rows:
                 _write(added, "Answer and sources" if has_answers else "Sources and review", model)

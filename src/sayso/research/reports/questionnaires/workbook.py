@@ -63,7 +63,8 @@ class Workbook(Form):
             for row in header_rows:
                 sheet.put(row, column, name, sheet.style(row, layout.column))
         for row, entry in entries.items():
-            cells = entry.cells | {columns[name]: entry.added.get(name, "") for name in headers}
+            texts = (entry if header_rows else entry.labelled()).added
+            cells = entry.cells | {columns[name]: texts.get(name, "") for name in headers}
             for column, text in cells.items():
                 own = sheet.style(row, column) if column in entry.cells else None
                 sheet.put(row, column, text, self._wrapping(own or sheet.style(row, layout.column)))
