@@ -271,6 +271,12 @@ def test_each_table_of_a_sheet_is_read_and_filled_by_its_own_columns():
     ]
 
 
+def test_a_category_opens_no_table_and_a_question_outside_the_table_is_named():
+    asked = request("q.csv", f"{C},\nArea,Question\nGeneral questions,Name your auditors in full\nData,{A}\n")
+    assert [heading.title for heading in asked.headings] == ["Name your auditors in full", A]
+    assert C in asked.notes[0]
+
+
 def test_a_word_table_is_filled_in_where_it_is_empty_and_keeps_its_width():
     original = word_table([TABLE[0], ("Data",), TABLE[1], ("1.2", B, "Nightly")])
     before, after = (docx.Document(io.BytesIO(it)).tables[0] for it in (original, filled("q.docx", original)))

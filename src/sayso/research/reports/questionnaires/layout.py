@@ -77,7 +77,9 @@ def headings_among(texts: Sequence[str]) -> set[str]:
 
 
 def _layouts(sheet: Sheet, number: int) -> list[Layout]:
-    layouts = [layout for table in _stacked(sheet) if (layout := _layout(table, number))]
+    if not (first := _layout(sheet, number)):
+        return []
+    layouts = [layout for table in _stacked(sheet, first.header) if (layout := _layout(table, number))]
     for layout in layouts:
         _find_answer_columns(layout)
         _find_questions(layout)
@@ -85,13 +87,13 @@ def _layouts(sheet: Sheet, number: int) -> list[Layout]:
     return layouts if any(layout.questions for layout in layouts) else []
 
 
-def _stacked(sheet: Sheet) -> Iterator[Sheet]:
+def _stacked(sheet: Sheet, found: int | None) -> Iterator[Sheet]:
     """The tables that stand one under another. A header that differs from the one before opens the next."""
     rows = sorted(sheet.cells)
     headers = (
         (at, {column: cell.text for column, cell in sheet.cells[row].items()})
         for at, row in enumerate(rows)
-        if row not in sheet.hidden_rows and _opens_a_table(sheet.cells[row])
+        if row == found or (row not in sheet.hidden_rows and _opens_a_table(sheet.cells[row]))
     )
     starts = [next(alike)[0] for _, alike in groupby(headers, lambda header: header[1])]
     for start, end in pairwise([0, *starts[1:_MOST_TABLES], len(rows)]):
@@ -99,10 +101,11 @@ def _stacked(sheet: Sheet) -> Iterator[Sheet]:
 
 
 def _opens_a_table(row: dict[int, Cell]) -> bool:
-    """Stricter than for a sheet's one header, since "Access control | Yes/No" may be a question."""
+    """Stricter than for a sheet's one header, since "General questions | Company name" may be a question."""
     waits = any(_ANSWERS.search(cell.text) or _YES_OR_NO.search(cell.text) for cell in row.values())
-    demands = (at for at in _columns_named(_DEMANDS, row) if waits and _DEMANDS.match(row[at].text))
-    return any(at < max(row) and _is_header(row, at) for at in (*_columns_named(_ASKS, row), *demands))
+    kinds = (_ASKS, _DEMANDS) if waits else (_ASKS,)
+    named = (at for names in kinds for at in _columns_named(names, row) if names.match(row[at].text))
+    return any(at < max(row) and _is_header(row, at) for at in named)
 
 
 def _layout(table: Sheet, number: int) -> Layout | None:
@@ -184,15 +187,18 @@ def _find_answer_columns(layout: Layout) -> None:
 
 def _find_questions(layout: Layout) -> None:
     table, column, header = layout.table, layout.column, layout.header or 0
-    rows = [row for row in sorted(table.cells.keys() - table.hidden_rows) if row > header]
+    shown = sorted(table.cells.keys() - table.hidden_rows)
+    rows = (row for row in shown if row > header)
     repeated = table.cells[header][column].text if header else None
     cells = {row: cell for row in rows if (cell := table.cells[row].get(column)) and cell.text != repeated}
     plain = headings_among([cell.text for cell in cells.values()])
     bold_is_rare = sum(cell.header for cell in cells.values()) <= len(cells) / 2
     merged = {top for top, left, _, right in table.merged if left <= column <= right and left < right}
     merged_is_rare = len(merged & cells.keys()) <= len(cells) / 2
-    # A question in another column may belong to a table whose header was not recognised.
-    beside = (cell for row in rows if row not in cells for cell in table.cells[row].values())
+    # A question elsewhere may belong to a table whose header was not recognised.
+    beside = (
+        cell for row in shown if row not in cells and row != header for cell in table.cells[row].values()
+    )
     layout.skipped += (cell.text for cell in beside if _is_asked(cell))
     for row, cell in cells.items():
         label = next(
