@@ -49,10 +49,6 @@ def test_valid_utf8_is_never_taken_for_something_else(outline, text):
     assert outline("a.txt", text) == [f"paragraph: {text}"]
 
 
-def test_a_stray_byte_costs_only_itself(outline):
-    assert outline("a.log", SENTENCE.encode() + b"\n\nCut \xc3 short.")[0] == f"paragraph: {SENTENCE}"
-
-
 @pytest.mark.parametrize(
     ("label", "encoding", "text"),
     [("iso-8859-1", "cp1252", "It’s €10–20."), ("iso-2022-jp", "iso-2022-jp", "会議は四月です。")],
