@@ -37,6 +37,14 @@ def test_a_file_reads_the_same_however_it_was_saved(blocks, name, saved):
     assert blocks(f"Копия {name.upper()}", SAVED[saved](SAMPLES[name])) == clean
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_lines_that_are_too_many_to_hold_read_the_same(blocks, monkeypatch, encoding):
+    source = SAMPLES["a.jsonl"] * 20
+    held = blocks("a.jsonl", source)
+    monkeypatch.setattr("sayso.documents.formats.decoding._LARGEST_HELD", 500)
+    assert blocks("a.jsonl", source.encode(encoding)) == held
+
+
 def test_a_japanese_code_page_is_recognised(outline):
     assert (
         outline("a.csv", "名前,住所\n佐藤太郎,名古屋\n".encode("cp932"))[1]

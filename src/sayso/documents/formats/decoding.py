@@ -1,5 +1,6 @@
 """The one place where bytes become text."""
 
+import io
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -12,7 +13,7 @@ from sayso.documents.formats.errors import UnreadableError
 # Code pages that nobody saves in any more, but that a short Windows file can be mistaken for.
 _OBSOLETE = ("maclatin2", "maciceland", "macturkish", "macgreek", "hp-roman8", "utf-7")
 _CONTROL = re.compile("[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]")
-_CHUNK = 64 << 20
+_LARGEST_HELD = 64 << 20
 
 
 class _Decoded(UnicodeDammit):
@@ -37,8 +38,13 @@ def read_text(file: BinaryIO) -> str:
 
 def read_lines(file: BinaryIO) -> Iterator[str]:
     """The lines of a file that may be too large to hold in memory."""
-    while chunk := file.read(_CHUNK) + file.readline():
-        yield from decode(chunk).removesuffix("\n").split("\n")
+    opening = file.read(_LARGEST_HELD)
+    if len(opening) < _LARGEST_HELD:
+        yield from decode(opening).removesuffix("\n").split("\n")
+        return
+    file.seek(0)
+    with io.TextIOWrapper(file, encoding_of(opening), "replace") as text:
+        yield from (line.removesuffix("\n").replace("\0", "") for line in text)
 
 
 def encoding_of(opening: bytes) -> str:
