@@ -172,8 +172,26 @@ def test_a_broken_line_is_named_and_costs_only_itself(documents):
 def test_faulty_records_are_never_read_without_their_groups(refusal):
     assert "not valid JSON" in refusal("a.json", '[{"text": "Secret.", "groups": ["hr"]},]')
     assert "not a list of names" in refusal("a.jsonl", '{"text": "Secret.", "groups": {"hr": true}}')
-    for name in ("a.json", "a.jsonl"):
-        assert '"groups" outside a record' in refusal(name, json.dumps({"data": {"documents": RECORDS}}))
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.jsonl"])
+def test_a_restricted_record_that_is_nested_too_deep_costs_only_itself(documents, name):
+    [document] = documents(name, json.dumps({"data": {"documents": RECORDS}}))
+    assert "Second." in document.blocks[0].text and "Rotate" not in repr(document)
+    assert "nested too deep" in document.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"groups": [{"name": "disks", "rules": [{"alert": "Full", "annotations": {"text": "It is full."}}]}]},
+        {"schemas": {"Post": {"properties": {"text": {"type": "string"}, "groups": {"type": "array"}}}}},
+        {"users": [{"name": "ann", "groups": ["admins"]}]},
+    ],
+)
+def test_groups_of_other_things_restrict_nothing(documents, value):
+    [document] = documents("a.json", source := json.dumps(value))
+    assert (document.blocks[0].text, document.groups, document.warnings) == (source, (), ())
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from sayso.documents.passages import Block, BlockKind, Document
 
 _TEXT_FIELD = re.compile(r'"text"\s*:')
 _NAMED_LINES = 3
+_NESTED = 'records with "groups" are nested too deep to be read; list them at the top'
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
@@ -46,13 +47,17 @@ def _whole(content: str) -> Iterator[Document]:
         document = _document(record, f"record {number}")
         yield replace(document, blocks=tuple(blocks.at(document.blocks, place=f"record {number}")))
     if not records:
-        _refuse_unread_groups(value, "it")
-        yield Document(tuple(blocks.code(content, 1)))
+        public = _without_restricted(value)
+        if public == value:
+            yield Document(tuple(blocks.code(content, 1)))
+        else:
+            yield Document(tuple(blocks.code(_written(public, indent=2))), warnings=(_NESTED,))
 
 
 def _by_line(lines: Iterable[str]) -> Iterator[Document]:
     others: list[Block] = []
     broken: list[int] = []
+    unread: set[str] = set()
     for number, line in enumerate(lines, 1):
         records = _records_in(value := _parsed(line))
         for document in (_document(record, f"line {number}") for record in records):
@@ -62,11 +67,13 @@ def _by_line(lines: Iterable[str]) -> Iterator[Document]:
             broken += [number] * bool(line.strip())
         elif not records and (groups := _groups(value, f"line {number}")):
             yield Document(tuple(blocks.code(line, number)), groups=groups)
+        elif not records and (public := _without_restricted(value)) != value:
+            others += blocks.code(_written(public), number)
+            unread.add(_NESTED)
         elif not records:
-            _refuse_unread_groups(value, f"line {number}")
             others += blocks.code(line, number)
-    if others or broken:
-        yield Document(tuple(others), warnings=_warnings(broken))
+    if others or broken or unread:
+        yield Document(tuple(others), warnings=(*_warnings(broken), *sorted(unread)))
 
 
 def _warnings(broken: list[int]) -> tuple[str, ...]:
@@ -112,14 +119,19 @@ def _document(record: dict[str, Any], where: str) -> Document:
     )
 
 
-def _refuse_unread_groups(value: Any, where: str) -> None:
+def _without_restricted(value: Any) -> Any:
     """JSON without records is read as it stands, which would publish a restricted one that is nested."""
-    if isinstance(value, dict) and "text" in value and value.get("groups"):
-        raise UnreadableError(
-            f'{where} has "groups" outside a record; list records at the top, each with a string as "text"'
-        )
-    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        _refuse_unread_groups(inner, where)
+    if isinstance(value, list):
+        return list(map(_without_restricted, value))
+    if not isinstance(value, dict):
+        return value
+    if value.get("groups") and _records_in(value):
+        return "(restricted)"
+    return {key: _without_restricted(inner) for key, inner in value.items()}
+
+
+def _written(value: Any, indent: int | None = None) -> str:
+    return json.dumps(value, indent=indent, ensure_ascii=False)
 
 
 def _groups(record: Any, where: str) -> tuple[str, ...]:
