@@ -163,6 +163,13 @@ def test_each_record_is_a_document(documents, name, source):
     ]
 
 
+def test_the_keys_beside_a_list_of_records_are_read_or_named(documents):
+    public, restricted = (json.dumps({"timeout": 30, "menu": [record]}) for record in reversed(RECORDS))
+    assert [d.blocks[0].text for d in documents("a.json", public)] == ["Second.", '{\n  "timeout": 30\n}']
+    for _, rest in (documents("a.json", restricted), documents("a.jsonl", public)):
+        assert not rest.blocks and "beside its records" in rest.warnings[0]
+
+
 def test_a_broken_line_is_named_and_costs_only_itself(documents):
     *read, rest = documents("a.jsonl", f'{LINES}\n{{"text": "cut')
     assert len(read) == 2

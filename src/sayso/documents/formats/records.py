@@ -15,6 +15,7 @@ from sayso.documents.passages import Block, BlockKind, Document
 _TEXT_FIELD = re.compile(r'"text"\s*:')
 _NAMED_LINES = 3
 _NESTED = 'records with "groups" are nested too deep to be read; list them at the top'
+_OTHER_KEYS = "the keys beside its records are not read; move them into a record"
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
@@ -46,12 +47,22 @@ def _whole(content: str) -> Iterator[Document]:
     for number, record in enumerate(records, 1):
         document = _document(record, f"record {number}")
         yield replace(document, blocks=tuple(blocks.at(document.blocks, place=f"record {number}")))
-    if not records:
-        public = _without_restricted(value)
-        if public == value:
-            yield Document(tuple(blocks.code(content, 1)))
-        else:
-            yield Document(tuple(blocks.code(_written(public, indent=2))), warnings=(_NESTED,))
+    yield _beside_records(value, content) if records else _as_it_stands(value, content)
+
+
+def _beside_records(value: Any, content: str) -> Document:
+    others = _other_keys(value)
+    if (
+        others and '"groups"' in content
+    ):  # They may sum up what is restricted, and do not say who may read it.
+        return Document((), warnings=(_OTHER_KEYS,))
+    return Document(tuple(blocks.at(blocks.code(_written(others, indent=2)), place="beside its records")))
+
+
+def _as_it_stands(value: Any, content: str) -> Document:
+    if (public := _without_restricted(value)) == value:
+        return Document(tuple(blocks.code(content, 1)))
+    return Document(tuple(blocks.code(_written(public, indent=2))), warnings=(_NESTED,))
 
 
 def _by_line(lines: Iterable[str]) -> Iterator[Document]:
@@ -65,13 +76,15 @@ def _by_line(lines: Iterable[str]) -> Iterator[Document]:
             yield replace(document, blocks=tuple(placed))
         if value is None:
             broken += [number] * bool(line.strip())
-        elif not records and (groups := _groups(value, f"line {number}")):
+        elif records:
+            unread.update([_OTHER_KEYS] if _other_keys(value) else ())
+        elif groups := _groups(value, f"line {number}"):
             yield Document(tuple(blocks.code(line, number)), groups=groups)
-        elif not records and (public := _without_restricted(value)) != value:
+        elif (public := _without_restricted(value)) == value:
+            others += blocks.code(line, number)
+        else:
             others += blocks.code(_written(public), number)
             unread.add(_NESTED)
-        elif not records:
-            others += blocks.code(line, number)
     if others or broken or unread:
         yield Document(tuple(others), warnings=(*_warnings(broken), *sorted(unread)))
 
@@ -97,14 +110,18 @@ def _records_in(value: Any) -> list[dict[str, Any]]:
     """A record, a list of records, or such lists under keys, as in `{"documents": [...]}`."""
     if _is_record(value):
         return [value]
-    lists = (
-        listed
-        for listed in (value.values() if isinstance(value, dict) else [value])
-        if isinstance(listed, list)
-    )
-    records = (record for listed in lists if any(map(_is_record, listed)) for record in listed)
+    lists = filter(_lists_records, value.values() if isinstance(value, dict) else [value])
     shared = {"groups": value["groups"]} if isinstance(value, dict) and "groups" in value else {}
-    return [shared | record for record in records if isinstance(record, dict)]
+    return [shared | record for listed in lists for record in listed if isinstance(record, dict)]
+
+
+def _lists_records(value: Any) -> bool:
+    return isinstance(value, list) and any(map(_is_record, value))
+
+
+def _other_keys(value: Any) -> dict[str, Any]:
+    pairs = value.items() if isinstance(value, dict) and not _is_record(value) else ()
+    return {key: inner for key, inner in pairs if key != "groups" and not _lists_records(inner)}
 
 
 def _document(record: dict[str, Any], where: str) -> Document:
