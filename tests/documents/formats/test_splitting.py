@@ -54,6 +54,14 @@ def test_every_passage_of_a_long_table_names_its_columns():
     assert all(part.body.startswith("Host: db") for part in parts)
 
 
+def test_each_part_of_a_long_row_names_the_row_and_its_columns():
+    parts = passages(f"| Host | Notes | Port |\n|-|-|-|\n| db1 | {SENTENCE * 60}| 5,001 |")
+    assert len(parts) > 2
+    assert all(part.body.startswith("Host: db1; Notes: The service") for part in parts)
+    assert parts[-1].body.endswith("region.; Port: 5,001")
+    assert sum(part.body.count("region.") for part in parts) == 60
+
+
 def test_a_passage_is_on_one_page():
     blocks = tuple(Block(BlockKind.PARAGRAPH, "Short.", page=page) for page in (1, 1, 2))
     assert [(len(part.blocks), part.page) for part in split(Document(blocks))] == [(2, 1), (1, 2)]

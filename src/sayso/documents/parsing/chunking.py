@@ -24,9 +24,13 @@ WHOLE = 2200
 MOST_LINES = 50
 
 _REPLY_CHARACTERS = 250
+# A row's first cell is its name if it is this short. A judgement, not a tuned figure.
+_NAME_CHARACTERS = 100
 _LISTED = (BlockKind.ITEM, BlockKind.STEP)
 _PROSE_ENDS = (r"(?<=[^\sA-Z.]{2}[.!?])[\"'”’)\]]*\s+(?![a-z])|[。！？]+[」』]?", r"[;:,|，、]\s*", r"\s+")
+_ROW_ENDS = (r" \| ", *_PROSE_ENDS)
 _CODE_ENDS = (r"\n\s*\n", r"(?<!\\)\n", r"\n", r"\s+")
+_ENDS = {BlockKind.ROW: _ROW_ENDS, BlockKind.CODE: _CODE_ENDS}
 
 
 class _Joint(IntEnum):
@@ -156,14 +160,32 @@ def _split_if_large(block: Block) -> Iterator[Block]:
     for start, end in pairwise(cuts):
         if stretch := text[start:end].rstrip():
             indent = len(stretch) - len(stretch.lstrip("\n" if block.kind is BlockKind.CODE else None))
-            yield block.part(start + indent, start + len(stretch))
+            yield _labelled_part(block, start + indent, start + len(stretch))
+
+
+def _labelled_part(block: Block, start: int, end: int) -> Block:
+    """A row's part keeps the labels of the cells in it, and the first of those says which row it is."""
+    part, cells, done = block.part(start, end), [], 0
+    for cell in block.cells:
+        if (at := block.text.find(cell, done)) < 0:
+            return part
+        cells.append(cell[max(start - at, 0) : max(end - at, 0)])
+        done = at + len(cell)
+    if not block.headers or not any(cells):
+        return part
+    headers = [header if cell else "" for header, cell in zip(block.headers, cells, strict=True)]
+    if not cells[0] and 0 < len(block.cells[0]) <= _NAME_CHARACTERS:
+        first = next(at for at, cell in enumerate(cells) if cell)
+        name = ": ".join(filter(None, (block.headers[0], block.cells[0])))
+        headers[first] = "; ".join(filter(None, (name, headers[first])))
+    return replace(part, cells=tuple(cells), headers=tuple(headers))
 
 
 def _cut(block: Block, start: int, limit: int) -> int:
     """The last good place to cut before `limit`: a sentence's end, or failing that a lesser pause."""
     if limit == len(block.text):
         return limit
-    for pattern in _CODE_ENDS if block.kind is BlockKind.CODE else _PROSE_ENDS:
+    for pattern in _ENDS.get(block.kind, _PROSE_ENDS):
         found = re.compile(pattern).finditer(block.text, start + (limit - start) // 4, limit + 1)
         if ends := [match.end() for match in found if match.end() <= limit]:
             return ends[-1]
