@@ -130,9 +130,10 @@ def test_sideways_text_is_read_and_a_watermark_is_not(blocks, degrees):
     assert [block.text for block in blocks("a.pdf", file.getvalue())] == [FIRST]
 
 
-def test_a_printed_table_of_contents_is_navigation(blocks):
-    page = [(72, 700, "Pumps " + ". " * 30 + "4"), (72, 600, "Pumps move water.")]
-    assert [block.navigation for block in blocks("a.pdf", drawn(page))] == [True, False]
+@pytest.mark.parametrize(("title", "is_navigation"), [("Contents", True), ("Prices", False)])
+def test_a_printed_table_of_contents_is_navigation_and_a_price_list_is_not(blocks, title, is_navigation):
+    page = [(72, 760, title), (72, 700, "Pumps " + ". " * 30 + "4"), (72, 600, "Pumps move water.")]
+    assert [block.navigation for block in blocks("a.pdf", drawn(page))] == [False, is_navigation, False]
 
 
 def test_encrypted_and_corrupt_files_are_told_apart(refusal):

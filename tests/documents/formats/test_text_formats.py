@@ -231,6 +231,11 @@ def test_a_section_about_navigation_and_a_question_that_folds_open_are_read(outl
     assert outline("a.html", source) == ["heading: Where?", "paragraph: North."]
 
 
+def test_a_dotted_list_is_navigation_only_where_it_names_the_headings(blocks):
+    source = "2 Drinks ....... 4\n\n# Drinks\n\nPay at the bar.\n\nCoffee ....... 4"
+    assert [block.navigation for block in blocks("a.txt", source)] == [True, False, False, False]
+
+
 def test_a_table_used_for_layout_is_read_as_a_page(outline):
     source = "<table><tr><td><h2>Keys</h2><p>One.</p><p>Two.</p></td></tr></table>"
     assert outline("a.html", source) == ["heading: Keys", "paragraph: One.", "paragraph: Two."]

@@ -26,7 +26,7 @@ _FEWEST_ENTRIES = 3
 
 def mark(blocks: Iterable[Block]) -> tuple[Block, ...]:
     """Settle `navigation`, which readers set on each item that is only a link within its site."""
-    return tuple(_with_entries(_with_menus(blocks)))
+    return tuple(_with_entries(_with_leaders(_with_menus(blocks))))
 
 
 def _with_menus(blocks: Iterable[Block]) -> list[Block]:
@@ -41,12 +41,22 @@ def _with_menus(blocks: Iterable[Block]) -> list[Block]:
     return marked
 
 
+def _with_leaders(blocks: list[Block]) -> Iterator[Block]:
+    """Dots may lead to a price. They lead to a page in a list that is titled so, or that names a heading."""
+    headings = {_letters(block.text) for block in blocks if block.kind is BlockKind.HEADING} - {""}
+    for _, group in groupby(blocks, key=lambda block: block.text.endswith(".")):
+        run = [(block, _before_leader(block)) for block in group]
+        names = {_letters(name) for _, name in run if name is not None}
+        is_contents = names and (names & headings or any(_CONTENTS.fullmatch(it.text) for it, _ in run))
+        for block, name in run:
+            is_entry = is_contents and name is not None
+            yield replace(block, kind=BlockKind.ITEM, depth=0, navigation=True) if is_entry else block
+
+
 def _with_entries(blocks: Iterable[Block]) -> Iterator[Block]:
     entry: re.Pattern[str] | None = None
     for block in blocks:
-        if (".." in block.text or ". . " in block.text) and _has_leader(block):
-            block = replace(block, kind=BlockKind.ITEM, depth=0, navigation=True)
-        elif block.kind is BlockKind.HEADING and block.depth:
+        if block.kind is BlockKind.HEADING and block.depth:
             is_printed_contents = block.page and _CONTENTS.fullmatch(block.text)
             entry = _ENDS_IN_PAGE if is_printed_contents else _BIBLIOGRAPHY.fullmatch(block.text) and _CITES
         elif entry and entry.search(block.text):
@@ -54,5 +64,11 @@ def _with_entries(blocks: Iterable[Block]) -> Iterator[Block]:
         yield block
 
 
-def _has_leader(block: Block) -> bool:
-    return block.kind is not BlockKind.CODE and _LEADER.search(block.text) is not None
+def _before_leader(block: Block) -> str | None:
+    has_dots = block.kind is not BlockKind.CODE and (".." in block.text or ". . " in block.text)
+    leader = _LEADER.search(block.text) if has_dots else None
+    return block.text[: leader.start()] if leader else None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalpha, text.casefold()))
