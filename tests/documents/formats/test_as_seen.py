@@ -75,6 +75,7 @@ def test_marks_keep_their_meaning_in_html(said, source, expected):
         ("a.xml", "<!--\n<port>1</port>\n-->\n<port>2</port>", ["<!-- <port>1</port> -->\n\n<port>2</port>"]),
         ("a.rtf", r"{\rtf1{\fonttbl{\f1\fcharset2 Symbol;}}5 {\f1 W}, \u8364?3\par}", ["5 Ω, €3"]),
         ("a.rtf", r"{\rtf1{\shp{\*\shpinst{\sp{\sn shapeType}{\sv 202}}{\shptxt Boxed.\par}}}}", ["Boxed."]),
+        ("a.rtf", r"{\rtf1{\mmathPr\mmathFont34\mbrkBin0}Dear Ann.\par}", ["Dear Ann."]),
         ("a.rtf", r"{\rtf1\ansicpg932 \'83e\'83X\'83g\emspace 1\par}", ["テスト 1"]),
     ],
 )

@@ -12,10 +12,10 @@ from sayso.documents.formats.tables.grid import Cell
 from sayso.documents.passages import BlockKind, Document
 
 _TOKEN = re.compile(
-    r"\\([a-z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}|[^\\{}\r\n]+)+)|\\(.)|([{}])", re.DOTALL
+    r"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}|[^\\{}\r\n]+)+)|\\(.)|([{}])", re.DOTALL
 )
 _BYTE = re.compile(r"\\'(..)")
-_UNREAD = {"colortbl", "stylesheet", "info", "pict", "fldinst", "nonshppict", "objdata", "mmathPict"}
+_UNREAD = {"colortbl", "stylesheet", "info", "pict", "fldinst", "nonshppict", "objdata", "mmath"}
 _UNREAD |= {"sp", "shprslt"}  # A shape's settings, and its copy for old programs.
 _UNREAD |= {f"{part}{page}" for part in ("header", "footer") for page in ("", "l", "r", "f")}
 _SIGNS = {"tab": " ", "line": "\n", "emdash": "—", "endash": "–", "bullet": "•", "lquote": "‘", "rquote": "’"}
