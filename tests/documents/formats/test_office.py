@@ -68,6 +68,24 @@ def test_text_that_word_has_yet_to_merge_is_named(documents):
     assert "for Word to merge" in documents("a.docx", saved(document))[0].warnings[0]
 
 
+def test_an_embedded_object_is_named_and_the_rest_is_read(documents):
+    word, deck = docx.Document(), pptx.Presentation()
+    word.add_paragraph("Costs")._p.append(OxmlElement("w:OLEObject"))
+    shapes = deck.slides.add_slide(deck.slide_layouts[5]).shapes
+    shapes.title.text = "Costs"
+    shapes.add_ole_object(io.BytesIO(b"sheet"), "Excel.Sheet.8", 0, 0, 900, 900)
+    files = {
+        "a.docx": saved(word),
+        "a.pptx": saved(deck),
+        "a.odt": open_document("<office:text><text:p>Costs<draw:object-ole/></text:p></office:text>"),
+        "a.rtf": r"{\rtf1 Costs{\mmath{\*\moMath{\mr x}}}\par}",
+    }
+    for name, content in files.items():
+        [document] = documents(name, content)
+        assert [block.text for block in document.blocks] == ["Costs"]
+        assert "embedded objects" in document.warnings[0]
+
+
 def slide_file():
     deck = pptx.Presentation()
     first, second = (deck.slides.add_slide(deck.slide_layouts[layout]) for layout in (1, 6))

@@ -8,3 +8,4 @@ class UnreadableError(SaysoError):
 
 
 ENCRYPTED = "it is encrypted; save a copy without a password"
+EMBEDDED = "its embedded objects, such as sheets or equations, are not read; save a copy as PDF"

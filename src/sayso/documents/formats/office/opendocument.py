@@ -8,6 +8,7 @@ from zipfile import ZipFile
 
 from sayso.documents.formats import blocks, equations
 from sayso.documents.formats.archives import open_archive, xml_in
+from sayso.documents.formats.errors import EMBEDDED
 from sayso.documents.formats.numbering import Level, Numbering
 from sayso.documents.formats.office.flow import Flow
 from sayso.documents.formats.office.reading_order import Box, in_reading_order
@@ -38,7 +39,7 @@ def read(file: BinaryIO) -> Iterator[Document]:
             made += _Reader(archive, styles).sheet(table).blocks()
     for body in root.xpath("body[not(presentation or spreadsheet)]"):
         made += _Reader(archive, styles).read(body).blocks()
-    yield Document(tuple(made))
+    yield Document(tuple(made), warnings=() if root.find(".//object-ole") is None else (EMBEDDED,))
 
 
 class _Styles:

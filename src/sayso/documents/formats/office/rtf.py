@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import BinaryIO
 
+from sayso.documents.formats.errors import EMBEDDED
 from sayso.documents.formats.office.flow import Flow
 from sayso.documents.formats.runs import Mark, Run, spell
 from sayso.documents.formats.tables.grid import Cell
@@ -15,6 +16,7 @@ _TOKEN = re.compile(
     r"\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:\\'[0-9a-fA-F]{2}|[^\\{}\r\n]+)+)|\\(.)|([{}])", re.DOTALL
 )
 _BYTE = re.compile(r"\\'(..)")
+_EMBEDDED = re.compile(r"\\(?:mmath|objdata)\b")
 _UNREAD = {"colortbl", "stylesheet", "info", "pict", "fldinst", "nonshppict", "objdata", "mmath"}
 _UNREAD |= {"sp", "shprslt"}  # A shape's settings, and its copy for old programs.
 _UNREAD |= {f"{part}{page}" for part in ("header", "footer") for page in ("", "l", "r", "f")}
@@ -46,7 +48,8 @@ def read(file: BinaryIO) -> Iterator[Document]:
     source = file.read().decode("latin-1")
     if "{\\rtf" not in source[:100]:
         raise ValueError("it has no RTF header")
-    yield Document(tuple(_Reader().read(source).blocks()))
+    warnings = (EMBEDDED,) if _EMBEDDED.search(source) else ()
+    yield Document(tuple(_Reader().read(source).blocks()), warnings=warnings)
 
 
 class _Reader:

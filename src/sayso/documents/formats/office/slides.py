@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from sayso.documents.formats import blocks
+from sayso.documents.formats.errors import EMBEDDED
 from sayso.documents.formats.numbering import Level, Numbering
 from sayso.documents.formats.office import charts, drawings
 from sayso.documents.formats.office.package import Package, is_on
@@ -21,12 +22,14 @@ _TEMPLATES = {"ParenBoth": "({})", "ParenR": "{})"}
 def read(file: BinaryIO) -> Iterator[Document]:
     package = Package(file)
     made: list[Block] = []
+    has_objects = False
     for number, listed in enumerate(package.xml(package.main).iterfind("sldIdLst/sldId"), 1):
         part = package.related(package.main, listed.get("id"))
         if is_on(package.xml(part).get("show", "1")):
             made += blocks.at(_Slide(package, part).blocks(), page=number, place=f"slide {number}")
+            has_objects |= package.xml(part).find(".//oleObj") is not None
     title = next((block.text for block in made[:1] if block.kind is BlockKind.HEADING), None)
-    yield Document(tuple(made), title=title)
+    yield Document(tuple(made), title=title, warnings=(EMBEDDED,) if has_objects else ())
 
 
 class _Slide:

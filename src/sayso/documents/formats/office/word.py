@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 from sayso.documents.formats import blocks, equations
+from sayso.documents.formats.errors import EMBEDDED
 from sayso.documents.formats.office import charts, drawings
 from sayso.documents.formats.office.flow import Flow
 from sayso.documents.formats.office.package import Package, is_on, value
@@ -20,7 +21,10 @@ _WRAPPERS = ("sdt", "sdtContent", "customXml", "ins", "moveTo")
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote"}
 _CODE_STYLE = re.compile(r"code|preformatted|source|verbatim|macro")
 _WIDEST_TABLE = 64
-_UNMERGED = "it holds text that a program left for Word to merge; open it in Word and save it again"
+_NAMED_AS_UNREAD = {
+    "altChunk": "it holds text that a program left for Word to merge; open it in Word and save it again",
+    "OLEObject": EMBEDDED,
+}
 
 
 def read(file: BinaryIO) -> Iterator[Document]:
@@ -29,7 +33,7 @@ def read(file: BinaryIO) -> Iterator[Document]:
     reader.read(body)
     title = package.xml(package.related("", "core-properties")).findtext("title") or ""
     made = (*reader.flow.blocks(), *reader.notes())
-    warnings = () if body.find(".//altChunk") is None else (_UNMERGED,)
+    warnings = tuple(why for tag, why in _NAMED_AS_UNREAD.items() if body.find(f".//{tag}") is not None)
     yield Document(made, title=blocks.one_line(title) or None, warnings=warnings)
 
 

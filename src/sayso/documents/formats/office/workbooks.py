@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 from lxml import etree
 
 from sayso.documents.formats.archives import SAFE_XML, without_namespaces
+from sayso.documents.formats.errors import EMBEDDED
 from sayso.documents.formats.office import drawings
 from sayso.documents.formats.office.package import SCRIPTS, Package, is_on, value
 from sayso.documents.formats.runs import Mark, Run, spell
@@ -39,7 +40,7 @@ class CellStyle(NamedTuple):
 def read(file: BinaryIO) -> Iterator[Document]:
     book = _Workbook(Package(file))
     document = document_of(book.sheets())
-    yield replace(document, warnings=(_NOT_CALCULATED,)) if book.lacks_values else document
+    yield replace(document, warnings=tuple(sorted(book.warnings)))
 
 
 def sheets_in(package: Package) -> Iterator[Sheet]:
@@ -56,8 +57,7 @@ class _Workbook:
 
     def __init__(self, package: Package) -> None:
         self._package, self._root = package, package.xml(package.main)
-        self.lacks_values = False
-        """Whether a formula was met that was never calculated, as in a file that a script wrote."""
+        self.warnings: set[str] = set()
         self._from_1904 = any(map(is_on, self._root.xpath("workbookPr/@date1904")))
         self._strings = package.xml(package.related(package.main, "sharedStrings")).findall("si")
         styles = package.xml(package.related(package.main, "styles"))
@@ -92,6 +92,8 @@ class _Workbook:
                 last_column = min(int(element.get("max")), _LAST_COLUMN)
                 sheet.hidden_columns.update(range(int(element.get("min")), last_column + 1))
             element.clear()
+        if self._package.related(part, "oleObject") or self._package.related(part, "package"):
+            self.warnings.add(EMBEDDED)
         drawing = self._package.xml(self._package.related(part, "drawing"))
         sheet.text_boxes = [drawings.text_of(paragraph) for paragraph in drawing.xpath(_IN_TEXT_BOXES)]
         return sheet
@@ -112,7 +114,8 @@ class _Workbook:
             return _runs(self._strings[int(saved)], look)
         if (inline := cell.find("{*}is")) is not None:
             return _runs(without_namespaces(inline), look)
-        self.lacks_values |= kind == "n" and cell.find("{*}f") is not None
+        if kind == "n" and cell.find("{*}f") is not None:  # As in a file that a script wrote.
+            self.warnings.add(_NOT_CALCULATED)
         return [look._replace(text=("FALSE", "TRUE")[saved == "1"] if kind == "b" else saved)]
 
 
