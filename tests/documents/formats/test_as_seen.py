@@ -65,6 +65,7 @@ def test_marks_keep_their_meaning_in_html(said, source, expected):
         ("a.rst", "It is 10\\ :sup:`6`.\n\n(c) Sign.\n(d) Send.", ["It is 10⁶.", "(c) Sign.", "(d) Send."]),
         ("a.rst", "===  ===\nKey  Use\n===  ===\nrsa  :func:`go`\n===  ===", ["Key: rsa; Use: go"]),
         ("a.rst", "+---+---+\n| a | 10 |\n+---+---+", ["+---+---+\n| a | 10 |\n+---+---+"]),
+        ("a.rst", "Pay |fee| for |version|.\n\n.. |fee| replace:: 30 euros", ["Pay 30 euros for |version|."]),
         ("a.txt", "4) Drain it.\n5) Close it.", ["4) Drain it.", "5) Close it."]),
         ("a.tex", "% It was 30.\nIt is 5\\% now. % Or 6.", ["It is 5\\% now."]),
         ("a.adoc", "////\nIt was 30.\n////\n\nIt is 60.", ["It is 60."]),

@@ -98,7 +98,9 @@ class _Reader:
             found = _DIRECTIVE.match(source := literal.astext())
             if found and found[1] not in _NO_TEXT:
                 yield from blocks.prose(BlockKind.PARAGRAPH, found[2], self._line_of(found[2]), depth)
-                yield from self._children(_parse(source[found.end() :]), level, depth)
+                inner = _parse(source[found.end() :])
+                inner.substitution_defs.update(message.document.substitution_defs)
+                yield from self._children(inner, level, depth)
             elif message["type"] in ("ERROR", "SEVERE") and not source.startswith(".."):
                 yield from blocks.code(source, self._line_of(source), depth)
 
@@ -130,6 +132,13 @@ def _number(item: Any) -> str:
     return f"{listed['prefix']}{count}{listed['suffix']}"
 
 
+def _substituted(reference: Any) -> str:
+    """One that is defined elsewhere, as Sphinx's `|version|` is, keeps its bars."""
+    name = reference["refname"]
+    definition = reference.document.substitution_defs.get(name)
+    return f"|{name}|" if definition is None else " ".join(definition.astext().split())
+
+
 def _text(node: Any) -> str:
     if isinstance(node, nodes.Text):
         return node.astext()
@@ -140,6 +149,8 @@ def _text(node: Any) -> str:
         return removed(node.astext())
     if isinstance(node, nodes.problematic):
         text = _ROLE.sub(r"\1", node.astext())
+    elif isinstance(node, nodes.substitution_reference):
+        text = _substituted(node)
     elif isinstance(node, nodes.literal):
         text = f"`{node.astext()}`"
     elif isinstance(node, nodes.target) and not node.children:
