@@ -152,6 +152,14 @@ def test_a_scanned_page_and_a_picture_are_read_by_ocr(blocks):
     assert [block.text for block in blocks("a.png", file.getvalue())] == [FIRST]
 
 
+def test_a_scan_with_a_long_stamp_in_its_margin_is_still_a_scan(blocks):
+    canvas = Canvas(file := io.BytesIO())
+    canvas.drawImage(ImageReader(picture(SECOND)), 0, 0, 595, 842)
+    canvas.drawString(72, 815, "Case 24-cv-01234, Document 12-3, Filed 15 March 2024, Page 1 of 10")
+    canvas.save()
+    assert "deep wells" in " ".join(block.text for block in blocks("a.pdf", file.getvalue()))
+
+
 def test_without_ocr_a_scan_is_reported_with_the_remedy(tmp_path):
     (tmp_path / "part.pdf").write_bytes(drawn(column(FIRST), picture(SECOND)))
     (tmp_path / "whole.pdf").write_bytes(drawn(picture(SECOND)))

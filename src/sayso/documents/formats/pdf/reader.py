@@ -28,8 +28,9 @@ _GARBLED = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]")
 _NO_TITLE = re.compile(r"^\W*(?:anonymous|untitled|unspecified)|\.\w{3,4}$|^\S*$|^Microsoft ", re.IGNORECASE)
 # Text set sideways is read after the rest, unless it is as short as a label or a margin stamp.
 _LABEL_WORDS = 15
-# A scanner's stamp or a page number is shorter than this.
+# A scanner's stamp or a page number is shorter than this. A court's is longer, but stays in the margin.
 _STAMP_CHARACTERS = 60
+_MARGIN = 0.1
 _SCAN_PIXELS = 1800
 _ATTACHED = "the files attached to it are not read; save them beside it"
 
@@ -41,10 +42,10 @@ def read(file: BinaryIO) -> Iterator[Document]:
         if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL and len(pdf) == 1:  # That page says "Please wait...".
             raise UnreadableError("it is a dynamic XFA form; open it in Adobe Reader and print it to PDF")
         for number in range(1, len(pdf) + 1):
-            with closing(pdf[number - 1]) as page:
+            with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as text_page:
                 added = annotations.read(page)
-                spans = _spans(page, number, added)
-                if _is_scan(page, spans, added.typed):
+                spans = _spans(page, text_page, number, added)
+                if _is_scan(page, text_page, spans, added.typed):
                     scanned.append(number)
                     spans = _recognised(page) if ocr.is_installed() else spans
                 pages.append(spans)
@@ -66,19 +67,27 @@ def _open(file: BinaryIO) -> Any:
         raise
 
 
-def _is_scan(page: Any, spans: list[Span], typed: list[annotations.Field]) -> bool:
+def _is_scan(page: Any, text_page: Any, spans: list[Span], typed: list[annotations.Field]) -> bool:
     """A picture of text: a large image, letters drawn as shapes, or a font that names no letters."""
     text = "".join(span.text for span in spans)
     for each in typed:
         text = text.replace(each.value, "", 1)
     if len(text) > _STAMP_CHARACTERS:
-        return len(_GARBLED.findall(text)) > len(text) / 3
+        is_garbled = len(_GARBLED.findall(text)) > len(text) / 3
+        if is_garbled or len(_inside_margins(page, text_page)) > _STAMP_CHARACTERS:
+            return is_garbled
     objects = list(page.get_objects())
     boxes = [drawn.get_bounds() for drawn in objects if drawn.type == raw.FPDF_PAGEOBJ_IMAGE]
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
     if text:
         return bool(covered > math.prod(page.get_size()) * 0.8)
     return bool(boxes) or len(objects) > 200
+
+
+def _inside_margins(page: Any, text_page: Any) -> str:
+    left, bottom, right, top = page.get_bbox()
+    x, y = (right - left) * _MARGIN, (top - bottom) * _MARGIN
+    return str(text_page.get_text_bounded(left + x, bottom + y, right - x, top - y))
 
 
 def _recognised(page: Any) -> list[Span]:
@@ -92,10 +101,9 @@ def _scans(scanned: list[int], total: int) -> str:
     return f"page {numbers} is a scan" if len(scanned) == 1 else f"pages {numbers} are scans"
 
 
-def _spans(page: Any, number: int, added: annotations.Annotations) -> list[Span]:
-    with closing(page.get_textpage()) as text:
-        reader = Words(page, text.raw, added.strikes, bool(added.fields or added.typed))
-        words = reader.read()
+def _spans(page: Any, text_page: Any, number: int, added: annotations.Annotations) -> list[Span]:
+    reader = Words(page, text_page.raw, added.strikes, bool(added.fields or added.typed))
+    words = reader.read()
     spans: list[Span] = []
     turns = Counter(word.style.turn or 0 for word in words).most_common() or [(0, 0)]
     for rank, (turn, count) in enumerate(turns):
