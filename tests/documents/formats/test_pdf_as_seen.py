@@ -69,6 +69,12 @@ def test_a_footnotes_mark_joins_no_number(read):
     assert read(by_hand(content)) == ["The fee is 250³ a year.", "³12 at most."]
 
 
+def test_a_short_sideways_label_is_read_after_its_page(read):
+    label = "BT /H 10 Tf 0 1 -1 0 60 400 Tm (Litres a day) Tj ET"
+    content = f"{label} BT /H 10 Tf 72 700 Td (The plant pumps more each year.) Tj ET"
+    assert read(by_hand(content)) == ["The plant pumps more each year.", "Litres a day"]
+
+
 def test_symbol_fonts_give_their_signs(read):
     content = "BT /H 10 Tf 72 700 Td (Under 5 k) Tj /S 10 Tf (W) Tj /H 10 Tf ( is ) Tj /W 10 Tf (x) Tj ET"
     assert read(by_hand(content)) == ["Under 5 kΩ is ☒"]

@@ -5,7 +5,7 @@ import math
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, BinaryIO
@@ -18,7 +18,7 @@ from sayso.documents.formats.errors import ENCRYPTED, UnreadableError
 from sayso.documents.formats.pdf import annotations, layout, ocr, phrases, ruled_tables
 from sayso.documents.formats.pdf.spans import Span
 from sayso.documents.formats.pdf.words import Words
-from sayso.documents.passages import Document
+from sayso.documents.passages import Block, BlockKind, Document
 
 # Or it prints advice on rebuilding PDFium for each XFA form, whose ordinary fields are read all the same.
 logging.getLogger("pypdfium2").addHandler(logging.NullHandler())
@@ -26,7 +26,7 @@ logging.getLogger("pypdfium2").addHandler(logging.NullHandler())
 _PDFIUM = threading.Lock()  # It is not thread-safe, even across documents.
 _GARBLED = re.compile("[\x00-\x1f\ue000-\uf8ff\ufffd]")
 _NO_TITLE = re.compile(r"^\W*(?:anonymous|untitled|unspecified)|\.\w{3,4}$|^\S*$|^Microsoft ", re.IGNORECASE)
-# Text set sideways is read after the rest, unless it is as short as a label or a margin stamp.
+# Text set sideways is read after the rest. As short as a label or a stamp, it takes no part in the layout.
 _LABEL_WORDS = 15
 # A scanner's stamp or a page number is shorter than this. A court's is longer, but stays in the margin.
 _STAMP_CHARACTERS = 60
@@ -37,6 +37,7 @@ _ATTACHED = "the files attached to it are not read; save them beside it"
 
 def read(file: BinaryIO) -> Iterator[Document]:
     pages, scanned = [], []
+    labels: dict[str, tuple[int, Span]] = {}  # By their text, since a stamp may stand on every page.
     with _PDFIUM, closing(_open(file)) as pdf:
         pdf.init_forms()
         if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL and len(pdf) == 1:  # That page says "Please wait...".
@@ -44,18 +45,28 @@ def read(file: BinaryIO) -> Iterator[Document]:
         for number in range(1, len(pdf) + 1):
             with closing(pdf[number - 1]) as page, closing(page.get_textpage()) as text_page:
                 added = annotations.read(page)
-                spans = _spans(page, text_page, number, added)
+                spans, sideways = _spans(page, text_page, number, added)
+                for label in sideways:
+                    labels.setdefault(label.text, (number, label))
                 if _is_scan(page, text_page, spans, added.typed):
                     scanned.append(number)
                     spans = _recognised(page) if ocr.is_installed() else spans
                 pages.append(spans)
-        title, made = blocks.one_line(pdf.get_metadata_value("Title")), pdf.get_metadata_value("CreationDate")
+        title, day = blocks.one_line(pdf.get_metadata_value("Title")), pdf.get_metadata_value("CreationDate")
         warnings: tuple[str, ...] = (_ATTACHED,) if pdf.count_attachments() else ()
     if scanned and not ocr.is_installed():
         warnings = (f"{_scans(scanned, len(pages))}; {ocr.REMEDY}", *warnings)
     title = "" if _NO_TITLE.search(title) else title
-    date = blocks.iso_date(made.removeprefix("D:")[:8])
-    yield Document(tuple(layout.blocks_of(pages)), title=title or None, date=date, warnings=warnings)
+    date = blocks.iso_date(day.removeprefix("D:")[:8])
+    made = sorted([*layout.blocks_of(pages), *_paragraphs(labels.values())], key=lambda it: it.page or 0)
+    yield Document(tuple(made), title=title or None, date=date, warnings=warnings)
+
+
+def _paragraphs(labels: Iterable[tuple[int, Span]]) -> Iterator[Block]:
+    for page, label in labels:
+        if any(map(str.isalpha, label.text)):  # Not the number of a page whose table is turned.
+            for block in blocks.prose(BlockKind.PARAGRAPH, label.text):
+                yield replace(block, page=page, glyphs=label.glyphs)
 
 
 def _open(file: BinaryIO) -> Any:
@@ -101,10 +112,13 @@ def _scans(scanned: list[int], total: int) -> str:
     return f"page {numbers} is a scan" if len(scanned) == 1 else f"pages {numbers} are scans"
 
 
-def _spans(page: Any, text_page: Any, number: int, added: annotations.Annotations) -> list[Span]:
+def _spans(
+    page: Any, text_page: Any, number: int, added: annotations.Annotations
+) -> tuple[list[Span], list[Span]]:
+    """The page's text, and its short sideways labels."""
     reader = Words(page, text_page.raw, added.strikes, bool(added.fields or added.typed))
     words = reader.read()
-    spans: list[Span] = []
+    spans, labels = list[Span](), list[Span]()
     turns = Counter(word.style.turn or 0 for word in words).most_common() or [(0, 0)]
     for rank, (turn, count) in enumerate(turns):
         rules = reader.rules[turn]
@@ -116,4 +130,6 @@ def _spans(page: Any, text_page: Any, number: int, added: annotations.Annotation
         elif count > _LABEL_WORDS:
             found = ruled_tables.gathered(found, rules)
             spans += (replace(span, baseline=span.baseline + 1e5 * rank) for span in found)
-    return spans
+        else:
+            labels += found
+    return spans, labels
