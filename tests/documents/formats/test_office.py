@@ -1,6 +1,7 @@
 import datetime
 import io
 import random
+import struct
 
 import docx
 import pptx
@@ -126,6 +127,34 @@ def test_a_workbook_is_cited_by_sheet_and_row_with_each_tables_own_header(blocks
     assert [(b.labelled, b.place) for b in blocks("a.xlsx", workbook_file()) if b.kind != "heading"] == [
         ("Item: Tea; Cost: 0.3; Count: 3; Due: 15/03/2024", "sheet Q1, row 6"),
         ("Person: Ann; Hours: 8; Rate: 20; Since: 2020", "sheet Q1, row 10"),
+    ]
+
+
+def test_a_binary_workbooks_hidden_rows_and_columns_are_not_read(outline):
+    def record(kind, data=b""):
+        return bytes([kind, len(data)] if kind < 128 else [kind, 1, len(data)]) + data
+
+    def string(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    def link(kind, target):
+        return f'<Relationships><Relationship Id="r1" Type="/{kind}" Target="{target}"/></Relationships>'
+
+    size, hidden_column = struct.pack("<4I", 0, 2, 1, 3), struct.pack("<4IH", 2, 2, 0, 0, 1)
+    sheet = record(148, size) + record(60, hidden_column) + record(145)
+    for y, row in enumerate([("Item", "Cost", "Price"), ("Old", "1", "2"), ("Tea", "3", "4")]):
+        sheet += record(0, struct.pack("<I7xB5x", y, 0x10 * (y == 1)))
+        sheet += b"".join(record(6, struct.pack("<I4x", x) + string(text)) for x, text in enumerate(row, 1))
+    parts = {
+        "_rels/.rels": link("officeDocument", "xl/workbook.bin"),
+        "xl/_rels/workbook.bin.rels": link("worksheet", "worksheets/sheet1.bin"),
+        "xl/workbook.bin": record(156, bytes(8) + string("r1") + string("Q1")) + record(144) + record(132),
+        "xl/worksheets/sheet1.bin": sheet + record(146),
+    }
+    assert outline("a.xlsb", zipped(parts)) == [
+        "heading: Q1",
+        "heading: Item | Price",
+        "row: Item: Tea; Price: 4",
     ]
 
 

@@ -19,7 +19,7 @@ from sayso.documents.formats.tables.sheets import Sheet
 from sayso.documents.passages import Document
 
 _ESCAPED = re.compile(r"_x([0-9A-F]{4})_")
-_LAST_COLUMN = 16_384
+LAST_COLUMN = 16_384
 _IN_TEXT_BOXES = "(*/sp | */grpSp//sp)[not(nvSpPr/cNvPr/@hidden = '1')]/txBody/p"
 _NOT_CALCULATED = "some of its formulas have no saved value; open it and save it again"
 
@@ -89,7 +89,7 @@ class _Workbook:
             if is_hidden and kind == "row":
                 sheet.hidden_rows.add(row)
             elif is_hidden:
-                last_column = min(int(element.get("max")), _LAST_COLUMN)
+                last_column = min(int(element.get("max")), LAST_COLUMN)
                 sheet.hidden_columns.update(range(int(element.get("min")), last_column + 1))
             element.clear()
         if self._package.related(part, "oleObject") or self._package.related(part, "package"):
