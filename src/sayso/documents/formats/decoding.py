@@ -50,9 +50,8 @@ def read_lines(file: BinaryIO) -> Iterator[str]:
 def encoding_of(opening: bytes) -> str:
     """The encoding of a file that is read as a stream, by its first bytes."""
     sample = opening.replace(b"\x1b", b" ")  # A log's colours say nothing of its encoding.
-    name = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=False)[
-        "encoding"
-    ]
+    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=False)
+    name = found["encoding"]
     return name if name and name != "ascii" else "utf-8"
 
 

@@ -52,9 +52,8 @@ def _whole(content: str) -> Iterator[Document]:
 
 def _beside_records(value: Any, content: str) -> Document:
     others = _other_keys(value)
-    if (
-        others and '"groups"' in content
-    ):  # They may sum up what is restricted, and do not say who may read it.
+    # They may sum up what is restricted, and do not say who may read it.
+    if others and '"groups"' in content:
         return Document((), warnings=(_OTHER_KEYS,))
     return Document(tuple(blocks.at(blocks.code(_written(others, indent=2)), place="beside its records")))
 
