@@ -64,7 +64,6 @@ def test_a_stopped_run_shows_what_it_has_and_a_follow_up_gets_a_recorded_allowan
         ((".",), "--at"),
         ((EXAMPLE, "--zone", "Mars/Olympus"), "no time zone"),
         ((EXAMPLE, "--label", "shop"), "NAME=VALUE"),
-        ((EXAMPLE, "--label", "namespace=shop"), "only Prometheus and Loki"),
     ],
 )
 def test_bad_input_gets_its_remedy(sayso, arguments, said):

@@ -57,8 +57,7 @@ def test_a_model_s_service_name_stays_a_value_in_the_query():
 
 def test_a_report_says_that_a_label_did_not_narrow_its_export(tmp_path):
     export(tmp_path, {"metrics.csv": wide({"db|cpu": course(5, 90)})}, cluster="eu")
-    with serving(Loki(ENTRIES)) as url:
-        _, report = investigated(tmp_path, loki=url, labels={"namespace": "shop"})
+    _, report = investigated(tmp_path, labels={"namespace": "shop"})
     assert any(gap.startswith("Whether the export holds another namespace.") for gap in report.unanswered)
 
 

@@ -65,8 +65,6 @@ def incident_of(
         prometheus, loki = prometheus or settings.setting("prometheus"), loki or settings.setting("loki")
     if not (data or prometheus or loki):
         raise SaysoError("there is nothing to read; give --data FOLDER, --prometheus URL or --loki URL")
-    if any((labels or {}).values()) and not (prometheus or loki):
-        raise SaysoError("--label narrows only Prometheus and Loki; drop it, and export only what you want")
     tenant = tenant or settings.local_principal().tenant
     return Incident(
         alert=alert,
