@@ -206,20 +206,19 @@ def test_everyone_means_only_the_stated_domains(provider, tmp_path):
     with serving(tmp_path, oidc=oidc, collections={}) as served:
         for claims, landing in [
             (ADA | {"sub": "personal", "hd": ""}, "/signin"),  # It must not take her name.
-            (ADA | {"email_verified": None}, "/signin"),
             (ADA, "/runs"),
             (ADA | {"email": "ada@example.com.evil.example", "groups": ["*"]}, "/signin"),
             (ADA | {"hd": "other.example"}, "/signin"),
         ]:
-            provider.claims = {"email_verified": True} | claims
+            provider.claims = claims
             assert through_provider(served)[1].startswith(landing)
 
 
-@pytest.mark.parametrize(("domains", "landing"), [((), "/signin"), (("*",), "/runs")])
-def test_every_account_at_an_issuer_gets_in_only_if_that_is_stated(provider, tmp_path, domains, landing):
-    oidc = config.OidcProvider(provider.url, CLIENT_ID, {"asker": ("*",)}, domains=domains)
+def test_a_role_for_every_account_of_ones_own_issuer_holds_and_is_pointed_out(provider, tmp_path):
+    provider.claims, oidc = ADA, config.OidcProvider(provider.url, CLIENT_ID, {"asker": ("*",)})
     with serving(tmp_path, oidc=oidc, collections={}) as served:
-        assert through_provider(served)[1].startswith(landing)
+        assert through_provider(served)[1].startswith("/runs")
+        assert "every account" in next(served.service.config.warnings())
 
 
 @pytest.mark.parametrize(

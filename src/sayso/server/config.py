@@ -108,6 +108,10 @@ class OidcProvider:
         return bool(self.groups) or any(each != EVERYONE for held in self.roles.values() for each in held)
 
     @property
+    def admits_every_account(self) -> bool:
+        return not self.domains and any(EVERYONE in holders for holders in self.roles.values())
+
+    @property
     def is_public(self) -> bool:
         return bool(_PUBLIC_ISSUER.match(self.issuer))
 
@@ -163,7 +167,9 @@ class Config:
         )
 
     def warnings(self) -> Iterator[str]:
-        """Warnings about what the sources lack now. None is fatal, as the rest can still be read."""
+        """What an operator should hear at the start, though none of it keeps the server from working."""
+        if self.oidc and self.oidc.admits_every_account:
+            yield f"every account at {self.oidc.issuer} has a role; if strangers can register, set `domains`"
         for (tenant, name), source in self.sources.items():
             lacking = [f"the folder {source.data}"] if source.data and not os.path.isdir(source.data) else []  # noqa: PTH112
             lacking += [
@@ -290,7 +296,7 @@ def _provider(tenant: str, url: str | None) -> OidcProvider | None:
     provider: OidcProvider = _parse_entry({"tenant": tenant} | table, OidcProvider, "oidc")
     if not is_https_or_loopback(provider.issuer):
         raise SaysoError(f"the issuer is {provider.issuer!r}; give the provider's https:// address")
-    if provider.is_public and not provider.domains and any(EVERYONE in it for it in provider.roles.values()):
+    if provider.is_public and provider.admits_every_account:
         raise SaysoError(
             f"anybody can have an account at {provider.issuer}, so a role for `*` would admit them all; "
             'add `domains = ["example.com"]` to [oidc], or name the issuer of your own tenant'

@@ -19,8 +19,7 @@ class SignInError(Exception):
 
 
 def lacks_claims(provider: OidcProvider, claims: Claims) -> bool:
-    checks_domain = provider.domains and EVERYONE not in provider.domains
-    needed = [provider.name_claim, provider.tenant_claim, "email" if checks_domain else None]
+    needed = [provider.name_claim, provider.tenant_claim, provider.domains and "email"]
     needed.append("email_verified" if "email" in needed else None)
     return not all(
         name in claims for name in [*needed, provider.uses_groups and provider.groups_claim] if name
@@ -32,9 +31,7 @@ def principal_of(provider: OidcProvider, claims: Claims) -> Principal:
     if provider.name_claim == "email" and claims.get("email_verified") in (False, "false"):
         raise SignInError("access", "the provider has not verified that e-mail address")
     groups = _groups(provider, claims) - {EVERYONE}
-    # Nothing shows whether strangers can register at an issuer, so `*` admits only the stated domains.
-    domains = {each.lower() for each in provider.domains if each}
-    is_one_of_us = EVERYONE in domains or _domain(provider, claims) in domains
+    is_one_of_us = not provider.domains or _domain(provider, claims) in map(str.lower, provider.domains)
     held = groups | {EVERYONE} if is_one_of_us else groups
     return Principal(
         name,
@@ -61,7 +58,7 @@ def _domain(provider: OidcProvider, claims: Claims) -> str:
     """A Google account can have any address, and keep it after leaving, so only `hd` names its owner."""
     if provider.is_google or "hd" in claims:
         return str(claims.get("hd", "")).lower()
-    is_verified = claims.get("email_verified") in (True, "true")
+    is_verified = claims.get("email_verified", not provider.is_public) in (True, "true")
     return str(claims.get("email", "")).rpartition("@")[2].lower() if is_verified else ""
 
 
