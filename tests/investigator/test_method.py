@@ -88,6 +88,13 @@ def test_an_exported_counter_is_judged_by_its_rate(tmp_path, during, suspects):
     assert blamed(investigated(export(tmp_path, {"m.csv": wide({"db|errors_total": counts})}))[1]) == suspects
 
 
+def test_a_rate_that_kept_its_counters_name_is_not_made_a_rate_again(tmp_path):
+    climbing = [0] * 15 + [5, 10, 15, 20, 25, 30]
+    run, report = investigated(export(tmp_path, {"m.csv": wide({"db|errors_total": climbing})}))
+    assert blamed(report) == ["db"]
+    assert [seen["subject"] for seen in run.results[0].value["observations"]] == ["errors_total"]
+
+
 def test_what_is_usual_in_the_baseline_is_no_change(tmp_path):
     files = {"metrics.csv": wide({"batch|cpu": course(5, 80)})}
     assert blamed(investigated(export(tmp_path, files))[1]) == ["batch"]

@@ -122,13 +122,17 @@ def compare(
 
 def rate_of(series: Series) -> Series | None:
     """A counter's rate, as its level hides a change. None if it has no such name, or falls too often."""
-    if not metrics.unlabelled(series.name).endswith("_total"):
+    if not (metric := metrics.unlabelled(series.name)).endswith("_total"):
         return None
-    steps = pairwise(sorted(series.points))
-    rates = [(end, (now - was) / (end - start)) for (start, was), (end, now) in steps if end > start]
+    counts = sorted(series.points)
+    if not any(count for _, count in counts[:2]):
+        return None  # A rise from zero shows in the level, and may be one of a rate that kept the name.
+    rates = [
+        (end, (now - was) / (end - start)) for (start, was), (end, now) in pairwise(counts) if end > start
+    ]
     if sum(rate > 0 for _, rate in rates) <= _RISES_PER_RESET * sum(rate < 0 for _, rate in rates):
         return None
-    name, points = series.name.replace("_total", "_total rate", 1), [it for it in rates if it[1] >= 0]
+    name, points = series.name.replace(metric, f"{metric} rate", 1), [it for it in rates if it[1] >= 0]
     return Series(series.service, name, series.where, points, "per second")
 
 
