@@ -104,6 +104,10 @@ def test_tokens_are_made_changed_and_revoked_on_the_record():
         ),
         ('[destinations.wiki]\nfolder = "nowhere"', "nowhere: no such folder"),
         ("[sources.prod]\nlabels = {}", "nothing to read"),
+        (
+            'sources.a = { data = ".", labels = { env = "a" } }\nsources.b = { data = ".", tenant = "b" }',
+            "a data folder of its own",
+        ),
         ('webhook_url = "https://hooks.example"', "SAYSO_WEBHOOK_SECRET"),
         ('[oidc]\nissuer = "http://id.example"\nclient_id = "a"\nroles = {}', "https://"),
         ('url = "https://example.com/sayso"', "a scheme and a host only"),

@@ -153,12 +153,12 @@ class Config:
             name = _name_for(save_to)  # If sayso.toml has it too, its rules on who approves still hold.
             known = destinations.get((tenant, name), Destination(name, save_to))
             destinations[tenant, name] = replace(known, folder=save_to)
-        sources = _entries("sources", Source, tenant) or _default_source(tenant)
+        sources = _checked_sources(_entries("sources", Source, tenant) or _default_source(tenant))
         return cls(
             url=url and _origin(url),
             collections=_collection_from_paths(tenant, paths),
             destinations={key: _checked_destination(one) for key, one in destinations.items()},
-            sources={key: _checked_source(one) for key, one in sources.items()},
+            sources=sources,
             gates=_entries("gates", GateEntry, tenant),
             model=model,
             oidc=_provider(tenant, url),
@@ -263,6 +263,19 @@ def _checked_destination(destination: Destination) -> Destination:
     if not destination.roles:
         raise SaysoError(f"destination {destination.name} has no roles; name those that may approve a save")
     return replace(destination, folder=_folder(destination.folder))
+
+
+def _checked_sources(given: ByTenantAndName[Source]) -> ByTenantAndName[Source]:
+    sources = {key: _checked_source(one) for key, one in given.items()}
+    exports = [(tenant, one, Path(one.data)) for (tenant, _), one in sources.items() if one.data]
+    for (tenant, ours, folder), (other, theirs, inside) in itertools.permutations(exports, 2):
+        relies_on_labels = ours.labels and ours.labels != theirs.labels
+        if tenant != other and relies_on_labels and inside.is_relative_to(folder):
+            raise SaysoError(
+                f"source {ours.name} would show {tenant} the files of {other}, as labels narrow only "
+                "servers; give each tenant a data folder of its own"
+            )
+    return sources
 
 
 def _checked_source(source: Source) -> Source:
