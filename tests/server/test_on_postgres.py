@@ -18,6 +18,8 @@ def test_a_question_is_redrafted_announced_and_saved_and_an_alert_is_investigate
         answer = ok(
             ada.post("/v1/questions?wait=60", json={"question": "how do I back up a SQLite database?"})
         )
+        (found,) = ok(ada.get("/v1/conversations?query=sqlite"))["conversations"]
+        assert found["run_id"] == answer["run_id"]
         saving = ok(ada.post("/v1/saves?wait=60", json={"brief": answer["run_id"], "name": "backups"}))
         eventually(lambda: receiver.heard)
         (first,) = ok(bob.get("/v1/approvals"))["approvals"]

@@ -1,15 +1,19 @@
 """The queries behind a server's lists. They find rows only: who may see a run is the caller's to check."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 import msgspec
 
 from sayso.store import codec
-from sayso.store.db.database import Database
+from sayso.store.db.database import Database, placeholders
 from sayso.store.records import FINAL, Record, select
 
 _PAGE = 50
 _DECISIONS = "kind IN ('approval_decided', 'approval_signed') AND meta LIKE ? ESCAPE '!'"
+_IS_TURN = """turn.tenant = last.tenant AND turn.owner = last.owner AND turn.conversation = last.conversation
+    AND turn.agent || '' = last.agent"""
 
 
 def ended_since(
@@ -45,20 +49,23 @@ def latest_turns(
 
 def turns_with(db: Database, last: Record) -> list[Record]:
     """The turns of that run's conversation by the same agent, oldest first."""
-    same = """SELECT turn.no FROM runs AS last CROSS JOIN runs AS turn WHERE last.no = ?
-        AND turn.tenant = last.tenant AND turn.owner = last.owner AND turn.conversation = last.conversation
-        AND turn.agent || '' = last.agent"""
+    same = f"SELECT turn.no FROM runs AS last CROSS JOIN runs AS turn WHERE last.no = ? AND {_IS_TURN}"
     return select(db, f"no IN ({same}) ORDER BY no", last.no) or [last]
 
 
-def asked_and_answered(db: Database, run: Record) -> Iterator[str]:
-    """A question and its answer's sentences, to search. Far quicker than a journal, and not verified."""
-    sql = "SELECT payload FROM events WHERE run = ? AND kind IN ('run_started', 'answer_accepted')"
-    for (payload,) in db.rows(sql, run.no):
-        fields = codec.fields_of(payload)
-        yield fields.get("input", "")
-        if isinstance(output := fields.get("output"), dict):
-            yield from (sentence["text"] for sentence in output.get("sentences", ()))
+def asked_and_answered(db: Database, lasts: Iterator[Record]) -> Iterator[tuple[Record, dict[int, str]]]:
+    """For each conversation, each turn's question and answer, in folded case and by the turn's number.
+
+    It is for searching: one query reads a page of conversations, and nothing is verified.
+    """
+    while page := list(islice(lasts, _PAGE)):
+        texts: dict[int, dict[int, str]] = {last.no: defaultdict(str) for last in page}
+        sql = f"""SELECT last.no, run, payload FROM runs AS last LEFT JOIN runs AS turn ON {_IS_TURN}
+            CROSS JOIN events WHERE last.no IN ({placeholders(texts)}) AND run = coalesce(turn.no, last.no)
+            AND kind IN ('run_started', 'answer_accepted')"""
+        for last_no, turn_no, payload in db.rows(sql, *texts):
+            texts[last_no][turn_no] += f" {_text_in(payload).casefold()}"
+        yield from ((last, texts[last.no]) for last in page)
 
 
 def wanting(db: Database, tenant: str, owner: str | None, agent: str, among: int, limit: int) -> list[Record]:
@@ -81,6 +88,13 @@ def review_by(db: Database, tenant: str, run_id: str, reviewer: str) -> bool | N
 
 def is_cancelled(db: Database, tenant: str, run_id: str) -> bool:
     return bool(db.rows("SELECT 1 FROM runs WHERE tenant = ? AND id = ? AND cancelled = 1", tenant, run_id))
+
+
+def _text_in(payload: str | None) -> str:
+    fields = codec.fields_of(payload)
+    output = fields.get("output")
+    sentences = output.get("sentences", ()) if isinstance(output, dict) else ()
+    return " ".join([fields.get("input", ""), *(sentence["text"] for sentence in sentences)])
 
 
 def _paged(db: Database, where: str, before: Record | None, *values: object) -> Iterator[Record]:

@@ -33,15 +33,16 @@ class History(Base):
 
     def _conversations(self, who: Principal, words: list[str], before: str | None) -> Iterator[Conversation]:
         db = self.store.db
-        for last in listings.latest_turns(db, who.tenant, who.name, RESEARCH, self._cursor(who, before)):
+        lasts = listings.latest_turns(db, who.tenant, who.name, RESEARCH, self._cursor(who, before))
+        for last in self._holding(who, lasts, words) if words else lasts:
             turns = listings.turns_with(db, last)
-            if words and not any(self.host.visible((it for it in turns if self._holds(it, words)), who)):
-                continue
             if latest := next(self.host.visible(reversed(turns), who), None):
                 first = next(self.host.visible(turns[:-1], who), latest)
                 run, asked = latest.result(who), latest.started
                 yield Conversation(run.id, first.started.input, asked.input, len(turns), run.status, asked.at)
 
-    def _holds(self, turn: Record, words: Sequence[str]) -> bool:
-        text = " ".join(listings.asked_and_answered(self.store.db, turn)).casefold()
-        return all(word in text for word in words)
+    def _holding(self, who: Principal, lasts: Iterator[Record], words: Sequence[str]) -> Iterator[Record]:
+        for last, texts in listings.asked_and_answered(self.store.db, lasts):
+            found = (no for no, text in texts.items() if all(word in text for word in words))
+            if any(self.host.visible(map(self.store.record, found), who)):
+                yield last
