@@ -50,6 +50,18 @@ def test_history_is_ones_own_whole_conversations_searched_and_paged(site):
     assert listed(query="port")[0] == []
 
 
+def test_history_skips_nothing_after_a_conversation_whose_last_turn_is_hidden(site):
+    for run_id, conversation, groups in (("a1", "a", []), ("b1", "b", []), ("a2", "a", ["board"])):
+        asked = {"question": "Which port is it?", "conversation": conversation, "run_id": run_id}
+        ok(site.client("mover", groups=groups).post("/v1/questions?wait=60", json=asked))
+    moved = site.client("mover")
+
+    first = ok(moved.get("/v1/conversations?limit=1"))
+    second = ok(moved.get("/v1/conversations", params={"before": first["next"]}))
+
+    assert [each["run_id"] for page in (first, second) for each in page["conversations"]] == ["a1", "b1"]
+
+
 def test_past_decisions_say_what_came_of_them(tab, site):
     tab.start("mailer").follow(".list a").send("/approved").settled()
     tab.start("desk").follow(".list a").send("/rejected", reason="no").settled()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from sayso.core.principal import ASKER, Principal
 from sayso.core.statuses import RunStatus
@@ -33,13 +34,20 @@ class History(Base):
 
     def _conversations(self, who: Principal, words: list[str], before: str | None) -> Iterator[Conversation]:
         db = self.store.db
-        lasts = listings.latest_turns(db, who.tenant, who.name, RESEARCH, self._cursor(who, before))
+        lasts = listings.latest_turns(db, who.tenant, who.name, RESEARCH, self._place_of(who, before))
         for last in self._holding(who, lasts, words) if words else lasts:
             turns = listings.turns_with(db, last)
             if latest := next(self.host.visible(reversed(turns), who), None):
                 first = next(self.host.visible(turns[:-1], who), latest)
                 run, asked = latest.result(who), latest.started
                 yield Conversation(run.id, first.started.input, asked.input, len(turns), run.status, asked.at)
+
+    def _place_of(self, who: Principal, run_id: str | None) -> Record | None:
+        """A conversation stands where its last turn does, even if its owner may no longer see that one."""
+        if (shown := self._cursor(who, run_id)) is None:
+            return None
+        later = (turn for turn in listings.turns_with(self.store.db, shown) if turn.no > shown.no)
+        return [shown, *takewhile(lambda turn: not any(self.host.visible([turn], who)), later)][-1]
 
     def _holding(self, who: Principal, lasts: Iterator[Record], words: Sequence[str]) -> Iterator[Record]:
         for last, texts in listings.asked_and_answered(self.store.db, lasts):
