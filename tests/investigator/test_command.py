@@ -23,7 +23,7 @@ HOSTILE = (
 
 
 def test_the_example_gives_its_cause_with_evidence_that_opens_again(sayso):
-    done = sayso("investigate", EXAMPLE, "--json")
+    done = sayso("investigate", EXAMPLE, "--json", "--run-id", "shop/1")
     report = json.loads(done.stdout)
     assert (done.returncode, report["status"], report["suspects"][0]["service"]) == (
         0,

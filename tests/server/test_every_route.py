@@ -93,7 +93,7 @@ def scene(shared):
 
 def routes(site):
     found = [
-        (method, route.path)
+        (method, route.path.replace(":path}", "}"))
         for route in iter_route_contexts(site.app.routes)
         for method in (route.methods or {"GET", "POST"}) - {"HEAD"}
     ]

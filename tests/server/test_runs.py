@@ -118,6 +118,15 @@ def test_a_run_that_a_program_paused_is_finished_by_the_server(site, boss):
     assert "adopted" in site.labels
 
 
+def test_a_run_whose_id_holds_a_slash_is_read_streamed_and_cancelled(site):
+    desk([]).run("nightly", run_id="jobs/7", principal=Principal("scheduler"))
+    owner = site.client("scheduler")
+
+    assert ok(owner.get("/v1/runs/jobs%2F7"))["run_id"] == "jobs/7"
+    assert "event: end" in owner.get("/v1/runs/jobs/7/events").text
+    assert ok(owner.post("/v1/runs/jobs/7/cancel?wait=60"))["status"] == "cancelled"
+
+
 def test_resuming_decides_nothing_and_is_for_the_requester_or_an_operator(site):
     ada = site.client("ada")
     preview = waiting_label(ada, "resumed")

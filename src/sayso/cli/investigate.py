@@ -1,6 +1,7 @@
 """`sayso investigate`: rank the likeliest causes of an incident."""
 
 import os
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -112,11 +113,11 @@ def _load_shown(name: str, as_json: bool) -> "Run":
     import msgspec
 
     from sayso.investigator.agent import report_of
-    from sayso.investigator.observations import observations_in
+    from sayso.investigator.observations import ID, observations_in
     from sayso.investigator.report.text import observation_text
     from sayso.service.results.investigations import with_iso_times
 
-    run_id, _, wanted = name.partition("/")
+    run_id, _, wanted = name.rpartition("/") if re.search(f"/{ID}$", name) else (name, "", "")
     run = sayso.Runs().get(run_id)
     report_of(run)  # Raises if the run is no investigation.
     if not wanted:

@@ -36,6 +36,7 @@ _BYTES = "application/octet-stream"
 Cursor = Annotated[str | None, Query(description="The `next` of the page before.")]
 Limit = Annotated[int, Query(ge=1, le=LARGEST_PAGE)]
 _AsJson = Callable[[Service, Principal, str], Row]
+# A run's id may hold a slash, so a route that ends with the id comes after those that go on from it.
 router = APIRouter(prefix="/v1")
 
 
@@ -100,18 +101,18 @@ async def ask(body: bodies.Question, service: ServiceDep, who: Asker, reply: Rep
     return await reply.to(partial(service.ask, who, **dict(body)), _answer)
 
 
-@router.get("/questions/{run_id}", **returns(Answer))
-async def get_answer(run_id: str, reply: Reply) -> Row:
-    """What `sayso ask --json` gives."""
-    return await reply(_answer, run_id)
-
-
-@router.get("/questions/{run_id}/passages/{passage_id}", **returns(schemas.Reading))
+@router.get("/questions/{run_id:path}/passages/{passage_id}", **returns(schemas.Reading))
 def get_passage(run_id: str, passage_id: str, service: ServiceDep, who: Viewer) -> Row:
     """The passage that a citation names, between its neighbours."""
     reading, as_json = service.passage(who, run_id, passage_id), passage_as_json
     around = {"before": [*map(as_json, reading.before)], "after": [*map(as_json, reading.after)]}
     return as_json(reading.hit) | around | {"current": reading.current}
+
+
+@router.get("/questions/{run_id:path}", **returns(Answer))
+async def get_answer(run_id: str, reply: Reply) -> Row:
+    """What `sayso ask --json` gives."""
+    return await reply(_answer, run_id)
 
 
 @router.post("/reports", **returns(Sections, 202))
@@ -122,13 +123,7 @@ async def start_report(body: bodies.NewReport, service: ServiceDep, who: Asker, 
     )
 
 
-@router.get("/reports/{run_id}", **returns(Sections))
-async def get_report(run_id: str, reply: Reply) -> Row:
-    """What `sayso report --json` gives. A section that has not ended is `queued`."""
-    return await reply(_report, run_id)
-
-
-@router.post("/reports/{run_id}/refresh", **returns(Sections, 202))
+@router.post("/reports/{run_id:path}/refresh", **returns(Sections, 202))
 async def refresh_report(
     run_id: str, service: ServiceDep, who: Asker, reply: Reply, body: bodies.Refresh | None = None
 ) -> Row:
@@ -138,7 +133,9 @@ async def refresh_report(
     )
 
 
-@router.get("/reports/{run_id}/file", response_class=Response, responses={200: {"content": {_BYTES: {}}}})
+@router.get(
+    "/reports/{run_id:path}/file", response_class=Response, responses={200: {"content": {_BYTES: {}}}}
+)
 def download_report(
     run_id: str,
     service: ServiceDep,
@@ -150,6 +147,12 @@ def download_report(
     """A finished report as a file. In its questionnaire's format, it is that file filled in."""
     attachment = {"Content-Disposition": f'attachment; filename="report.{format}"'}
     return Response(service.report_file(who, run_id, f".{format}"), media_type=_BYTES, headers=attachment)
+
+
+@router.get("/reports/{run_id:path}", **returns(Sections))
+async def get_report(run_id: str, reply: Reply) -> Row:
+    """What `sayso report --json` gives. A section that has not ended is `queued`."""
+    return await reply(_report, run_id)
 
 
 @router.post("/checks", **returns(Checks))
@@ -164,7 +167,7 @@ async def save(body: bodies.Save, service: ServiceDep, who: Asker, reply: Reply)
     return await reply.to(partial(service.save, who, **dict(body)), _saving)
 
 
-@router.get("/saves/{run_id}", **returns(Saving))
+@router.get("/saves/{run_id:path}", **returns(Saving))
 async def get_save(run_id: str, reply: Reply) -> Row:
     """What `sayso ask --save --json` gives, for the latest draft. The id is `publishing.run_id`."""
     return await reply(_saving, run_id)
@@ -176,13 +179,13 @@ async def investigate(body: bodies.Investigation, service: ServiceDep, who: Aske
     return await reply.to(partial(service.investigate, who, **dict(body)), _investigation)
 
 
-@router.get("/investigations/{run_id}", **returns(Report))
+@router.get("/investigations/{run_id:path}", **returns(Report))
 async def get_investigation(run_id: str, reply: Reply) -> Row:
     """What `sayso investigate --json` gives."""
     return await reply(_investigation, run_id)
 
 
-@router.post("/investigations/{run_id}/again", **returns(Report, 202))
+@router.post("/investigations/{run_id:path}/again", **returns(Report, 202))
 async def investigate_again(
     run_id: str, service: ServiceDep, who: Asker, reply: Reply, body: bodies.Refresh | None = None
 ) -> Row:
@@ -221,14 +224,8 @@ def list_runs(
     return {"runs": [run_as_json(run) for run in page.items], "next": page.next}
 
 
-@router.get("/runs/{run_id}", **returns(Run))
-async def get_run(run_id: str, reply: Reply) -> Row:
-    """Any run, as `sayso resume --json` gives it."""
-    return await reply(any_run, run_id)
-
-
 @router.get(
-    "/runs/{run_id}/events",
+    "/runs/{run_id:path}/events",
     response_class=StreamingResponse,
     responses={200: {"content": {"text/event-stream": {}}}},
 )
@@ -245,13 +242,19 @@ def stream_events(
     return StreamingResponse(stream, media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
 
-@router.post("/runs/{run_id}/resume", **returns(Run))
+@router.get("/runs/{run_id:path}", **returns(Run))
+async def get_run(run_id: str, reply: Reply) -> Row:
+    """Any run, as `sayso resume --json` gives it."""
+    return await reply(any_run, run_id)
+
+
+@router.post("/runs/{run_id:path}/resume", **returns(Run))
 async def resume_run(run_id: str, service: ServiceDep, who: Viewer, reply: Reply) -> Row:
     """Hand an interrupted run to the workers."""
     return await reply.to(partial(service.resume, who, run_id), any_run)
 
 
-@router.post("/runs/{run_id}/cancel", **returns(Run))
+@router.post("/runs/{run_id:path}/cancel", **returns(Run))
 async def cancel_run(
     run_id: str, service: ServiceDep, who: Viewer, reply: Reply, body: bodies.Cancellation | None = None
 ) -> Row:
@@ -259,7 +262,7 @@ async def cancel_run(
     return await reply.to(partial(service.cancel, who, run_id, body.reason if body else ""), any_run)
 
 
-@router.post("/runs/{run_id}/answer", **returns(Run))
+@router.post("/runs/{run_id:path}/answer", **returns(Run))
 async def answer_run(
     run_id: str, body: bodies.UserAnswer, service: ServiceDep, who: Viewer, reply: Reply
 ) -> Row:
@@ -267,7 +270,7 @@ async def answer_run(
     return await reply.to(partial(service.reply, who, run_id, **dict(body)), any_run)
 
 
-@router.post("/runs/{run_id}/review", status_code=204)
+@router.post("/runs/{run_id:path}/review", status_code=204)
 def review_run(run_id: str, body: bodies.Review, service: ServiceDep, who: Viewer) -> None:
     """Mark an ended run as useful or not."""
     service.review(who, run_id, body.useful, body.minutes)
