@@ -131,6 +131,16 @@ def test_a_questionnaire_is_uploaded_filled_in_and_downloaded(site):
     assert tab.open("/reports").texts("#runs a") == ["Answers to form.csv"]
 
 
+def test_a_reports_passage_that_changed_is_shown_as_it_was_cited(site):
+    tab, file = Tab(site, "asker"), site.folder / "notes" / "kettle.md"
+    file.write_text("# Kettle\n\nThe office kettle holds two litres.\n")
+    tab.open("/reports").send("/reports", questions="How much does the office kettle hold?").settled()
+    file.write_text("# Kettle\n\nIt was thrown away last spring.\n")
+
+    assert tab.send("/check/source").text("mark") == "The office kettle holds two litres."
+    assert "as it was cited" in tab.text(".notice")
+
+
 def test_a_report_that_found_nothing_is_downloaded_and_brought_up_to_date(site):
     tab = Tab(site, "asker")
     first = tab.open("/reports").send("/reports", questions="Who painted Guernica?").settled().address

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from fastapi import APIRouter
 from starlette.responses import Response
 
+from sayso.core.errors import NotFoundError
+from sayso.research.brief import Citation
 from sayso.research.review.report import summary
 from sayso.research.review.reviewer import Reviewed
 from sayso.server.auth.callers import Asker
+from sayso.server.collections import Reading
 from sayso.server.console.pages import Field, Visit
 from sayso.server.console.sources.claims import Claim, unpacked
 from sayso.server.console.sources.excerpts import excerpts
@@ -36,10 +39,21 @@ def check(visit: Visit, who: Asker, draft: Field = "", collection: Field = "") -
 
 
 @router.post("/check/source")
-def source(visit: Visit, who: Asker, claim: Field = "", collection: Field = "") -> Response:
+def source(
+    visit: Visit, who: Asker, claim: Field = "", collection: Field = "", run_id: Field = ""
+) -> Response:
     """A POST, as the sentence must not stand in an address, where logs and histories would keep it."""
     opened, documents = unpacked(claim), visit.service.documents(who, collection or None)
-    found = excerpts(opened.citations, lambda one: documents.passage(who, one.source, one.passage))
+
+    def read(cited: Citation) -> Reading:
+        try:
+            return documents.passage(who, cited.source, cited.passage)
+        except NotFoundError:
+            if not run_id:
+                raise
+            return visit.service.passage(who, run_id, cited.passage)  # A report's section has it as it was.
+
+    found = excerpts(opened.citations, read)
     return visit.page("research/source.html", "Check", claim=opened, excerpts=found, back=None)
 
 
