@@ -12,6 +12,7 @@ from support.incidents import EXAMPLE, blamed, export, investigated, line, routi
 
 from sayso import Call, Runs, SaysoError, ToolResult
 from sayso.cli.investigate import investigate
+from sayso.core.errors import ConflictError
 from sayso.investigator.agent import Investigator, agent_of, limits_of, report_of
 from sayso.investigator.incident import incident_of
 from sayso.investigator.report import page as html
@@ -77,6 +78,21 @@ def test_a_fresh_alert_that_is_sent_twice_under_one_name_is_one_run(sayso):
     first, again = (sayso("investigate", alert, "--data", EXAMPLE, "--run-id", "page") for _ in range(2))
     assert "(empty)" in first.stdout
     assert (again.stdout, len(Runs().recent())) == (first.stdout, 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_same"),
+    [
+        (["--at", "5 minutes ago"], ["--at", "5 minutes ago"], True),
+        (["--at", "5 minutes ago"], ["--at", "5 minutes ago", "--before", "60"], False),
+        (["--at", "2026-03-14T14:05:00Z"], ["--at", "2026-03-14T14:05:01Z"], False),
+        ([], ["--after", "60"], False),
+    ],
+)
+def test_a_run_id_returns_its_investigation_only_for_the_same_window(first, second, is_same):
+    for options in (first, second):
+        done = CliRunner().invoke(investigate, [str(EXAMPLE), "--run-id", "page", *options])
+    assert isinstance(done.exception, ConflictError) != is_same
 
 
 def test_an_interrupted_run_goes_on_from_its_stored_settings_without_reading_again():

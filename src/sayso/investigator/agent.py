@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -47,6 +47,7 @@ LIMITS = BudgetLimits(max_steps=18, max_tool_calls=12, max_tool_attempts=24)
 _RETRY = RetryPolicy(max_total_seconds=20)
 _MODEL_SECONDS = 300.0
 _SUBMIT_SECONDS = 10.0  # From reading an alert to storing its run.
+_PREPARE_SECONDS = 600.0  # The same, if runbooks are indexed and models fetched in between.
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class _Settings:
     def as_json(self) -> Json:
         """Leaves out the empty fields that older runs lack, as a run id must match its settings."""
         stored = msgspec.to_builtins(self)
+        del stored["incident"]["alert"]["is_relative"]
         if self.incident.source is None:
             stored["incident"].pop("source", None)
         if self.incident.from_alert is None:
@@ -200,9 +202,14 @@ def with_original_times(
     first, window = stored.window, incident.window
     incident = replace(incident, source=stored.source and incident.source)  # Older runs name none.
     incident = replace(incident, from_alert=None) if stored.from_alert is None else incident
-    if 0 < window.alert - first.alert <= time.time() - run.events[0].at + _SUBMIT_SECONDS:
+    started = run.events[0].at
+    moves = (now - then for now, then in zip(astuple(window), astuple(first), strict=True))
+    kept_pace = all(abs(move - (time.time() - started)) <= _SUBMIT_SECONDS for move in moves)
+    if incident.alert.is_relative and kept_pace:
         return replace(incident, alert=replace(incident.alert, began=first.alert), window=first)
-    return replace(incident, window=replace(window, end=min(first.end, window.end)))
+    was_cut_by_the_clock = started - first.end <= _PREPARE_SECONDS
+    end = min(first.end, window.end) if was_cut_by_the_clock else window.end
+    return replace(incident, window=replace(window, end=end))
 
 
 def limits_of(run: Run) -> BudgetLimits:

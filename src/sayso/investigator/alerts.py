@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
@@ -59,6 +59,8 @@ class Alert:
     labels: dict[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """What had to be assumed, or was left out."""
+    is_relative: bool = False
+    """Whether `began` was counted back from now, as for "5 minutes ago". It is not stored."""
 
     @property
     def service(self) -> str:
@@ -77,14 +79,16 @@ def read_alert(text: str, zone: str, now: float, at: str | None = None) -> Alert
     text = storable(text).strip().lstrip("\ufeff")
     given = _parse_time(at, zone, now, needed=True) if at else None
     if re.match(r"\{|\[\s*[{\]]", text):
-        return _from_json(text, zone, now, given)
+        return replace(_from_json(text, zone, now, given), is_relative=bool(at and not _CLOCK.search(at)))
     if not given and _PATH.fullmatch(text):
         raise SaysoError(
             f"{clip(text, 80)!r} is no file or folder that is read here, and gives no time; "
             "correct it, or describe the incident"
         )
     began, notes = given or _parse_time(text, zone, now, needed=not text)
-    return Alert(clip(text, 500) or "An incident", began, notes=notes)
+    return Alert(
+        clip(text, 500) or "An incident", began, notes=notes, is_relative=not _CLOCK.search(at or text)
+    )
 
 
 def _parse_time(text: str, zone: str, now: float, *, needed: bool) -> tuple[float, tuple[str, ...]]:
