@@ -101,3 +101,14 @@ def test_an_investigation_becomes_a_case_that_runs_and_replays(sayso, tmp_path, 
     done = sayso("investigate", Path(__file__).parents[2] / "examples" / "incident", "--json")
     assert sayso("eval", "add", json.loads(done.stdout)["run_id"]).returncode == 0
     assert all(evaluate_file(tmp_path / "cases.yaml", replay=replay).ok for replay in (False, True))
+
+
+def test_an_added_investigation_keeps_its_window_and_shares_no_file_with_another(sayso, tmp_path, no_models):
+    example = Path(__file__).parents[2] / "examples" / "incident"
+    sayso("investigate", example, "--at", "2026-03-10T09:00Z", "--before", 10, "--run-id", "quiet")
+    sayso("investigate", example, "--run-id", "broken")
+
+    assert "expected_status: no_evidence" in sayso("eval", "add", "quiet").stdout
+    assert sayso("eval", "add", "quiet", "--id", "again").returncode == 0
+    assert "another window" in sayso("eval", "add", "broken").stderr
+    assert evaluate_file(tmp_path / "cases.yaml").ok

@@ -3,6 +3,7 @@
 import os
 import re
 import textwrap
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import yaml
 
 from sayso import settings
 from sayso.core import events as e
+from sayso.core.clock import iso
 from sayso.core.errors import SaysoError
 from sayso.core.redaction import redact_secrets
 from sayso.core.result import Run, start_event_of
@@ -19,6 +21,7 @@ from sayso.evals.case_file import FORMAT, read_suite
 from sayso.evals.citations import brief_of, cited_sources
 from sayso.evals.file_reader import YamlFile
 from sayso.evals.recordings import Recording
+from sayso.evals.subjects import incident_in
 from sayso.system.files import write_atomically
 
 _DECISIONS = {e.Verdict.APPROVED: "approve", e.Verdict.REJECTED: "reject"}
@@ -107,7 +110,15 @@ def _header(run: Run, path: Path) -> dict[str, Any]:
         header["documents"] = [
             _relative(path.parent, it) for it in (incident["folder"], *incident["runbooks"])
         ]
+        header["options"] = _times_of(incident)
     return header
+
+
+def _times_of(incident: dict[str, Any]) -> dict[str, Any]:
+    """Its window and zone, as the options of `sayso investigate` would give them."""
+    start, alert, end = (incident["window"][name] for name in ("start", "alert", "end"))
+    minutes = {"before": round((alert - start) / 60, 3), "after": round((end - alert) / 60, 3)}
+    return {"at": iso(alert), "zone": incident["zone"], **minutes}
 
 
 def _incident(run: Run) -> dict[str, Any]:
@@ -125,8 +136,11 @@ def _relative(folder: Path, target: str) -> str:
 
 def _appended(path: Path, entry: str, run: Run) -> str:
     """The case file with `entry` appended as text, so that it keeps its comments and layout."""
-    if (agent := read_suite(path).header.agent) != run.agent:
+    suite = read_suite(path)
+    if (agent := suite.header.agent) != run.agent:
         raise SaysoError(f"{path} is for agent {agent!r}, and this run is of {run.agent!r}; use another file")
+    if (ours := _incident(run)) and _times_of(ours) != _times_of(asdict(incident_in(suite))):
+        raise SaysoError(f"{path} is for another window or zone than this run read; use another file")
     text = path.read_text("utf-8-sig")
     key, cases = YamlFile.read(path, FORMAT, text).node.value[-1]
     if key.value != "cases" or cases.flow_style:

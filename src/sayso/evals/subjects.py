@@ -20,6 +20,7 @@ from sayso.evals.file_reader import YamlFile
 from sayso.runtime.runs import Runs
 
 if TYPE_CHECKING:
+    from sayso.investigator.incident import Incident
     from sayso.research.agent import Researcher
 
 _EVALS_TENANT = "evals"
@@ -72,15 +73,14 @@ def _publishing(job: EvalJob) -> Subject:
 def _investigator(job: EvalJob) -> Subject:
     """`documents` is an exported incident, then any runbooks. A case's input replaces the request."""
     from sayso.investigator.agent import Investigator
-    from sayso.investigator.incident import incident_of
 
-    paths = [job.suite.folder / name for name in job.suite.header.documents]
-    if not paths:
-        raise SaysoError(f"{job.suite.path}: name the incident's folder, as in `documents: [./incident]`")
-    incident = incident_of(paths[0], runbooks=_located(job.suite)[1:])
-    model = "local" if job.replay else job.model
+    incident, model = incident_in(job.suite), "local" if job.replay else job.model
     investigator = Investigator(incident, model=model, progress=job.progress, runs=job.runs, typed=True)
-    return Subject(investigator.agent, incident.tenant, data=tuple(paths))
+    return Subject(
+        investigator.agent,
+        incident.tenant,
+        data=tuple(job.suite.folder / name for name in job.suite.header.documents),
+    )
 
 
 BUILT_IN: dict[str, Callable[[EvalJob], Subject]] = {
@@ -98,6 +98,24 @@ def built_in(job: EvalJob) -> Subject:
             "give it with --app MODULE:NAME"
         )
     return BUILT_IN[name](job)
+
+
+@dataclass(frozen=True)
+class _IncidentOptions:
+    at: str | None = None
+    zone: str | None = None
+    before: float | None = None
+    after: float | None = None
+
+
+def incident_in(suite: Suite) -> "Incident":
+    from sayso.investigator.incident import incident_of
+
+    if not suite.header.documents:
+        raise SaysoError(f"{suite.path}: name the incident's folder, as in `documents: [./incident]`")
+    options = YamlFile.read(suite.path, FORMAT).convert(suite.header.options, _IncidentOptions, ["options"])
+    given = {name: value for name, value in vars(options).items() if value is not None}
+    return incident_of(suite.folder / suite.header.documents[0], runbooks=_located(suite)[1:], **given)
 
 
 class _ResearchOptions(msgspec.Struct, forbid_unknown_fields=True):
