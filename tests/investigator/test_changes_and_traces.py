@@ -139,6 +139,14 @@ def otlp(fault):
     )
 
 
+def tempo(fault):
+    return otlp(fault).replace('"resourceSpans"', '"batches"')
+
+
+def tempo_v2(fault):
+    return "\n".join(f'{{"trace": {trace}}}' for trace in otlp(fault).splitlines())
+
+
 def jaeger(fault):
     def span(trace, at, service, start, ms, failed, peer):
         tags = {"error": failed, "span.kind": "client" if peer else "server", "peer.service": peer}
@@ -163,7 +171,7 @@ def jaeger(fault):
     return json.dumps({"data": traces}, indent=1)
 
 
-@pytest.mark.parametrize("written", [otlp, jaeger])
+@pytest.mark.parametrize("written", [otlp, tempo, tempo_v2, jaeger])
 @pytest.mark.parametrize(
     ("fault", "kinds"), [("slow", ["own latency"]), ("failing", ["own errors"]), (None, [])]
 )

@@ -1,4 +1,4 @@
-"""Read traces from the JSON that an OpenTelemetry collector or Jaeger exports."""
+"""Read traces from the JSON that an OpenTelemetry collector, Tempo or Jaeger exports."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -51,13 +51,21 @@ def _spans(file: File, cuts: list[str]) -> Iterator[Span]:
     malformed = 0
     with file.open() as text:
         for _, value in json_values(text):
-            parts = isinstance(value, dict) and (value.get("resourceSpans") or value.get("data"))
-            for part in parts if isinstance(parts, list) else [value]:
+            for part in _groups_in(value):
                 try:
                     yield from (_jaeger if "processes" in part else _otlp)(part, file.name)
                 except WRONG_SHAPE:
                     malformed += 1
     cuts += [f"{file.name}: {counted(malformed, 'malformed group')} of spans skipped"] * bool(malformed)
+
+
+def _groups_in(value: Any) -> list[Any]:
+    match value:
+        case {"resourceSpans": list(groups)} | {"batches": list(groups)} | {"data": list(groups)}:
+            return groups
+        case {"trace": {"resourceSpans": list(groups)}}:  # Tempo's second API. Its first gives `batches`.
+            return groups
+    return [value]
 
 
 def _otlp(batch: dict[str, Any], source: str) -> Iterator[Span]:
