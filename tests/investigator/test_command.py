@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import time
@@ -116,6 +117,17 @@ def test_each_stored_format_opens_and_a_newer_one_is_refused(name):
     assert blamed(report_of(run))[0] == blamed(report_of(replace(run, output=stored["report"])))[0] == "db"
     with pytest.raises(SaysoError, match="newer release"):
         report_of(replace(run, settings={"format": 3}))
+
+
+def test_observations_that_share_an_id_are_all_kept():
+    run, _ = investigated(EXAMPLE)
+    alike = [
+        replace(it, value=json.loads(re.sub(r'"o[0-9a-f]{6}"', '"o000000"', json.dumps(it.value))))
+        for it in run.results
+    ]
+    usual, clashing = (report_of(replace(run, results=each, output=None)) for each in (run.results, alike))
+    assert blamed(clashing) == blamed(usual)
+    assert len({seen.id for seen in clashing.suspects[0].evidence}) == len(usual.suspects[0].evidence) > 1
 
 
 def test_a_run_of_the_first_format_is_returned_by_the_same_command(sayso):

@@ -19,7 +19,7 @@ class Findings:
     def __init__(self, alert: Alert, results: Sequence[ToolResult]) -> None:
         self._alert = alert
         self.results = [r for r in results if not (r.failure and r.failure.kind in _UNTRIED)]
-        found = observations_in(self.results)
+        self._as_read = found = observations_in(self.results)
         # Sources may differ in the case of a service's name. The last in order, so lower case, is shown.
         names = sorted({seen.service for seen in found.values()})
         self._spelling = {name_key(name): name for name in names}
@@ -36,11 +36,12 @@ class Findings:
     def ranked(self) -> list[Ranked]:
         """The suspects, from unfiltered reads only: a service read alone has none to be compared with."""
         whole = [result for result in self.results if is_full_read(result)]
-        readings = filter(None, map(reading_in, whole))
+        readings = list(filter(None, map(reading_in, whole)))
         calls = [
             (self._spelt(caller), self._spelt(callee)) for read in readings for caller, callee in read.calls
         ]
-        found = (self.observations[id] for id in observations_in(whole))
+        digests = {seen.digest for read in readings for seen in read.observations}
+        found = (self.observations[id] for id, seen in self._as_read.items() if seen.digest in digests)
         return rank(found, calls, self._spelt(self._alert.service), self._alert.symptom)
 
     def runbook(self, service: str) -> Observation | None:

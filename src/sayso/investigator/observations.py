@@ -18,7 +18,7 @@ _MOST_OF_A_KIND = 3
 # Deploys and restarts are weak by themselves, so they have room of their own.
 _MOST_CHANGES = 30
 _MOST_CALLS = 2_000
-ID = r"o[0-9a-f]{6}"
+ID = r"o(?:[0-9a-f]{6}){1,2}"
 SERVICE_LABELS = (
     "service",
     "service_name",
@@ -88,6 +88,11 @@ class Observation:
     usual: float | None = None
     """The level that the `points` were compared with."""
 
+    @property
+    def digest(self) -> str:
+        """Ids come from the content, so that a read repeated after a crash gives the same ones."""
+        return hashlib.sha256(repr((self.service, self.where, self.text, self.subject)).encode()).hexdigest()
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -139,8 +144,14 @@ def reading_in(result: ToolResult) -> Reading | None:
 
 
 def observations_in(results: Iterable[ToolResult]) -> dict[str, Observation]:
-    readings = filter(None, map(reading_in, results))
-    return {seen.id: seen for read in readings for seen in read.observations}
+    """By id. Of two that happen to share one, the later gets a longer one, so that neither is lost."""
+    found: dict[str, Observation] = {}
+    for read in filter(None, map(reading_in, results)):
+        for seen in read.observations:
+            is_taken = seen.id in found and found[seen.id].digest != seen.digest
+            name = f"o{seen.digest[:12]}" if is_taken else seen.id
+            found[name] = replace(seen, id=name)
+    return found
 
 
 def _capped_per_kind(found: Sequence[Observation]) -> list[Observation]:
@@ -154,6 +165,4 @@ def _capped_per_kind(found: Sequence[Observation]) -> list[Observation]:
 
 
 def _with_id(seen: Observation) -> Observation:
-    """Set the id from the content, so that a read repeated after a crash gives the same ids."""
-    digest = hashlib.sha256(repr((seen.service, seen.where, seen.text, seen.subject)).encode()).hexdigest()
-    return replace(seen, id=f"o{digest[:6]}", strength=round(seen.strength, 2))
+    return replace(seen, id=f"o{seen.digest[:6]}", strength=round(seen.strength, 2))
