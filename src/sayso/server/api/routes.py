@@ -101,7 +101,7 @@ async def ask(body: bodies.Question, service: ServiceDep, who: Asker, reply: Rep
     return await reply.to(partial(service.ask, who, **dict(body)), _answer)
 
 
-@router.get("/questions/{run_id:path}/passages/{passage_id}", **returns(schemas.Reading))
+@router.get("/questions/{run_id:path}/passages/{passage_id:path}", **returns(schemas.Reading))
 def get_passage(run_id: str, passage_id: str, service: ServiceDep, who: Viewer) -> Row:
     """The passage that a citation names, between its neighbours."""
     reading, as_json = service.passage(who, run_id, passage_id), passage_as_json
