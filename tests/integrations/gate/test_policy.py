@@ -70,6 +70,9 @@ def test_a_path_is_judged_by_where_it_leads(verdicts, tmp_path):
     (drafts / "link").symlink_to(tmp_path)
     paths = {
         f"{drafts}/new/a.md": HOLDS,
+        f"{drafts}/": HOLDS,
+        f"{tmp_path}": UNSURE,
+        "/": UNSURE,
         f"{drafts}/../a.md": FAILS,
         f"{drafts}-old/a.md": FAILS,
         f"{drafts}/link/a.md": FAILS,

@@ -41,9 +41,7 @@ class Condition(Struct, frozen=True, forbid_unknown_fields=True):
     def _results(self, value: Json) -> Iterator[bool | None]:
         """Each test's result, or None where the value is of a kind that it cannot judge."""
         if self.under is not None:
-            # Only the server knows whether it expands `~`.
-            path, folder = None if str(value).startswith("~") else real_path(value), real_path(self.under)
-            yield is_under(path, folder) if path and folder else None
+            yield _stays_under(value, self.under)
         if self.matches is not None:
             yield bool(re.fullmatch(self.matches, value, re.DOTALL)) if isinstance(value, str) else None
         if self.one_of is not None:
@@ -82,6 +80,16 @@ def real_path(value: Json) -> Path | None:
     # A server may drop `link/..` before it follows the link, or after. If those differ, neither is sure.
     real = os.path.realpath(path)
     return Path(real) if ".." not in path or real == os.path.realpath(os.path.normpath(path)) else None
+
+
+def _stays_under(value: Json, under: str) -> bool | None:
+    """None for a folder above too, since a move or a search of that takes in what is below."""
+    path, folder = real_path(value), real_path(under)
+    if not (path and folder) or value.startswith("~"):  # Only the server knows whether it expands `~`.
+        return None
+    if (is_inside := is_under(path, folder)) is not False:
+        return is_inside
+    return False if is_under(folder, path) is False else None
 
 
 def is_under(path: Path, folder: Path) -> bool | None:
