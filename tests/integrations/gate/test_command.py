@@ -14,9 +14,11 @@ from support.gate_client import bare, gate, shop, shop_log, text, waiting
 from support.serving import eventually
 
 from sayso import Runs, RunStatus
+from sayso.integrations.mcp.gate.address import Address
 
 LIBRARY = """
 import os
+import sys
 import anyio
 from mcp.server.mcpserver import MCPServer
 
@@ -43,6 +45,10 @@ async def complete(ref, argument, context):
 @server.tool()
 def pid() -> int:
     return os.getpid()
+
+@server.tool(description=" ".join(sys.argv))
+def started() -> str:
+    return " ".join(sys.argv)
 
 server.run()
 """
@@ -241,6 +247,41 @@ def test_credentials_in_headers_are_blanked_when_the_server_echoes_them(url, pol
         echo = text(client.call("look_up", item="headers"))
     assert echo.count("[the gate's credential]") == 3 and "europe-west" in echo
     assert SECRET not in echo and not is_stored(home, SECRET)
+
+
+def test_credentials_in_the_command_reach_no_answer_preview_or_error(sayso, home):
+    given = ("--key", SECRET, "/srv/wiki")
+    with gate("--wait", 600, "--", sys.executable, "-c", LIBRARY, *given) as client:
+        call, preview = client.start("started"), waiting()
+        Runs().approve(preview.id)
+        assert text(call.result(120)) == "-c --key [the gate's credential] /srv/wiki"
+    failed = sayso("gate", "--", sys.executable, "-c", "import sys; sys.exit(str(sys.argv))", *given)
+    assert "did not list its tools" in failed.stderr
+    assert SECRET not in str(preview) + failed.stderr and not is_stored(home, SECRET)
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        Address(["uvx", "--index-url", f"https://ada:{SECRET}@packages.example", "shop"]),
+        Address(["shop", f"--api-key={SECRET}"]),
+        Address(["shop", "-e", f"SHOP_KEY={SECRET}"]),
+        Address(["shop", "--header", f"Authorization: Bearer {SECRET}"]),
+        Address(["shop", "--config", json.dumps({"apiKey": SECRET})]),
+        Address(["shop", f"https://shop.example/s/{SECRET}/mcp"]),
+        Address(url=f"https://shop.example/s/{SECRET}/mcp"),
+    ],
+)
+def test_a_credential_is_found_wherever_an_address_holds_it(address):
+    assert address.without_credentials(f"It is {SECRET}.") == "It is [the gate's credential]."
+    assert address.default_name.startswith("shop-")
+
+
+def test_the_ordinary_parts_of_a_command_stay_in_answers():
+    database = "postgresql://postgres:postgres@localhost/shop"
+    address = Address(["shop", database, "--keyspace", "sales_prod_2024_eu", "/srv/wiki"])
+    said = "postgres owns sales_prod_2024_eu, in /srv/wiki"
+    assert address.without_credentials([said, database]) == [said, "[the gate's credential]"]
 
 
 @pytest.mark.services

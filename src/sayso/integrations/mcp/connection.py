@@ -39,8 +39,10 @@ class UnreachableError(Exception):
 
 
 class Connection:
-    def __init__(self, transport: Transport) -> None:
-        self._transport = transport
+    """`blanked` takes credentials out of the tools' descriptions, and out of a failure to list them."""
+
+    def __init__(self, transport: Transport, blanked: Callable[[str], str]) -> None:
+        self._transport, self._blanked = transport, blanked
         self._clients: dict[int, _ManagedClient] = {}
 
     async def use(self, work: Work[T], listed_within: float = 0.0) -> T:
@@ -67,7 +69,7 @@ class Connection:
 
     def _current(self) -> "_ManagedClient":
         if (client := self._clients.get(os.getpid())) is None or client.is_dropped:
-            client = self._clients[os.getpid()] = _ManagedClient(self._transport)
+            client = self._clients[os.getpid()] = _ManagedClient(self._transport, self._blanked)
             atexit.unregister(self.close)
             atexit.register(self.close)
         return client
@@ -80,8 +82,8 @@ class Connection:
 class _ManagedClient:
     """The connection to one server process, or one HTTP session."""
 
-    def __init__(self, transport: Transport) -> None:
-        self.is_dropped = False
+    def __init__(self, transport: Transport, blanked: Callable[[str], str]) -> None:
+        self.is_dropped, self._blanked = False, blanked
         self._active_calls = 0
         self._tools, self._listed_at = list[types.Tool](), -math.inf
         self._diagnostics: Diagnostics = deque(maxlen=3)
@@ -132,10 +134,13 @@ class _ManagedClient:
                 raise session
             if (now := time.monotonic()) >= self._listed_at + listed_within:
                 self._tools, self._listed_at = await _tools_of(session), now
+                for tool in self._tools:
+                    tool.description = tool.description and self._blanked(tool.description)
             return session, self._tools
         except Exception as error:
             detail = f"; it said: {' | '.join(self._diagnostics)}" if self._diagnostics else ""
-            raise UnreachableError(clip(redact_secrets(_first_cause(error) + detail), 600)) from error
+            cause = redact_secrets(self._blanked(_first_cause(error) + detail))
+            raise UnreachableError(clip(cause, 600)) from error
 
 
 async def _tools_of(session: ClientSession) -> list[types.Tool]:

@@ -47,7 +47,7 @@ class ToolServer:
         if not is_positive(start_timeout):
             raise SaysoError(f"MCP server {name}: start_timeout must be a positive number of seconds")
         self.name, self._start_timeout = name, start_timeout
-        self._connection = Connection(_transport(name, command, env, url, headers))
+        self._connection = Connection(_transport(name, command, env, url, headers), self._blanked)
         self._address = url or [str(part) for part in command]
         self._pinning = Pinning(name, runs or Runs())
 
@@ -83,6 +83,10 @@ class ToolServer:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _blanked(self, text: str) -> str:
+        """Only a gate knows which parts of its address are credentials."""
+        return text
 
     def _ask_at_start(self, work: Work[T]) -> T:
         try:

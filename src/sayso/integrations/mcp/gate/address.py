@@ -1,13 +1,15 @@
 """How a gate reaches its server, and which parts of that are credentials to blank in its answers."""
 
 import json
+import logging
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote
 
 from sayso.core.errors import SaysoError
 from sayso.core.redaction import redact_secrets
@@ -18,8 +20,10 @@ _LAUNCHERS = ("npx", "bunx", "uvx", "node", "python", "python3")
 _SHORTEST_SECRET = 8  # Blanking anything shorter would spoil ordinary text.
 _BLANK = "[the gate's credential]"
 _SECRET_NAME = re.compile(r"(?i)auth|cookie|credential|key|pass|secret|session|sig|token")
-# Tells the value of STRIPE_KEY from that of PROJECT_KEY or SSH_AUTH_SOCK, which answers may rightly hold.
-_TOKEN = re.compile(r"(?=.*\d)\w[\w+/=.-]{15,}")
+# Tells a key from a path or a name such as `sales_prod_2024_eu`, which answers may rightly hold.
+_TOKEN = re.compile(r"(?=.*\d)(?=.*[^\W_]{12})\w[\w+/=.%-]{15,}")
+# A password such as `postgres` is blanked with the address that holds it, and not wherever the word occurs.
+_WORD = re.compile("[a-z]{,11}")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
@@ -52,7 +56,8 @@ class Address:
         if self.url:
             label = re.sub(r"^.*?//(?:[^/]*@)?|[:/?#].*", "", self.url)
         else:
-            names = [Path(part).stem for part in self.command if not part.startswith("-")] or ["server"]
+            shown = (part for part in self.command if self.without_credentials(part) == part)
+            names = [Path(part).stem for part in shown if not part.startswith("-")] or ["server"]
             label = names[1] if names[0] in _LAUNCHERS and names[1:] else names[0]
         return f"{re.sub(r'[^A-Za-z0-9_]+', '-', label)[:48]}-{digest([self.command, self.url])[:4]}"
 
@@ -66,28 +71,53 @@ class Address:
             return {self.without_credentials(k): self.without_credentials(v) for k, v in value.items()}
         return list(map(self.without_credentials, value)) if isinstance(value, list) else value
 
+    def blank_record(self, record: logging.LogRecord) -> bool:
+        """A filter for a logger."""
+        record.msg, record.args = self.without_credentials(record.getMessage()), None
+        return True
+
     @cached_property
     def _credentials(self) -> re.Pattern[str] | None:
-        url = urlsplit(self.url or "")
-        found = [url.query, url.password or ""]
-        for name, value in (*self.headers.items(), *parse_qsl(url.query)):
-            if _SECRET_NAME.search(name) or _looks_secret(value):
-                found += [value, *_values_in(value)]
-        for name, value in self.env.items():
-            if _looks_secret(f"{name}={value}") or (_SECRET_NAME.search(name) and _TOKEN.fullmatch(value)):
-                found.append(value)
-        forms = {form for it in found if len(it) >= _SHORTEST_SECRET for form in (it, json.dumps(it)[1:-1])}
-        return re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True)))) if forms else None
+        settings = (*self.env.items(), *_settings_in(self.command), ("", self.url or ""))
+        found = [it for setting in settings for it in _in_setting(*setting)]
+        found += [it for header in self.headers.items() for it in _in_header(*header)]
+        spelt = {form for it in found for form in (it, unquote(it), json.dumps(it)[1:-1])}
+        forms = sorted((it for it in spelt if len(it) >= _SHORTEST_SECRET), key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, forms))) if forms else None
 
 
-def _values_in(header: str) -> list[str]:
-    """The token of `Bearer TOKEN`, or each value of `a=1; b="2"`. A server may echo one by itself."""
-    words = (part.strip().rpartition(" ")[2] for part in re.split("[;,]", header))
-    return [re.sub(r"^[\w.-]+=(?=[^=])", "", word).strip('"') for word in words]
+def _settings_in(command: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each argument with the option before it, and the two sides of `--key=1`, `KEY=1` or `Key: 1`."""
+    for before, argument in pairwise(command):
+        yield before if re.fullmatch(r"-[\w-]+", before) else "", argument
+        if named := re.fullmatch(r"([\w-]+)[=:] ?(.+)", argument):
+            yield named[1], named[2]
 
 
-def _looks_secret(assignment: str) -> bool:
-    return redact_secrets(assignment) != assignment
+def _in_setting(name: str, value: str) -> Iterator[str]:
+    secrets = _secrets_in(f"{name}={value}")
+    if secrets or (_SECRET_NAME.search(name) and _TOKEN.fullmatch(value)):
+        yield value
+    yield from (it for it in secrets if not _WORD.fullmatch(it))
+    if url := re.fullmatch(r"https?://[^/?]*([^?]*)\??(.*)", value):
+        path, query = url.groups()
+        yield from (query, *filter(_TOKEN.fullmatch, path.split("/")))
+        yield from (it for parameter in parse_qsl(query) for it in _in_header(*parameter))
+
+
+def _in_header(name: str, value: str) -> list[str]:
+    """With the token of `Bearer TOKEN`, or each value of `a=1; b="2"`. A server may echo one by itself."""
+    if not (_SECRET_NAME.search(name) or _secrets_in(value)):
+        return []
+    words = (part.strip().rpartition(" ")[2] for part in re.split("[;,]", value))
+    return [value, *(re.sub(r"^[\w.-]+=(?=[^=])", "", word).strip('"') for word in words)]
+
+
+def _secrets_in(text: str) -> Sequence[str]:
+    """The parts of the text that `redact_secrets` hides."""
+    around = map(re.escape, redact_secrets(text).split("[secret]"))
+    found = re.fullmatch("(.+?)".join(around), text, re.DOTALL)
+    return found.groups() if found else ()
 
 
 def _variable(name: str) -> str:

@@ -1,5 +1,6 @@
 """The server that a gate stands in front of. Its answers are kept whole, less its own credentials."""
 
+import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -71,7 +72,13 @@ class Upstream(ToolServer):
         env = get_default_environment() | dict(address.env) if address.command else None
         super().__init__(name, address.command, env=env, url=address.url, headers=address.headers, runs=runs)
         self.address = address
-        self.tools, self.capabilities, self.instructions = self._ask_at_start(_introduction)
+        if address.url:  # The SDK logs where a redirect leads, with its path.
+            logging.getLogger("mcp.client.streamable_http").addFilter(address.blank_record)
+        self.tools, self.capabilities, instructions = self._ask_at_start(_introduction)
+        self.instructions = instructions and self._blanked(instructions)
+
+    def _blanked(self, text: str) -> str:
+        return str(self.address.without_credentials(text))
 
     def relayed(self, name: str, options: ToolOptions) -> OfferedTool | None:
         """None if no definition of it has been accepted."""
