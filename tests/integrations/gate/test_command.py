@@ -323,3 +323,11 @@ def test_a_request_that_the_client_cancels_does_not_restart_the_server(tmp_path,
         client.ask("list_prompts")  # The gate has now read the cancellation.
 
         assert text(client.call("pid")) == before
+
+
+def test_tools_whose_long_names_start_alike_stay_apart(tmp_path, policy):
+    names, tool = ["x" * 64 + end for end in ("_one", "_two")], {"input_schema": {"type": "object"}}
+    (tmp_path / "changes.json").write_text(json.dumps(dict.fromkeys(names, tool)))
+    with gate(*policy(f"read_only = {names}"), "--", *shop(tmp_path)) as client:
+        assert [text(client.call(name, item="tea")) for name in names] == ["done: tea"] * 2
+    assert [entry["tool"] for entry in shop_log(tmp_path)] == names

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from sayso.integrations.agent_names import MCP_GATE
 from sayso.integrations.mcp.gate.policy import Policy
 from sayso.integrations.mcp.gate.rules import is_under, real_path
 from sayso.integrations.mcp.gate.upstream import OfferedTool, Upstream
+from sayso.integrations.mcp.pinning import digest
 from sayso.integrations.schema_tools import schema_tool
 from sayso.runtime.agent import Agent
 from sayso.runtime.config import AgentConfig
@@ -33,8 +35,8 @@ def offered_tools(upstream: Upstream, policy: Policy) -> dict[str, OfferedTool]:
     """By the server's name for each. One that cannot be used is left out, so that the rest still work."""
     policy.require_known(upstream.tools)
     offered: dict[str, OfferedTool] = {}
-    for name in dict.fromkeys(each.name for each in upstream.tools if each.name not in policy.hidden):
-        alias = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+    names = [each.name for each in upstream.tools if each.name not in policy.hidden]
+    for name, alias in _aliases(names).items():
         options = policy.options_for(name) | ToolOptions(name=alias, max_result_chars=_WHOLE)
         try:
             if tool := upstream.relayed(name, options):
@@ -42,6 +44,13 @@ def offered_tools(upstream: Upstream, policy: Policy) -> dict[str, OfferedTool]:
         except SaysoError as error:
             log.warning("%s", error)
     return offered
+
+
+def _aliases(names: Sequence[str]) -> dict[str, str]:
+    """Each tool's name in the journal, of up to 64 plain characters. A digest keeps namesakes apart."""
+    plain = {name: re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] for name in names}
+    uses = Counter(plain.values())
+    return {name: it if uses[it] == 1 else f"{it[:55]}-{digest(name)[:8]}" for name, it in plain.items()}
 
 
 def request_tools(upstream: Upstream, policy: Policy) -> list[Tool]:
