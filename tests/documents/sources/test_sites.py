@@ -204,3 +204,10 @@ def test_credentials_in_the_address_are_used_and_go_nowhere_else(site, sayso, ho
     stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
     assert b"s3cret" not in stored + (done.stdout + done.stderr).encode()
     assert login.encode() not in stored
+
+
+def test_a_local_site_is_not_reached_through_a_proxy(site, tmp_path, monkeypatch):
+    with serving(tmp_path) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "")
+        assert indexed(f"{site.url}/docs/")[0] == ALL and proxy.asked == []

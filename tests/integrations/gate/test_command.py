@@ -12,6 +12,7 @@ import pytest
 from mcp import MCPError, types
 from support.gate_client import bare, gate, shop, shop_log, text, waiting
 from support.serving import eventually
+from support.web_site import serving
 
 from sayso import Runs, RunStatus
 from sayso.integrations.mcp.gate.address import Address
@@ -331,3 +332,10 @@ def test_tools_whose_long_names_start_alike_stay_apart(tmp_path, policy):
     with gate(*policy(f"read_only = {names}"), "--", *shop(tmp_path)) as client:
         assert [text(client.call(name, item="tea")) for name in names] == ["done: tea"] * 2
     assert [entry["tool"] for entry in shop_log(tmp_path)] == names
+
+
+def test_a_local_server_is_not_reached_through_a_proxy(url, tmp_path, sayso, monkeypatch):
+    with serving(tmp_path) as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", "")
+        assert "look_up" in sayso("gate", "--draft", "--url", url).stdout and proxy.asked == []

@@ -19,6 +19,7 @@ from mcp.types import jsonrpc_message_adapter
 
 from sayso.core.text import storable
 from sayso.core.values import as_text
+from sayso.models.llm.endpoints import is_loopback
 from sayso.system.subprocesses import kill_tree
 
 Diagnostics: TypeAlias = deque[str]
@@ -37,8 +38,11 @@ async def over_http(url: str, headers: Mapping[str, str], diagnostics: Diagnosti
         if response.is_error:
             diagnostics.append(f"HTTP {response.status_code} {response.reason_phrase}")
 
+    direct = httpx2.AsyncHTTPTransport() if is_loopback(url) else None  # Never proxy a local server.
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [note_status]}) as http,
+        httpx2.AsyncClient(
+            headers=headers, timeout=None, event_hooks={"response": [note_status]}, transport=direct
+        ) as http,
         streamable_http_client(url, http_client=http, max_sse_event_size=_LONGEST_MESSAGE) as streams,
     ):
         yield streams

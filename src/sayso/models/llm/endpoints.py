@@ -58,7 +58,7 @@ class Endpoint:
         """Arguments for an SDK's HTTP client that keep it to this endpoint and this key."""
         return {
             "follow_redirects": False,
-            "trust_env": not _is_loopback(self.url),  # Never proxy a local server.
+            "trust_env": not is_loopback(self.url),  # Never proxy a local server.
             "timeout": (_CONNECT_SECONDS, None, None, None),  # The runtime holds the deadline.
             "event_hooks": {"request": [self._filter_headers]},
         }
@@ -133,7 +133,7 @@ def _checked(provider: Provider, url: str) -> str:
     return url.rstrip("/")
 
 
-def _is_loopback(url: str) -> bool:
+def is_loopback(url: str) -> bool:
     host = urlsplit(url).hostname or ""
     try:
         address = ipaddress.ip_address(host)

@@ -13,6 +13,7 @@ from protego import Protego
 
 from sayso.core.text import clip
 from sayso.documents.sources.remote.types import LARGEST_FILE, TOO_LARGE, Fetch, FetchError, File
+from sayso.models.llm.endpoints import is_loopback
 from sayso.system.http import retry_after
 
 _AGENT = "sayso"
@@ -57,7 +58,10 @@ class Client:
         self.origin = normalised("/", job.address.url).rstrip("/")
         user, _, password = map(unquote, job.address.login.partition(":"))
         auth = (user, password) if job.address.login else None
-        self._http = httpx2.Client(timeout=_TIMEOUT, headers={"user-agent": _AGENT}, auth=auth)
+        direct = httpx2.HTTPTransport() if is_loopback(self.origin) else None  # Never proxy a local server.
+        self._http = httpx2.Client(
+            timeout=_TIMEOUT, headers={"user-agent": _AGENT}, auth=auth, transport=direct
+        )
 
     def __enter__(self) -> Self:
         try:
