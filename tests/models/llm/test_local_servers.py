@@ -31,6 +31,15 @@ def test_thoughts_that_the_template_opened_are_not_kept(server, provider):
     assert respond(server.model(provider, Say("A private musing.\n</think>\nHello."))).text == "Hello."
 
 
+@local
+def test_once_a_template_has_opened_thoughts_they_are_not_streamed(server, provider):
+    musing, heard = Say("A private musing.\n</think>\n\nHello."), []
+    model = server.model(provider, musing, musing, Say("No musing."))
+    respond(model)
+    assert [respond(model, on_text=heard.append).text for _ in range(2)] == ["Hello.", "No musing."]
+    assert "".join(heard) == "Hello.No musing."
+
+
 @given(st.text("ab<>/ \nthink"), st.lists(st.integers(0, 60)))
 def test_what_is_said_does_not_depend_on_how_it_is_cut(thoughts, cuts):
     whole, received = f"<think>{thoughts}</think> The answer.", StreamedReply()

@@ -38,6 +38,8 @@ class Adapter(Model):
         self._model, self._endpoint = model, endpoint
         share = self.context_tokens // _REPLY_SHARE if self.context_tokens else DEFAULT_OUTPUT_TOKENS
         self._longest_reply = options.max_output_tokens or min(share, DEFAULT_OUTPUT_TOKENS)
+        self._starts_in_reasoning = False
+        """Whether a reply has shown that the model's template opens `<think>` for it."""
         self._clients: dict[asyncio.AbstractEventLoop, Any] = {}
         self._lock = threading.Lock()
 

@@ -33,7 +33,7 @@ _EXTRA = "extra_content"
 
 class Chat(OpenAIAdapter):
     async def _exchange(self, client: Any, request: ModelRequest, received: StreamedReply) -> None:
-        text_filter, fragments = TextFilter(received), _Fragments()
+        text_filter, fragments = TextFilter(received, self._starts_in_reasoning), _Fragments()
         async with await self._open(client, request) as stream:
             async for chunk in _chunks(stream):
                 if usage := chunk.get("usage"):
@@ -45,7 +45,8 @@ class Chat(OpenAIAdapter):
                     if reason := choice.get("finish_reason"):
                         received.end(reason.partition(":")[0], _ENDINGS)  # Gemini adds a detail.
         fragments.finish(received)
-        text_filter.finish(request.tools)
+        if text_filter.finish(request.tools):
+            self._starts_in_reasoning = True
 
     @cached_property
     def _rewrites(self) -> set[Rewrite]:

@@ -36,14 +36,15 @@ class Ollama(Adapter):
         return _Client(self._endpoint.url, **options)
 
     async def _exchange(self, client: Any, request: ModelRequest, received: StreamedReply) -> None:
-        text_filter = TextFilter(received)
+        text_filter = TextFilter(received, self._starts_in_reasoning)
         try:
             async with aclosing(await client.stream_chat(self._body(request))) as stream:
                 async for part in stream:
                     _handle_chunk(part, text_filter, received)
         except ollama.ResponseError as error:
             raise ServerError(IN_STREAM, error.error) from error
-        text_filter.finish(request.tools)
+        if text_filter.finish(request.tools):
+            self._starts_in_reasoning = True
 
     def _body(self, request: ModelRequest) -> dict[str, Json]:
         body = {
