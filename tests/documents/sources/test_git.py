@@ -113,6 +113,15 @@ def test_nothing_of_the_repository_runs_and_no_link_is_followed(repository, tmp_
     assert b"door code" not in stored_bytes(home)
 
 
+def test_a_file_in_git_lfs_is_named_as_unread(repository):
+    indexed(address := f"git+{repository.as_uri()}")
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'4d' * 32}\nsize 12345\n"
+    commit(repository, {"docs/leave.md": pointer})
+    collection, report = indexed(address)
+    (skip,) = report.skipped
+    assert sources(collection) == ["README"] and skip.path.endswith("leave.md") and "Git LFS" in skip.reason
+
+
 def test_a_repository_that_is_gone_serves_its_last_copy_and_says_how_old(repository, sayso):
     address = f"git+{repository.as_uri()}"
     indexed(address)
