@@ -122,6 +122,14 @@ def test_a_file_in_git_lfs_is_named_as_unread(repository):
     assert sources(collection) == ["README"] and skip.path.endswith("leave.md") and "Git LFS" in skip.reason
 
 
+def test_a_download_over_the_limit_is_stopped_and_leaves_the_disk(repository, home, monkeypatch):
+    monkeypatch.setattr("sayso.documents.sources.remote.git.MOST_BYTES", 50_000)
+    commit(repository, {"dump.txt": os.urandom(100_000).hex()})
+    with pytest.raises(SaysoError, match="its download is over"):
+        indexed(f"git+{repository.as_uri()}#docs")
+    assert not list(home.glob("copies/*/*/state"))
+
+
 def test_a_repository_that_is_gone_serves_its_last_copy_and_says_how_old(repository, sayso):
     address = f"git+{repository.as_uri()}"
     indexed(address)

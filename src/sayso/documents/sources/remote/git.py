@@ -6,10 +6,12 @@ submodule or link of the source's takes effect.
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, NamedTuple
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
@@ -18,8 +20,8 @@ from sayso.core.text import clip, storable
 from sayso.documents.passages import Passage
 from sayso.documents.sources.remote.types import (
     LARGEST_FILE,
+    MOST_BYTES,
     TOO_LARGE,
-    TOO_SLOW,
     Address,
     Fetch,
     FetchError,
@@ -46,7 +48,8 @@ _IN_LFS = "it is kept in Git LFS, which is not fetched; clone the repository, an
 # Set while one of Git's hooks runs, these would point the commands at the user's own repository.
 _OTHER_REPOSITORY = "DIR WORK_TREE COMMON_DIR INDEX_FILE OBJECT_DIRECTORY QUARANTINE_PATH SHALLOW_FILE"
 _SETTINGS = (f"core.hooksPath={os.devnull}", "gc.auto=0", "maintenance.auto=false", "http.lowSpeedLimit=1")
-_STALLED_SECONDS = 30
+_STALLED_SECONDS, _POLL_SECONDS = 30, 0.5
+_TOO_MUCH = f"its download is over {MOST_BYTES // 10**9} GB; clone what you need, and name the folder"
 
 
 class _Entry(NamedTuple):
@@ -125,14 +128,16 @@ def _url(repository: str, commit: str, path: str) -> str:
 
 
 def _fetch_commit(job: Fetch, repository: str, branch: str) -> str:
-    for lock in job.state.rglob("*.lock"):  # Left by a kill: the copy's own lock keeps other fetches out.
-        lock.unlink()
+    # Left by a kill: the copy's own lock keeps other fetches out.
+    for leftover in [*job.state.rglob("*.lock"), *job.state.glob("objects/pack/tmp_*")]:
+        leftover.unlink()
     _run(job, "init", "--quiet", "--bare", "--template=")
     before = _run(job, "for-each-ref", "--format=%(objectname)")
     options = ("--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head")
     if login := job.address.login:
         repository = repository.replace("://", f"://{login}@", 1)
-    _run(job, "fetch", *options, "--", repository, f"+{branch}:refs/copy")
+    most_bytes = _bytes_in(job.state) + MOST_BYTES
+    _run(job, "fetch", *options, "--", repository, f"+{branch}:refs/copy", most_bytes=most_bytes)
     if before and before != _run(job, "rev-parse", "refs/copy"):
         _run(job, "gc", "--quiet", "--prune=now")  # Text that the source has removed leaves the disk too.
     return _run(job, "rev-parse", "refs/copy^{commit}").strip()
@@ -145,13 +150,13 @@ def _entries(job: Fetch, commit: str, folder: str) -> Iterator[_Entry]:
         yield _Entry(mode, blob, int(size) if size.isdecimal() else 0, path)
 
 
-def _run(job: Fetch, *arguments: str) -> str:
-    with _git(job, *arguments) as output:
+def _run(job: Fetch, *arguments: str, most_bytes: int = 0) -> str:
+    with _git(job, *arguments, most_bytes=most_bytes) as output:
         return storable(os.fsdecode(output.read()))
 
 
 @contextmanager
-def _git(job: Fetch, *arguments: str, stdin: str = "") -> Iterator[IO[bytes]]:
+def _git(job: Fetch, *arguments: str, stdin: str = "", most_bytes: int = 0) -> Iterator[IO[bytes]]:
     """Run Git to its end, and yield what it printed. It has no terminal, so it cannot wait for a password."""
     environment = dict(os.environ, GIT_TERMINAL_PROMPT="0", GIT_LITERAL_PATHSPECS="1")
     for name in _OTHER_REPOSITORY.split():
@@ -160,31 +165,58 @@ def _git(job: Fetch, *arguments: str, stdin: str = "") -> Iterator[IO[bytes]]:
     command = ["git", f"--git-dir={job.state}", *(word for each in settings for word in ("-c", each))]
     if ":" in job.address.login:  # Or Git would hand the password to a helper, which stores it.
         command += ["-c", "credential.helper="]
-    with tempfile.TemporaryFile(dir=job.state.parent) as output:
+    with (
+        tempfile.TemporaryFile(dir=job.state.parent) as given,
+        tempfile.TemporaryFile(dir=job.state.parent) as output,
+        tempfile.TemporaryFile(dir=job.state.parent) as errors,
+    ):
+        given.write(stdin.encode())
+        given.seek(0)
         try:
             git = subprocess.Popen(
                 [*command, *arguments],
-                stdin=subprocess.PIPE,
+                stdin=given,
                 stdout=output,
-                stderr=subprocess.PIPE,
+                stderr=errors,
                 cwd=job.state.parent,
                 env=environment,
                 start_new_session=True,
             )
         except FileNotFoundError:
             raise FetchError("git is not installed; install it, or download the files") from None
-        with git:
-            try:
-                said = git.communicate(stdin.encode(), job.seconds_left())[1].decode(errors="replace")
-            except subprocess.TimeoutExpired:
-                raise FetchError(TOO_SLOW) from None
-            finally:
-                if git.poll() is None:
-                    kill_tree(git.pid)
+        if not _ends_within(job, git, most_bytes):
+            shutil.rmtree(job.state, ignore_errors=True)
+            raise FetchError(_TOO_MUCH)
         if git.returncode:
-            raise FetchError(f'git says "{_cause(said)}"; check that `git ls-remote` needs no prompt for it')
+            errors.seek(0)
+            cause = _cause(errors.read().decode(errors="replace"))
+            raise FetchError(f'git says "{cause}"; check that `git ls-remote` needs no prompt for it')
         output.seek(0)
         yield output
+
+
+def _ends_within(job: Fetch, git: subprocess.Popen[bytes], most_bytes: int) -> bool:
+    """Wait for Git. It is killed at the job's deadline, or once the repository outgrows any `most_bytes`."""
+    try:
+        while git.returncode is None:
+            with suppress(subprocess.TimeoutExpired):
+                git.wait(min(job.seconds_left(), _POLL_SECONDS))
+            if most_bytes and _bytes_in(job.state) > most_bytes:
+                return False
+        return True
+    finally:
+        if git.poll() is None:
+            kill_tree(git.pid)
+            git.wait()
+
+
+def _bytes_in(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # Git renames its files as it goes.
+                total += Path(parent, name).stat().st_size
+    return total
 
 
 def _cause(said: str) -> str:
