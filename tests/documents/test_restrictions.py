@@ -113,6 +113,17 @@ def test_touching_identical_restricted_files_does_not_swell_the_record(drive, ho
     assert record.stat().st_size < 1.1 * size
 
 
+def test_a_new_file_gets_each_rule_of_the_lost_files_that_were_never_read(folder):
+    lost = {f"{team}/old-{number}.md": f"{team} {number}" for team in ("hr", "legal") for number in range(9)}
+    folder.write(lost | {"office.md": "It opens at nine."})
+    Collection.define("staff", folder.path, access={"hr/": ["hr"], "legal/": ["legal"]})
+    folder.write({"new.md": "Quite other words, and more of them."})
+    for name in lost:
+        (folder.path / name).unlink()
+    assert readable(folder, HR) == readable(folder, Principal("lee", groups=["legal"])) == ["office.md"]
+    assert readable(folder, Principal("bo", groups=["hr", "legal"])) == ["new.md", "office.md"]
+
+
 def test_a_restriction_outlasts_the_index_and_defining_the_collection_again(drive):
     move(drive, "hr", "people")
     readable(drive)

@@ -75,8 +75,9 @@ class Restrictions:
         elif tracking.is_unchanged(before, rest):
             return
         away = [selection for selection in self._selections if not any(map(selection.holds, rest.files))]
+        similar = partial(lookalikes, self._index, lambda path: frozenset(self.matching(before[path].names)))
         seen = tracking.Tracker(self, before).track_moves(
-            rest, lambda path: under(away, path) or os.path.lexists(path), partial(lookalikes, self._index)
+            rest, lambda path: under(away, path) or os.path.lexists(path), similar
         )
         if (record := _Record(FORMAT, list(self.roots), seen)) != self._record:
             self._save(record)
