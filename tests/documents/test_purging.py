@@ -156,7 +156,7 @@ def test_a_short_answer_is_blanked_where_it_was_copied_and_its_words_stay_elsewh
     docs.write({"deals/gone.md": "Codeword: quince"})
     assert "quince" in sayso.ask("What is the codeword?", docs.path, conversation="c").text
     later = Agent(ScriptedModel(["Hello."])).run("Hello.", conversation="c")
-    other = Agent(ScriptedModel([said := "Our codeword, quince, is new."])).run("Hello.")
+    other = Agent(ScriptedModel([said := "Our codeword, quince, is gone [gone]."])).run("Hello.")
     remove(docs)
     purge(docs.path)
     assert "quince" in repr(later.events) and "quince" not in repr(Runs().get(later.id).events)

@@ -53,10 +53,19 @@ class Removed:
         return new
 
     def _not_copied(self, payloads: list[Json]) -> set[Words]:
-        """A save or a later turn that copied a short sentence also names its source."""
-        text = "\n".join(quotations.strings(payloads)) if self.short else ""
-        named = Quotations(source for _, source in self.short).whole_in(text) | {()}
-        return {one for one, _ in self.short} - {one for one, source in self.short if source in named}
+        """A run that copied a short sentence has it as a brief does: with its citation, or its mark."""
+        if not (wanted := {one for one, _ in self.short}):
+            return set()
+        copied = short_in_briefs(payloads, wanted) & self.short
+        for text in quotations.strings(payloads):
+            if marks := set(map(quotations.words, _CITATION_MARK.findall(text))):
+                said = quotations.sentences(_CITATION_MARK.sub("\n", text))
+                cited = ((one, source) for one, source in self.short if source in marks)
+                # Other words may lead up to it, as they do to the reason for a conflict.
+                copied |= {
+                    (one, source) for one, source in cited if any(it[-len(one) :] == one for it in said)
+                }
+        return wanted - {one for one, _ in copied}
 
     def _from_other_files(self, payloads: list[Json]) -> Iterator[str]:
         for one in quotations.objects(payloads):
