@@ -93,7 +93,10 @@ class Collection:
         return self._indexer.refresh(embed, retry=retry)
 
     def purge(self) -> "Purged":
-        """Erase removed and edited text from every index and stored run. Raises if any is left."""
+        """Erase removed and edited text from every index and stored run. Raises if any cannot be erased.
+
+        A shared index keeps the text of paths that this machine lacks; the result's `elsewhere` has them.
+        """
         from sayso.documents.purge.purge import Purge
 
         return Purge(self.tenant, self.targets, self._progress).run()
