@@ -74,14 +74,11 @@ class Journal:
 
     def record_if_allowed(self, event: e.ToolStarted, snapshot: Snapshot | None) -> None:
         """Store a write's start before the state learns of it, since the store may refuse it."""
-        self._inbox_is_stale = True
-        events = [*self._pending, self._stamp(event)]
-        self.before_commit()
-        self.store.append(self.lease, events, self._handled_subjects, snapshot)
-        self._pending, self._handled_subjects = [], []
+        self.commit()  # Apart, so that a listener which fails on an earlier event leaves no write in doubt.
+        self.store.append(self.lease, [self._stamp(event)], snapshot=snapshot)
         apply(self.state, event)
         self.before_commit()
-        self._publish(events)
+        self._publish([event])
 
     def read_inbox(self) -> None:
         """Journal the inbox's messages. One that is forged or no longer applies is only noted."""

@@ -131,7 +131,7 @@ class ServedDocuments(Documents):
         if at is None and stored:
             return Reading(self._aliased([stored])[0])
         if at is None:
-            raise NotFoundError(f"{clip(source, 80)} no longer holds that passage; check the draft again")
+            raise NotFoundError(f"{clip(source, 80)} no longer holds that passage; check or report again")
         start, now = max(0, at - _NEIGHBOURS), document[at]
         around = self._aliased(document[start : at + 1 + _NEIGHBOURS])
         file = Path(now.path) if version_of(now.path) == now.version else None

@@ -116,7 +116,7 @@ def test_a_call_waits_with_progress_and_gets_the_result_or_the_reason(tmp_path, 
         assert again.result(120).is_error and "one is enough" in text(again.result())
 
         edited = client.start("order", item="tea")
-        Runs().edit(waiting().id, {"context": 7})  # It is refused, so the client is not told of it.
+        Runs().edit(waiting().id, {"item": 7})  # It is refused, so the client is not told of it.
         Runs().edit(waiting().id, {"count": 2})
         Runs().approve(waiting().id)
         assert 'changed these arguments before approving: {"count": 2}' in text(edited.result(120))

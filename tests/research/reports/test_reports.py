@@ -146,7 +146,7 @@ def test_a_sentence_that_two_documents_share_stays_in_the_section_of_each(folder
     shared = "Stop the service before you start."
     docs = folder(
         mail=f"# Moving the mailer\n\n{shared} Copy the mail queue to the new host.\n",
-        wiki=f"# Upgrading the wiki\n\n{shared} Install the latest wiki package.\n",
+        wiki=f"# Upgrading the wiki\n\n{shared} Install the latest package of the wiki.\n",
     )
     sections = report(docs).output.sections
     assert [it.brief for it in sections] == [ask(it.question, docs).output for it in sections]

@@ -19,7 +19,7 @@ from mcp.types import jsonrpc_message_adapter
 
 from sayso.core.text import storable
 from sayso.core.values import as_text
-from sayso.models.llm.endpoints import is_loopback
+from sayso.system.http import is_local
 from sayso.system.subprocesses import kill_tree
 
 Diagnostics: TypeAlias = deque[str]
@@ -38,7 +38,7 @@ async def over_http(url: str, headers: Mapping[str, str], diagnostics: Diagnosti
         if response.is_error:
             diagnostics.append(f"HTTP {response.status_code} {response.reason_phrase}")
 
-    direct = httpx2.AsyncHTTPTransport() if is_loopback(url) else None  # Never proxy a local server.
+    direct = httpx2.AsyncHTTPTransport() if is_local(url) else None
     async with (
         httpx2.AsyncClient(
             headers=headers, timeout=None, event_hooks={"response": [note_status]}, transport=direct

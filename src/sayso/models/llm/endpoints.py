@@ -1,6 +1,5 @@
 """A provider's URL and API key, and the rules that send a key only to its own server."""
 
-import ipaddress
 import os
 import re
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from urllib.parse import urlsplit
 
 from sayso.core.errors import SaysoError
 from sayso.settings import setting
+from sayso.system.http import is_local
 
 _CONNECT_SECONDS = 10.0
 # How a token from Entra starts. Azure takes that as a bearer token, and a key in a header of its own.
@@ -58,7 +58,7 @@ class Endpoint:
         """Arguments for an SDK's HTTP client that keep it to this endpoint and this key."""
         return {
             "follow_redirects": False,
-            "trust_env": not is_loopback(self.url),  # Never proxy a local server.
+            "trust_env": not is_local(self.url),
             "timeout": (_CONNECT_SECONDS, None, None, None),  # The runtime holds the deadline.
             "event_hooks": {"request": [self._filter_headers]},
         }
@@ -131,12 +131,3 @@ def _checked(provider: Provider, url: str) -> str:
     if not (is_address and url.isprintable()):
         raise SaysoError(f"{url!r} is not an HTTP address; {remedy}")
     return url.rstrip("/")
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return address.is_loopback or address.is_unspecified

@@ -13,8 +13,7 @@ from protego import Protego
 
 from sayso.core.text import clip
 from sayso.documents.sources.remote.types import LARGEST_FILE, TOO_LARGE, Fetch, FetchError, File
-from sayso.models.llm.endpoints import is_loopback
-from sayso.system.http import retry_after
+from sayso.system.http import is_local, retry_after
 
 _AGENT = "sayso"
 _TIMEOUT = httpx2.Timeout(30, connect=10)
@@ -58,7 +57,7 @@ class Client:
         self.origin = normalised("/", job.address.url).rstrip("/")
         user, _, password = map(unquote, job.address.login.partition(":"))
         auth = (user, password) if job.address.login else None
-        direct = httpx2.HTTPTransport() if is_loopback(self.origin) else None  # Never proxy a local server.
+        direct = httpx2.HTTPTransport() if is_local(self.origin) else None
         self._http = httpx2.Client(
             timeout=_TIMEOUT, headers={"user-agent": _AGENT}, auth=auth, transport=direct
         )
