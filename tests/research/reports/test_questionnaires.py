@@ -16,7 +16,7 @@ from support import document_writers as writers
 from sayso import RunStatus, SaysoError
 from sayso.research import Citation, Report, Section, Sentence
 from sayso.research.brief import Brief
-from sayso.research.reports.questionnaires import filled_in
+from sayso.research.reports.questionnaires import filled_in, with_rows_reviewed
 from sayso.research.reports.report import Questionnaire
 from sayso.research.reports.requests import request_for
 
@@ -39,7 +39,7 @@ def filled(name, content, text="We do."):
         Section(it.title, it.question, status=RunStatus.COMPLETED, brief=brief, yes_no=None if at else "yes")
         for at, it in enumerate(asked.headings)
     )
-    return filled_in(asked, Report(asked.kind, asked.title, sections))
+    return filled_in(asked, with_rows_reviewed(asked, Report(asked.kind, asked.title, sections)))
 
 
 def word_table(rows):

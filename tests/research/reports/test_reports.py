@@ -1,5 +1,7 @@
 """Reports on questions, a topic and a folder: their sections, budgets, resuming and refreshing."""
 
+import csv
+import io
 import json
 import shutil
 from dataclasses import replace
@@ -197,6 +199,16 @@ def test_a_filled_in_questionnaire_among_the_documents_is_no_evidence(docs, tmp_
     (docs / "data.md").unlink()
     again = refresh_report(first)
     assert "35 days" not in again.output.sections[0].text and "[filled]" not in again.text
+
+
+def test_the_summary_counts_the_rows_that_the_copy_leaves_to_a_person(docs, tmp_path):
+    rows = f"Is customer data encrypted at rest?,,\n{KEPT},,\n{TOLD},Yes,\n{INSURED},,\n"
+    (asked := tmp_path / "asked.csv").write_text(f"Question,Yes/No,Comments\n{rows}")
+    run = report(docs, questions=asked)
+    copy = csv.DictReader(io.StringIO(report_file(run, ".csv").decode("utf-8-sig"), newline=""))
+    reasons = [section.needs_person for section in run.output.sections]
+    assert [row["Needs a person"] for row in copy] == ["No", *(f"Yes: {it}" for it in reasons[1:])]
+    assert "3 for a person to finish" in run.text
 
 
 def test_settings_of_the_first_format_open_and_a_newer_format_is_refused(docs):

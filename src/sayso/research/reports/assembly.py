@@ -11,6 +11,7 @@ from sayso.core.statuses import RunStatus
 from sayso.research.brief import Conflict, render
 from sayso.research.reports.export.parts import as_text, summary
 from sayso.research.reports.plans.refreshing import compared
+from sayso.research.reports.questionnaires import with_rows_reviewed
 from sayso.research.reports.report import Change, Heading, Kind, Report, Request, Section
 from sayso.research.reports.results import Plan, Research, plan_in, research_in
 from sayso.research.reports.yes_no import is_closed, yes_or_no
@@ -25,7 +26,7 @@ class ReportCheck:
     verifier: Verifier
 
     def __call__(self, draft: Draft) -> Accept:
-        report = assembled(self.request, draft.results, self.verifier)
+        report = with_rows_reviewed(self.request, assembled(self.request, draft.results, self.verifier))
         unanswered = [part for section in report.sections for part in section.brief.unanswered]
         status, reason = RunStatus.NO_EVIDENCE, summary(report).rstrip(".")
         if any(section.status is RunStatus.COMPLETED for section in report.sections):

@@ -4,7 +4,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from importlib import import_module
 from itertools import groupby
@@ -56,6 +56,21 @@ def fillable_suffix(request: Request) -> str | None:
     """The questionnaire's extension, if a copy of it can be filled in."""
     file = request.questionnaire
     return file.suffix if file and any(heading.row for heading in request.headings) else None
+
+
+def with_rows_reviewed(request: Request, report: Report) -> Report:
+    """The report, also naming the rows that a person must finish because of how the form is made."""
+    if not (request.questionnaire and fillable_suffix(request)):
+        return report
+    with suppress(SaysoError), _naming(request.questionnaire):  # The answers stand, even if no copy can.
+        form = _form(request.questionnaire)
+        layouts = {(it.number, row): it for it in layouts_of(form.tables) for row in it.questions}
+        sections = (
+            replace(it, needs_person=form.needs_person(layouts[at], at[1], it)) if (at := asked.row) else it
+            for asked, it in zip(request.headings, report.sections, strict=True)
+        )
+        report = replace(report, sections=tuple(sections))
+    return report
 
 
 def filled_in(request: Request, report: Report) -> bytes:

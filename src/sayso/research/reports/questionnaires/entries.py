@@ -67,26 +67,40 @@ class Form(ABC):
         header_rows = {layout.header for layout in layouts if layout.header}
         self.write(whole, [*[ANSWER] * has_no_place, SOURCES, NEEDS_A_PERSON], header_rows, entries)
 
+    def needs_person(self, layout: Layout, row: int, section: Section) -> str | None:
+        """The section's own reason, with any that its row adds."""
+        reasons = [section.needs_person] if section.needs_person else []
+        if self._is_answered(layout, row):
+            reasons.insert(0, "it was already filled in, and is left as it was")
+        elif (chosen := self._chosen(layout, row, section)) and not any(chosen.values()):
+            if section.yes_no:
+                reasons.append(f'its list has no "{section.yes_no}"')
+            elif not reasons:
+                reasons.append("nothing could be chosen from its list")
+        return "; ".join(reasons) or None
+
+    def _is_answered(self, layout: Layout, row: int) -> bool:
+        return not all(self.is_free(layout, row, column) for column in layout.answers)
+
+    def _chosen(self, layout: Layout, row: int, section: Section) -> dict[int, str]:
+        """The first answer column that has a list, and the choice that fits, which may be none."""
+        for column in layout.answers:
+            if (choices := self.choices(layout, row, column)) is not None:
+                return {column: next((it for it in choices if _means(it, section.yes_no)), "")}
+        return {}
+
     def _entry(self, layout: Layout, row: int, section: Section) -> Entry:
         """If the row has an answer already, ours goes only into the added columns, for comparing."""
-        text, reasons = _answer(section), [section.needs_person] if section.needs_person else []
+        text = _answer(section)
         cells: dict[int, str] = {}
-        if not all(self.is_free(layout, row, column) for column in layout.answers):
-            reasons.insert(0, "it was already filled in, and is left as it was")
-        else:
+        if not self._is_answered(layout, row):
+            cells = self._chosen(layout, row, section)
             free = (it for it in (*layout.answers, *layout.comments) if self.is_free(layout, row, it))
-            lists = {column: self.choices(layout, row, column) for column in free}
-            if prose := next((column for column, choices in lists.items() if choices is None), None):
+            if prose := next((it for it in free if self.choices(layout, row, it) is None), None):
                 cells[prose], text = text, ""
-            if listed := next((column for column in layout.answers if lists[column] is not None), None):
-                cells[listed] = next((it for it in lists[listed] or () if _means(it, section.yes_no)), "")
-                if section.yes_no and not cells[listed]:
-                    reasons.append(f'its list has no "{section.yes_no}"')
-                elif not (section.yes_no or reasons):
-                    reasons.append("nothing could be chosen from its list")
         added = {
             SOURCES: "\n".join(source_lines(section.brief.citations)),
-            NEEDS_A_PERSON: f"Yes: {'; '.join(reasons)}" if reasons else "No",
+            NEEDS_A_PERSON: f"Yes: {section.needs_person}" if section.needs_person else "No",
         } | ({ANSWER: text} if text else {})
         return Entry(
             {at: writable(it) for at, it in cells.items() if it}, {k: writable(v) for k, v in added.items()}
