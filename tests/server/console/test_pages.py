@@ -149,6 +149,16 @@ def test_an_edit_keeps_the_hidden_characters_that_it_leaves_in(tab, sent):
     assert sent == [("eve@example.com", body.replace("Thanks", "Love"), 1)]
 
 
+def test_lists_tell_calls_of_one_tool_apart_by_their_arguments(site):
+    tab = Tab(site, "asker", "approver", tenant="labels")
+    calls = [f"apply_label(ticket='T-100', label='{label}')" for label in ("billing", "<b>")]
+    tab.start("desk", "billing").start("desk", "<b>")
+    assert tab.open("/approvals").texts(".list code") == calls
+
+    tab.follow(".list a").send("/approved").settled()
+    assert tab.open("/history/decisions").texts(".list code") == calls[:1]
+
+
 def test_someone_who_may_not_decide_is_offered_no_decision(site):
     asker = Tab(site, "asker").start("mailer").follow(".list a")
 

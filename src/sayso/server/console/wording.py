@@ -5,7 +5,7 @@ from dataclasses import replace
 from enum import StrEnum
 
 from sayso.core import events as e
-from sayso.core.approvals import ApprovalPolicy
+from sayso.core.approvals import ApprovalPolicy, Preview
 from sayso.core.clock import iso, moment
 from sayso.core.model import Call
 from sayso.core.principal import APPROVER
@@ -130,9 +130,27 @@ def headline(run: Run) -> str:
     return clip(run.input.strip().partition("\n")[0], 120) or run.id
 
 
+def call_of(preview: Preview) -> str:
+    """The call with its arguments, which alone tell two calls apart if their tool describes no effect."""
+    return clip(redact_secrets(str(Call(preview.tool, preview.arguments))), 300)
+
+
 def _proposed(call: Call) -> str:
     saves = call.tool == SAVE and isinstance(call.arguments, dict) and call.arguments.get("path")
     return f"Save a brief as {saves}" if saves else str(call)
 
 
-FILTERS = (label, sentence, span, ago, moment, iso, amount, deciders, headline, without_commands, as_text)
+FILTERS = (
+    label,
+    sentence,
+    span,
+    ago,
+    moment,
+    iso,
+    amount,
+    deciders,
+    headline,
+    call_of,
+    without_commands,
+    as_text,
+)
