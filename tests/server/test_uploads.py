@@ -41,7 +41,9 @@ def test_a_name_that_is_not_plain_is_refused(site, name):
 def test_an_upload_is_limited_and_only_its_owner_replaces_or_removes_it(site):
     ada, bob = site.client("ada"), site.client("bob")
     assert upload(ada, "big.md", "x" * 1001).status_code == 413
-    ok(upload(ada, "lift.md"))
+    added = ok(upload(ada, "lift.md"))
+    assert set(added) == {"name", "digest", "size", "owner", "at"}
+    assert added in ok(ada.get("/v1/documents"))["uploads"]
 
     (found, *_) = ok(bob.post("/v1/documents/search", json={"query": "lift serviced"}))["passages"]
     assert found["path"] == "uploads/lift.md"

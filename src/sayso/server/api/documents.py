@@ -5,12 +5,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from sayso.documents.uploads import Upload
 from sayso.server.api import bodies, schemas
 from sayso.server.api.routes import Cursor, Limit
 from sayso.server.api.schemas import returns
 from sayso.server.auth.callers import Asker, ServiceDep, Viewer
-from sayso.server.service.documents import Inventory
+from sayso.server.service.documents import Inventory, Uploaded
 from sayso.server.service.gaps import Gaps
 from sayso.service.results.fields import Row
 from sayso.service.results.passages import passage_as_json
@@ -44,7 +43,7 @@ def read_document(body: bodies.SourceName, service: ServiceDep, who: Asker) -> R
     return {"passages": list(map(passage_as_json, hits))}
 
 
-@router.post("/uploads", **returns(Upload, 201))
+@router.post("/uploads", **returns(Uploaded, 201))
 def upload(body: bodies.NewUpload, service: ServiceDep, who: Asker) -> Row:
     """Add a file to a collection, or replace an upload of yours."""
     return asdict(service.upload(who, body.collection, body.name, body.content))

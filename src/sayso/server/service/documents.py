@@ -33,6 +33,19 @@ class Unread:
 
 
 @dataclass(frozen=True)
+class Uploaded:
+    name: str
+    digest: str
+    size: int
+    owner: str
+    at: float
+
+    @classmethod
+    def of(cls, upload: Upload) -> "Uploaded":
+        return cls(upload.name, upload.digest, upload.size, upload.owner, upload.at)
+
+
+@dataclass(frozen=True)
 class Inventory:
     """As the files are now, since listing them refreshes the index."""
 
@@ -42,7 +55,7 @@ class Inventory:
     next: int | None
     skipped: list[Unread]
     partly_read: list[Unread]
-    uploads: list[Upload]
+    uploads: list[Uploaded]
     notes: list[str]
 
 
@@ -65,11 +78,11 @@ class DocumentService(Base):
             next=end if end < len(found) else None,
             skipped=skipped,
             partly_read=partly_read,
-            uploads=_visible_uploads(who, documents),
+            uploads=list(map(Uploaded.of, _visible_uploads(who, documents))),
             notes=list(aliases.within(coverage.notes)),
         )
 
-    def upload(self, who: Principal, collection: str | None, name: str, content: bytes) -> Upload:
+    def upload(self, who: Principal, collection: str | None, name: str, content: bytes) -> Uploaded:
         documents, largest = self.documents(who, collection), self.config.largest_upload
         if not largest:
             raise ForbiddenError("this server takes no uploads; ask an operator to allow them")
@@ -90,7 +103,7 @@ class DocumentService(Base):
                     raise ConflictError(f"{name}: that name is taken; choose another")
             upload = uploads.add(name, content, who.name, self.store.db.now(), audience)
             actions.record(self.store, who, "upload", upload.digest)
-        return upload
+        return Uploaded.of(upload)
 
     def remove_upload(self, who: Principal, collection: str | None, name: str) -> None:
         documents = self.documents(who, collection)
@@ -111,7 +124,7 @@ class DocumentService(Base):
         documents.refresh()
 
 
-def may_remove(who: Principal, upload: Upload) -> bool:
+def may_remove(who: Principal, upload: Upload | Uploaded) -> bool:
     return upload.owner == who.name or OPERATOR in who.roles
 
 
