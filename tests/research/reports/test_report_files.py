@@ -49,6 +49,15 @@ def test_text_stays_text_in_every_format_and_only_a_source_is_a_link():
     assert "<script>" in word.paragraphs[0].text and word.paragraphs[-1].hyperlinks[0].url.endswith("wiki#a")
 
 
+def test_inline_code_is_set_as_code_and_a_command_keeps_its_backticks():
+    parts = [Part(Style.QUOTE, "Run `ls <dir>` first.", "https://example.org"), Part(Style.CODE, "cd `pwd`")]
+    quote, command = docx.Document(io.BytesIO(WRITERS[".docx"](parts))).paragraphs
+    assert (quote.text, command.text) == ("Run ls <dir> first.", "cd `pwd`")
+    assert [run.style.font.name for run in quote.hyperlinks[0].runs] == [None, "Courier New", None]
+    page = BeautifulSoup(WRITERS[".html"](parts), "html.parser")
+    assert (page.a.text, page.code.text, page.pre.text) == (quote.text, "ls <dir>", command.text)
+
+
 @pytest.mark.parametrize("text", ["# A ` mark\n\n{} and ` too", "A ` mark\n`{}`", "Run:\n```\n{}\n```\n[a]"])
 def test_backticks_on_other_lines_of_a_brief_do_not_turn_its_text_into_markup(text):
     soup = BeautifulSoup(MarkdownIt().render(escape_markup(text.format(HOSTILE))), "html.parser")

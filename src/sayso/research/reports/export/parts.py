@@ -12,6 +12,7 @@ from sayso.research.brief import Brief, Citation, Conflict, Sentence, conflict_l
 from sayso.research.reports.report import Change, Kind, Report, Section
 
 _CODE = re.compile(r"```\n(.*?)\n```", re.DOTALL)
+_INLINE_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 _CHANGES = {
     Change.CHANGED: "changed",
     Change.NEW: "new",
@@ -38,6 +39,12 @@ class Part:
     text: str
     url: str | None = None
     """Always http or https."""
+
+    @property
+    def pieces(self) -> list[tuple[str, bool]]:
+        """Its text, cut at inline code, and whether each piece is code. A command keeps its backticks."""
+        cut = [self.text] if self.style in (Style.CODE, Style.SOURCE) else _INLINE_CODE.split(self.text)
+        return [(text, at % 2 == 1) for at, text in enumerate(cut) if text]
 
 
 def writable(text: str) -> str:

@@ -20,12 +20,14 @@ _OWN = {
     Style.NOTE: (9, 0, 2),
     Style.SOURCE: (9, 14, 0),
 }
-_FAINT = "59636E"
+_FAINT, _CODE_FONT = "59636E", "Courier New"
+_INLINE_CODE = "Report inline code"
 _LONGEST_TITLE = 255
 
 
 def write(parts: Sequence[Part]) -> bytes:
     import docx  # Imported late, as only this format needs it.
+    from docx.enum.style import WD_STYLE_TYPE
 
     document = docx.Document()
     properties = document.core_properties
@@ -33,8 +35,11 @@ def write(parts: Sequence[Part]) -> bytes:
     properties.author = properties.comments = ""
     styles = {style: document.styles[name] for style, name in _BUILT_IN.items()}
     styles |= {style: _add_style(document, style) for style in _OWN}
+    document.styles.add_style(_INLINE_CODE, WD_STYLE_TYPE.CHARACTER).font.name = _CODE_FONT
     for part in parts:
-        paragraph = document.add_paragraph(writable(part.text), styles[part.style])
+        paragraph = document.add_paragraph(style=styles[part.style])
+        for text, is_code in part.pieces:
+            paragraph.add_run(writable(text), _INLINE_CODE if is_code else None)
         if part.url:
             _link(paragraph, part.url)
     return word_bytes(document)
@@ -50,7 +55,7 @@ def _add_style(document: Any, style: Style) -> Any:
     if style is Style.STRONG:
         added.font.bold = True
     elif style is Style.CODE:
-        added.font.name = "Courier New"
+        added.font.name = _CODE_FONT
     else:
         added.font.color.rgb = RGBColor.from_string(_FAINT)
     return added
@@ -62,7 +67,8 @@ def _link(paragraph: Any, url: str) -> None:
     from docx.oxml.ns import qn
 
     target = paragraph.part.relate_to(url, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
-    link, run = OxmlElement("w:hyperlink", {qn("r:id"): target}), paragraph.runs[0]
-    run.font.underline = True
-    run.element.addprevious(link)
-    link.append(run.element)
+    link, runs = OxmlElement("w:hyperlink", {qn("r:id"): target}), paragraph.runs
+    runs[0].element.addprevious(link)
+    for run in runs:
+        run.font.underline = True
+        link.append(run.element)
