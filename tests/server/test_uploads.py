@@ -104,6 +104,23 @@ def test_a_backup_brings_uploads_to_another_home(site, tmp_path, monkeypatch):
     assert Collection(site.folder / "notes").read("kept", Principal("ada"))[0].passage.text.endswith("March.")
 
 
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_restore_names_an_uploads_removal_only_if_the_upload_is_back(tmp_path, monkeypatch, is_lost):
+    with serving(tmp_path, **CHANGES) as site:
+        ok(upload(ada := site.client("ada"), "lift.md"))
+        ops("backup", tmp_path / "backup", "--with-key")
+        ok(ada.post("/v1/uploads/remove", json={"name": "lift.md"}))
+    (tmp_path / "audit.json").write_text(ops("audit", "--json"))
+    if not is_lost:
+        shutil.copytree(site.home / "indexes", tmp_path / "new" / "indexes")
+    monkeypatch.setenv("SAYSO_HOME", str(tmp_path / "new"))
+
+    said = ops("restore", tmp_path / "backup", "--audit", tmp_path / "audit.json")
+
+    assert bool(Catalog("default").uploads([str(site.folder / "notes")]).files()) == is_lost
+    assert ("NOT done again" in said and "remove upload" in said) == is_lost
+
+
 def test_the_first_format_opens(home, tmp_path):
     uploads = partial(Catalog("default").uploads, [str(tmp_path)])
     uploads().add("any.md", b"hi", "ada", 0)

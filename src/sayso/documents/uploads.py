@@ -192,6 +192,11 @@ class Uploads:
             self.store.forget(key)
 
 
+def upload_lists(home: Path) -> set[Path]:
+    """The files in which a home lists its collections' uploads."""
+    return set(home.glob(f"indexes/*/*.{FOLDER}.json"))
+
+
 def is_removed_upload(file: Path) -> bool:
     """Whether a home's file is for the content of an upload that the home's list no longer has."""
     key, is_content, digest = file.stem.partition(_CONTENT)

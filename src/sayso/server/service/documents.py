@@ -102,7 +102,7 @@ class DocumentService(Base):
                 if one.name.casefold() == name.casefold() and not (one in shown and may_remove(who, one)):
                     raise ConflictError(f"{name}: that name is taken; choose another")
             upload = uploads.add(name, content, who.name, self.store.db.now(), audience)
-            actions.record(self.store, who, "upload", upload.digest)
+            actions.record(self.store, who, actions.UPLOAD, upload.digest)
         return Uploaded.of(upload)
 
     def remove_upload(self, who: Principal, collection: str | None, name: str) -> None:
@@ -114,7 +114,7 @@ class DocumentService(Base):
             raise ForbiddenError(f"{name}: was uploaded by {upload.owner}; ask them, or an operator")
         with self._changing(who, documents) as uploads:
             uploads.remove(name)
-            actions.record(self.store, who, "remove upload", upload.digest)
+            actions.record(self.store, who, actions.REMOVE_UPLOAD, upload.digest)
 
     @contextmanager
     def _changing(self, who: Principal, documents: ServedDocuments) -> Iterator[Uploads]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from sayso import settings
 from sayso.core.errors import ConflictError, SaysoError
 from sayso.core.principal import Principal
-from sayso.documents.uploads import is_removed_upload
+from sayso.documents.uploads import is_removed_upload, upload_lists
 from sayso.runtime.host import Host
 from sayso.runtime.runs import Runs
 from sayso.service.ops.recovery import Recovery, audit_all_tenants, recover
@@ -64,7 +64,10 @@ def restore(
         folders = [str(path) for path in (folder, replaced) if path]
         audit_all_tenants(store, operator, "restore", manifest.id, reason, made=made, folders=folders)
         backups.install(scratch, home)
+    own_lists = upload_lists(home)
     files = _restore_files(folder, manifest, home)
+    if own_lists and own_lists == upload_lists(home):  # None was lost, so the uploads are as they were.
+        recovery = recovery.without(actions.UPLOAD, actions.REMOVE_UPLOAD)
     return Restoration(manifest.taken_at, recovery, str(replaced) if replaced else None, retired, *files)
 
 

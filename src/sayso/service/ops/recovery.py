@@ -40,6 +40,14 @@ class Recovery:
     """Whether every later action is known. If not, a revocation, a switch or an erasure may be undone."""
     tenants: list[TenantState]
 
+    def without(self, *kinds: str) -> "Recovery":
+        """For kinds of action that the restore did not undo, so that nobody is told to repeat them."""
+        tenants = [
+            replace(state, not_repeated=[it for it in state.not_repeated if it.kind not in kinds])
+            for state in self.tenants
+        ]
+        return replace(self, tenants=tenants)
+
 
 def restore_in_place(
     host: Host, by: Principal | None, *, audit: Sequence[actions.Row] = (), reason: str = ""

@@ -13,7 +13,7 @@ from sayso.core.values import Json, canonical
 from sayso.store.journals import Store
 from sayso.store.keys import Key, Keyring
 
-ERASE = "erase"
+ERASE, UPLOAD, REMOVE_UPLOAD = "erase", "upload", "remove upload"
 
 
 @dataclass(frozen=True)
