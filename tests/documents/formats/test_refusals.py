@@ -17,6 +17,12 @@ def test_every_format_refuses_an_empty_file_and_noise_with_a_remedy(refusal, kno
     assert re.search(r"(it is binary|it is corrupt|its format is not read).*; ", refusal(name, NOISE))
 
 
+@pytest.mark.parametrize("name", ["a.md", "a.csv", "a.pdf", "a.docx"])
+def test_a_pointer_to_git_lfs_is_named_as_one(refusal, name):
+    pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'4d' * 32}\nsize 12345\n"
+    assert "git lfs pull" in refusal(name, pointer)
+
+
 def test_a_file_of_only_markup_holds_no_text(refusal):
     assert refusal("a.md", "---\ntitle: Stub\n---\n\n<!-- later -->\n").startswith("it holds no text")
 

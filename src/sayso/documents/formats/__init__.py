@@ -25,6 +25,8 @@ VERSION = READERS + "+ocr" * (find_spec("rapidocr") is not None)
 
 _MB = 1_000_000
 _OPENING_BYTES = 2000
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_IN_LFS = "it only points to a file in Git LFS; run `git lfs pull` in a clone, and name that folder"
 _WEB_PAGE = re.compile(rb"(?i)\W*<(?:!doctype html|html|head|meta|table)|(?:[\w-]+:.*\n)*mime-version:")
 
 
@@ -105,6 +107,8 @@ def read_file(file: BinaryIO, name: str) -> Iterator[Document]:
         raise UnreadableError("its format is not one that Sayso reads; export it as PDF or text")
     _check_size(file, known)
     opening = file.read(_OPENING_BYTES)
+    if opening.startswith(_LFS_POINTER):
+        raise UnreadableError(_IN_LFS)
     if known.appendable and credentials.opens_like_a_table_of_them(opening):
         _refuse_exported_credentials(file)
     elif name.lower().endswith((".doc", ".xls")) and _WEB_PAGE.match(opening):

@@ -43,8 +43,6 @@ _NOT_FILES = {
     "120000": "it is a link, and links in a repository are not followed",
     "160000": "it is a submodule; name its repository as another source",
 }
-_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-_IN_LFS = "it is kept in Git LFS, which is not fetched; clone the repository, and name the folder"
 # Set while one of Git's hooks runs, these would point the commands at the user's own repository.
 _OTHER_REPOSITORY = "DIR WORK_TREE COMMON_DIR INDEX_FILE OBJECT_DIRECTORY QUARANTINE_PATH SHALLOW_FILE"
 _SETTINGS = (f"core.hooksPath={os.devnull}", "gc.auto=0", "maintenance.auto=false", "http.lowSpeedLimit=1")
@@ -96,7 +94,7 @@ def fetch(job: Fetch) -> Listing:
         for name, entry in changed.items():
             blobs.readline()
             content = blobs.read(entry.size + 1)[:-1]
-            if reason := _IN_LFS if content.startswith(_LFS_POINTER) else job.write(name, content):
+            if reason := job.write(name, content):
                 listing.skipped[name] = listing.files.pop(name).url, reason
     return listing
 
