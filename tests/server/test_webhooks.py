@@ -6,14 +6,17 @@ import json
 import re
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
 from support.serving import desk, eventually, ok, serving, waiting_label
 from support.webhook_receiver import KEY, alert, send
 
-from sayso import Principal, Runs
+from sayso import Agent, Principal, Runs, tool
+from sayso.runtime.outbox.announcements import Announcer
 from sayso.runtime.outbox.webhooks import Webhook
+from sayso.testing import FakeClock, ScriptedModel, call
 
 CHANGES = {"collections": {}}
 
@@ -39,6 +42,24 @@ def test_an_announcement_is_signed_holds_no_argument_and_survives_a_restart(rece
         )
         assert b"private" not in body and b"T-100" not in body
     assert json.loads(body)["data"]["url"] == f"{site.url}/approvals/{later}"
+
+
+def test_an_approval_that_has_expired_is_not_announced(receiver, monkeypatch):
+    @tool
+    def ring() -> None: ...
+
+    def waiting_since(at):
+        agent = Agent(ScriptedModel([call("ring")]), [ring], runs=Runs(clock=FakeClock(at)))
+        return agent.run("ring").interruptions[0].id
+
+    webhook = Webhook.configured()
+    monkeypatch.delenv("SAYSO_WEBHOOK_URL")  # So that nothing is announced as it is asked.
+    waiting_since(time.time() - 2 * 86400)
+    fresh = waiting_since(time.time())
+
+    Announcer(Runs().host.store, webhook, None).send_due()
+
+    assert [headers["webhook-id"] for _, headers, _ in receiver.heard] == [fresh]
 
 
 @pytest.mark.parametrize("shown", ["false", "true"])

@@ -42,9 +42,10 @@ class Announcer:
         attempt_due(self.store.db, Kind.ANNOUNCE, self._attempt)
 
     def _attempt(self, task: OutboxTask) -> None:
+        now = self.store.db.now()
         record = run_queries.run_of_approval(self.store.db, task.tenant, task.subject)
         for request in View.of(self.store, record).state.waiting if record else ():
-            if request.approval_id == task.subject and request.preview:
+            if request.approval_id == task.subject and request.preview and now < request.expires_at:
                 self._send(request.preview)
         outbox.finish(self.store.db, task)
 
