@@ -56,14 +56,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 or noun.endswith('s') else 's'}"
 
 
-def span(seconds: float) -> str:
+def duration(seconds: float) -> str:
     """Rounded down, so that nobody is promised time that they do not have."""
     units = (counted(int(seconds // length), unit) for unit, length in _UNITS if seconds >= length)
     return next(units, "under a minute")
 
 
 def ago(seconds: float) -> str:
-    return "just now" if seconds < 60 else f"{span(seconds)} ago"
+    return "just now" if seconds < 60 else f"{duration(seconds)} ago"
 
 
 def _escape(character: str) -> str:

@@ -12,7 +12,7 @@ from sayso.core.principal import APPROVER
 from sayso.core.redaction import redact_secrets
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
-from sayso.core.text import ago, clip, span
+from sayso.core.text import ago, clip, duration
 from sayso.core.values import as_text
 from sayso.research.reports.report import Report
 from sayso.research.saving.agent import TOOL as SAVE
@@ -143,7 +143,7 @@ def _proposed(call: Call) -> str:
 FILTERS = (
     label,
     sentence,
-    span,
+    duration,
     ago,
     moment,
     iso,
