@@ -112,7 +112,9 @@ def test_a_restore_names_an_uploads_removal_only_if_the_upload_is_back(tmp_path,
         ok(ada.post("/v1/uploads/remove", json={"name": "lift.md"}))
     (tmp_path / "audit.json").write_text(ops("audit", "--json"))
     if not is_lost:
-        shutil.copytree(site.home / "indexes", tmp_path / "new" / "indexes")
+        (listing,) = site.home.glob("indexes/*/*.uploads.json")
+        (folder := tmp_path / "new" / listing.parent.relative_to(site.home)).mkdir(parents=True)
+        shutil.copy(listing, folder)
     monkeypatch.setenv("SAYSO_HOME", str(tmp_path / "new"))
 
     said = ops("restore", tmp_path / "backup", "--audit", tmp_path / "audit.json")
