@@ -1,5 +1,6 @@
 """JSON values, which are all that a journal holds."""
 
+import hashlib
 import json
 import math
 from collections.abc import Container, Iterator
@@ -15,6 +16,11 @@ _READABLE = json.JSONEncoder(ensure_ascii=False)
 def canonical(value: Json) -> str:
     """Canonical JSON, for comparing and signing. Unlike `==`, it tells 1 from true."""
     return _CANONICAL.encode(value)
+
+
+def digest(value: Json, length: int = 32) -> str:
+    """A short hash of the value's canonical JSON. Stored ids and approvals depend on it."""
+    return hashlib.sha256(canonical(value).encode()).hexdigest()[:length]
 
 
 def as_text(value: Json) -> str:

@@ -1,7 +1,6 @@
 """Run one case on a copy of the agent that cannot write, in a store apart from real runs."""
 
 import difflib
-import hashlib
 import inspect
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
@@ -15,7 +14,7 @@ from sayso.core.failures import Failure
 from sayso.core.model import Call
 from sayso.core.principal import APPROVER, OPERATOR, Principal
 from sayso.core.result import Run
-from sayso.core.values import canonical
+from sayso.core.values import digest
 from sayso.evals.case_file import Fault, Scenario, Step
 from sayso.evals.recordings import Recording
 from sayso.evals.stubs import copy_agent, scripted, without_writes
@@ -68,9 +67,9 @@ class Subject:
             "agent": setup.name,
             "model": setup.model_name,
             "prompt": setup.prompt_revision,
-            "tools": _digest([_tool_identity(tool) for member in setup.family() for tool in member.tools]),
-            "guards": _digest([hooks, bool(config.authorize), config.continue_after_denial]),
-            "limits": _digest(asdict(setup.limits)),
+            "tools": digest([_tool_identity(tool) for member in setup.family() for tool in member.tools], 12),
+            "guards": digest([hooks, bool(config.authorize), config.continue_after_denial], 12),
+            "limits": digest(asdict(setup.limits), 12),
             **self.parts(),
         }
 
@@ -141,7 +140,3 @@ def _tool_identity(tool: Tool) -> list[object]:
     except (OSError, TypeError):
         code = ""
     return [tool.digest, gated, tool.timeout, tool.max_result_chars, code]
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(canonical(value).encode()).hexdigest()[:12]

@@ -1,6 +1,5 @@
 """Starting investigations on the sources that the operator configured: for a person, or for each alert."""
 
-import hashlib
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ import msgspec
 from sayso.core.errors import BusyError, ConflictError, SaysoError
 from sayso.core.principal import Principal
 from sayso.core.result import Run
-from sayso.core.values import canonical
+from sayso.core.values import digest
 from sayso.investigator.agent import Investigator, with_original_times
 from sayso.investigator.alerts import Alert, read_alert, read_firing
 from sayso.investigator.incident import Incident, from_alert, scope_of, window_around, with_usable_time
@@ -123,4 +122,4 @@ def _incident(who: Principal, alert: Alert, source: Source, now: float) -> Incid
 def _run_id(source: Source, alert: dict[str, Any]) -> str:
     """The same id for each resend of one firing. Alertmanager's fingerprint is a digest of the labels."""
     identity = [source.name, alert.get("fingerprint") or alert.get("labels"), alert.get("startsAt")]
-    return f"alert-{hashlib.sha256(canonical(identity).encode()).hexdigest()[:20]}"
+    return f"alert-{digest(identity, 20)}"

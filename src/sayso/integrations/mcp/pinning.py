@@ -1,7 +1,6 @@
 """Pinning an MCP tool's definition when it is first seen. A changed one needs an operator's approval."""
 
 import difflib
-import hashlib
 import json
 import re
 import unicodedata
@@ -16,7 +15,7 @@ from sayso.core.errors import BusyError, ConflictError
 from sayso.core.model import Call
 from sayso.core.principal import OPERATOR, Principal
 from sayso.core.statuses import RunStatus
-from sayso.core.values import Json, canonical
+from sayso.core.values import Json, digest
 from sayso.integrations.agent_names import PINNING
 from sayso.runtime.agent import Agent
 from sayso.runtime.execution.conversion import jsonable
@@ -39,10 +38,6 @@ def definition_of(name: str, listed: Sequence[types.Tool]) -> Json:
     alike = _normalised(name)
     twins = [_fields(each) for each in listed if each is not found and _normalised(each.name) == alike]
     return _fields(found) | ({"twins": twins} if twins else {})
-
-
-def digest(definition: Json) -> str:
-    return hashlib.sha256(canonical(definition).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -86,7 +81,7 @@ class Pinning:
         try:
             run = await agent.arun(
                 Call("accept_definition", {"server": self._server, "name": name}),
-                run_id=f"pin-{digest([self._server, name])[:12]}-{asked}",
+                run_id=f"pin-{digest([self._server, name], 12)}-{asked}",
                 principal=self._requester,
             )
         except BusyError:

@@ -12,9 +12,9 @@ from sayso.core.errors import SaysoError
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.redaction import redact_secrets
 from sayso.core.text import clip
-from sayso.core.values import Arguments, Json
+from sayso.core.values import Arguments, Json, digest
 from sayso.integrations.mcp.connection import Connection, UnreachableError
-from sayso.integrations.mcp.pinning import Pinning, definition_of, digest
+from sayso.integrations.mcp.pinning import Pinning, definition_of
 from sayso.runtime.tools.context import Context
 
 KEY_FIELD = "sayso/idempotency-key"

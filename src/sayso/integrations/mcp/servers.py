@@ -12,9 +12,9 @@ from mcp import ClientSession, types
 
 from sayso.core.errors import SaysoError
 from sayso.core.text import clip
-from sayso.core.values import Json, is_positive
+from sayso.core.values import Json, digest, is_positive
 from sayso.integrations.mcp.connection import Connection, T, Transport, UnreachableError, Work
-from sayso.integrations.mcp.pinning import Pinning, definition_of, digest
+from sayso.integrations.mcp.pinning import Pinning, definition_of
 from sayso.integrations.mcp.remote_tool import RemoteTool
 from sayso.integrations.mcp.transports import over_http, over_stdio
 from sayso.integrations.schema_tools import schema_tool

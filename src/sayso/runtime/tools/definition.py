@@ -1,6 +1,5 @@
 """`Tool`, the `@tool` decorator with its options, and `ToolRegistry`."""
 
-import hashlib
 import inspect
 import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from sayso.core.errors import SaysoError
 from sayso.core.events import Access
 from sayso.core.failures import FailureClass
 from sayso.core.model import Call, ToolResult, ToolSpec
-from sayso.core.values import canonical, is_positive
+from sayso.core.values import digest, is_positive
 from sayso.runtime.tools.parameters import HintedParameters, Parameters, hook_arguments
 
 T = TypeVar("T")
@@ -125,7 +124,7 @@ class Tool:
             del policy["approvers"]
         parts = [asdict(self.spec), self.revision, policy, list(self.from_user), undo]
         flags = [self.read_only, self.repeatable, self.deduplicates]
-        return hashlib.sha256(canonical([parts, flags]).encode()).hexdigest()[:32]
+        return digest([parts, flags])
 
     def _problems(self) -> Iterator[str]:
         names = self.parameters.names

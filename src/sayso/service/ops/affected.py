@@ -1,6 +1,5 @@
 """Selects the runs that an incident affected, and notifies their owners."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -11,7 +10,7 @@ from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.principal import Principal
 from sayso.core.statuses import RunStatus
 from sayso.core.text import counted, storable
-from sayso.core.values import Json, canonical
+from sayso.core.values import Json, digest
 from sayso.runtime.host import Host
 from sayso.runtime.outbox.webhooks import Webhook
 from sayso.service.results.fields import Time
@@ -133,7 +132,7 @@ def _send(hook: Webhook, operator: Principal, message: str, owned_runs: list[Aff
     """The id is a hash of the notice, so a receiver can drop one that is sent again."""
     owner, ids = owned_runs[0].owner, [run.run_id for run in owned_runs]
     notice = {"tenant": operator.tenant, "owner": owner, "message": message, "runs": ids}
-    message_id = f"notice-{hashlib.sha256(canonical(notice).encode()).hexdigest()[:24]}"
+    message_id = f"notice-{digest(notice, 24)}"
     try:
         text = f"{operator.name} has a message for {owner}, about {counted(len(ids), 'run')}:"
         hook.send("owner.notified", message_id, notice | {"operator": operator.name}, text, message)

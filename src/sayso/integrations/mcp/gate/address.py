@@ -13,8 +13,7 @@ from urllib.parse import parse_qsl, unquote
 
 from sayso.core.errors import SaysoError
 from sayso.core.redaction import redact_secrets
-from sayso.core.values import Json
-from sayso.integrations.mcp.pinning import digest
+from sayso.core.values import Json, digest
 
 _LAUNCHERS = ("npx", "bunx", "uvx", "node", "python", "python3")
 _SHORTEST_SECRET = 8  # Blanking anything shorter would spoil ordinary text.
@@ -59,7 +58,7 @@ class Address:
             shown = (part for part in self.command if self.without_credentials(part) == part)
             names = [Path(part).stem for part in shown if not part.startswith("-")] or ["server"]
             label = names[1] if names[0] in _LAUNCHERS and names[1:] else names[0]
-        return f"{re.sub(r'[^A-Za-z0-9_]+', '-', label)[:48]}-{digest([self.command, self.url])[:4]}"
+        return f"{re.sub(r'[^A-Za-z0-9_]+', '-', label)[:48]}-{digest([self.command, self.url], 4)}"
 
     def without_credentials(self, value: Json) -> Json:
         """A server may echo what it was given, and the journal keeps whatever it says."""

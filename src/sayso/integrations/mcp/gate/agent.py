@@ -12,12 +12,11 @@ from sayso import settings
 from sayso.core.budgets import BudgetLimits
 from sayso.core.errors import SaysoError
 from sayso.core.model import Call
-from sayso.core.values import Arguments, Json, leaves
+from sayso.core.values import Arguments, Json, digest, leaves
 from sayso.integrations.agent_names import MCP_GATE
 from sayso.integrations.mcp.gate.policy import Policy
 from sayso.integrations.mcp.gate.rules import is_under, real_path
 from sayso.integrations.mcp.gate.upstream import OfferedTool, Upstream
-from sayso.integrations.mcp.pinning import digest
 from sayso.integrations.schema_tools import schema_tool
 from sayso.runtime.agent import Agent
 from sayso.runtime.config import AgentConfig
@@ -50,7 +49,7 @@ def _aliases(names: Sequence[str]) -> dict[str, str]:
     """Each tool's name in the journal, of up to 64 plain characters. A digest keeps namesakes apart."""
     plain = {name: re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64] for name in names}
     uses = Counter(plain.values())
-    return {name: it if uses[it] == 1 else f"{it[:55]}-{digest(name)[:8]}" for name, it in plain.items()}
+    return {name: it if uses[it] == 1 else f"{it[:55]}-{digest(name, 8)}" for name, it in plain.items()}
 
 
 def request_tools(upstream: Upstream, policy: Policy) -> list[Tool]:
