@@ -8,9 +8,8 @@ import msgspec
 
 from sayso.store import codec
 from sayso.store.db.database import Database, placeholders
-from sayso.store.records import FINAL, Record, select
+from sayso.store.records import FINAL, PAGE, Record, paged, select
 
-_PAGE = 50
 _DECISIONS = "kind IN ('approval_decided', 'approval_signed') AND meta LIKE ? ESCAPE '!'"
 _IS_TURN = """turn.tenant = last.tenant AND turn.owner = last.owner AND turn.conversation = last.conversation
     AND turn.agent || '' = last.agent"""
@@ -22,7 +21,7 @@ def ended_since(
     given = {column: value for column, value in equal.items() if value is not None}
     where = " AND ".join(f"{column} = ?" for column in ["tenant", *given])
     where += f" AND root IS NULL AND kept != 'pruned' AND status IN ({FINAL}) AND updated_at >= ?"
-    return _paged(db, where, before, tenant, *given.values(), since)
+    return paged(db, where, before, tenant, *given.values(), since)
 
 
 def decided_by(db: Database, tenant: str, name: str, before: Record | None) -> Iterator[Record]:
@@ -33,7 +32,7 @@ def decided_by(db: Database, tenant: str, name: str, before: Record | None) -> I
         EXISTS (SELECT 1 FROM events WHERE events.run = approvals.run AND {_DECISIONS})
         OR EXISTS (SELECT 1 FROM inbox WHERE inbox.run = approvals.run AND {_DECISIONS})"""
     where = f"no IN ({asked}) AND tenant || '' = ? AND kept = 'whole'"
-    return _paged(db, where, before, signed, signed, tenant)
+    return paged(db, where, before, signed, signed, tenant)
 
 
 def latest_turns(
@@ -44,7 +43,7 @@ def latest_turns(
         SELECT 1 FROM runs AS later WHERE later.tenant = runs.tenant AND later.owner = runs.owner
         AND later.conversation = runs.conversation AND later.no > runs.no
         AND later.agent || '' = runs.agent)"""
-    return _paged(db, where, before, tenant, owner, agent)
+    return paged(db, where, before, tenant, owner, agent)
 
 
 def turns_with(db: Database, last: Record) -> list[Record]:
@@ -58,7 +57,7 @@ def asked_and_answered(db: Database, lasts: Iterator[Record]) -> Iterator[tuple[
 
     It is for searching: one query reads a page of conversations, and nothing is verified.
     """
-    while page := list(islice(lasts, _PAGE)):
+    while page := list(islice(lasts, PAGE)):
         texts: dict[int, dict[int, str]] = {last.no: defaultdict(str) for last in page}
         sql = f"""SELECT last.no, run, payload FROM runs AS last LEFT JOIN runs AS turn ON {_IS_TURN}
             CROSS JOIN events WHERE last.no IN ({placeholders(texts)}) AND run = coalesce(turn.no, last.no)
@@ -95,13 +94,3 @@ def _text_in(payload: str | None) -> str:
     output = fields.get("output")
     sentences = output.get("sentences", ()) if isinstance(output, dict) else ()
     return " ".join([fields.get("input", ""), *(sentence["text"] for sentence in sentences)])
-
-
-def _paged(db: Database, where: str, before: Record | None, *values: object) -> Iterator[Record]:
-    """The newest first."""
-    bound = before.no if before else 2**63 - 1
-    while True:
-        yield from (page := select(db, f"{where} AND no < ? ORDER BY no DESC LIMIT {_PAGE}", *values, bound))
-        if len(page) < _PAGE:
-            return
-        bound = page[-1].no

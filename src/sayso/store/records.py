@@ -1,6 +1,6 @@
 """A run's row in the store, and the lease on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -38,6 +38,7 @@ class Record(NamedTuple):
         return self.root or self.no
 
 
+PAGE = 50
 COLUMNS = ", ".join(Record._fields)
 FINAL = ", ".join(f"'{status}'" for status in RunStatus if status.is_final)
 PENDING_APPROVAL = "state IN ('pending', 'decided') AND state = 'pending'"
@@ -46,6 +47,16 @@ PENDING_APPROVAL = "state IN ('pending', 'decided') AND state = 'pending'"
 
 def select(db: Database, where: str, *values: object) -> list[Record]:
     return [Record(*row) for row in db.rows(f"SELECT {COLUMNS} FROM runs WHERE {where}", *values)]
+
+
+def paged(db: Database, where: str, before: Record | None, *values: object) -> Iterator[Record]:
+    """Like `select`, but the newest first, and read a page at a time."""
+    bound = before.no if before else 2**63 - 1
+    while True:
+        yield from (page := select(db, f"{where} AND no < ? ORDER BY no DESC LIMIT {PAGE}", *values, bound))
+        if len(page) < PAGE:
+            return
+        bound = page[-1].no
 
 
 def lock_family(db: Database, run: Record) -> None:

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from sayso.store import checkpoints
 from sayso.store.db.database import Database
-from sayso.store.records import FINAL, PENDING_APPROVAL, Kept, Record, select
+from sayso.store.records import FINAL, PENDING_APPROVAL, Kept, Record, paged, select
 
-_PAGE = 50
 _TENANT = "tenant || '' = ?"  # Keeps the planner from walking all of a tenant's runs to find a few.
 ERASURE_LOCK = "letting go"
 _COPIED_FROM = re.compile(r'"(?:brief|redraft_of)":("(?:[^"\\]|\\.)*")')
@@ -21,11 +20,7 @@ def newest_first(
     """A tenant's runs, without children or tombstones, a page at a time. `equal` names columns."""
     given = {column: value for column, value in equal.items() if value is not None}
     where = " AND ".join(f"{column} = ?" for column in ["tenant", *given])
-    where += f" AND no < ? AND root IS NULL AND kept != 'pruned' ORDER BY no DESC LIMIT {_PAGE}"
-    bound = before.no if before else 2**63 - 1
-    while page := select(db, where, tenant, *given.values(), bound):
-        yield from page
-        bound = page[-1].no
+    return paged(db, f"{where} AND root IS NULL AND kept != 'pruned'", before, tenant, *given.values())
 
 
 def with_unsettled_write(db: Database, tenant: str) -> list[Record]:
