@@ -97,12 +97,15 @@ class View:
         question = None if run.question and run.question.id in decided else run.question
         return replace(run, interruptions=waiting, question=question)
 
+    def decisions(self) -> list[e.ApprovalDecided]:
+        """Signatures too, and those that wait in the inbox."""
+        events = (*self.events, *self.store.inbox.read(self.record).values())
+        return [event for event in events if isinstance(event, e.ApprovalDecided)]
+
     def with_signatures(self, preview: Preview) -> Preview:
         """The preview with those who have approved it, whether or not the run has resumed since."""
-        inbox = self.store.inbox.read(self.record).values()
-        decisions = (it for it in (*self.events, *inbox) if isinstance(it, e.ApprovalDecided))
         approvals = [
-            it for it in decisions if (it.approval_id, it.verdict) == (preview.id, e.Verdict.APPROVED)
+            it for it in self.decisions() if (it.approval_id, it.verdict) == (preview.id, e.Verdict.APPROVED)
         ]
         names = (it.by.name for it in sorted(approvals, key=lambda it: it.decided_at) if it.by)
         return replace(preview, signed_by=tuple(dict.fromkeys([*preview.signed_by, *names])))

@@ -16,7 +16,7 @@ from sayso.runtime.writes.decisions import find_request
 from sayso.server.roles import may_decide, waits_for
 from sayso.server.sanitised_runs import outline, sanitised, sanitiser_for
 from sayso.server.service.base import Base, Page
-from sayso.server.service.outcomes import Outcome, decisions_in, outcome_of
+from sayso.server.service.outcomes import Outcome, outcome_of
 from sayso.store import listings, outbox, run_queries
 
 
@@ -128,7 +128,7 @@ class Approvals(Base):
     def _decided_in(self, view: View, who: Principal) -> Iterator[Decided]:
         requests = {it.approval_id: it for it in view.events if isinstance(it, e.ApprovalRequested)}
         sanitise, now = sanitiser_for(view.result(who)), self.host.clock.now()
-        for event in reversed(decisions_in(view)):
+        for event in reversed(view.decisions()):
             request = requests[event.approval_id]
             if event.by and event.by.name == who.name and request.preview:
                 yield Decided(event, request.preview, outcome_of(view, request, now, sanitise))

@@ -40,16 +40,10 @@ class Outcome:
     receipt: Any = None
 
 
-def decisions_in(view: View) -> list[e.ApprovalDecided]:
-    """Signatures too, and those that wait in the inbox."""
-    events = (*view.events, *view.store.inbox.read(view.record).values())
-    return [event for event in events if isinstance(event, e.ApprovalDecided)]
-
-
 def outcome_of(
     view: View, request: e.ApprovalRequested, now: float, sanitise: Callable[[Any], Any]
 ) -> Outcome:
-    decisions = [each for each in decisions_in(view) if each.approval_id == request.approval_id]
+    decisions = [each for each in view.decisions() if each.approval_id == request.approval_id]
     final = next((each for each in decisions if not isinstance(each, e.ApprovalSigned)), None)
     fate, detail, receipt = _fate(view, request, final, now)
     if final is None:
