@@ -1,20 +1,17 @@
 """Deduplicating writes: an identical one is not sent or asked about twice in a family or conversation."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from sayso.core import events as e
 from sayso.core.decide import Stop
 from sayso.core.failures import Failure, FailureClass
 from sayso.core.fold import canonical_call
-from sayso.core.state import CallState, State
+from sayso.core.state import CallState
 from sayso.core.statuses import RunStatus
 from sayso.runtime.calls.pending import PendingCall
 from sayso.runtime.calls.results import record_failure
-from sayso.runtime.session import Session
 from sayso.runtime.stored import conversations
 from sayso.runtime.stored.conversations import Write
-from sayso.runtime.stored.views import View
 from sayso.store.conversations import Snapshot
 
 _POLL_SECONDS = 0.1  # While another turn is sending the same write.
@@ -113,14 +110,8 @@ def _duplicate_in_family(pending: PendingCall) -> CallState | None:
     if own := pending.run.state.settled.get(text):
         return own
     # Another agent's tool may share this one's name and be another thing.
-    theirs = (state.settled.get(text) for state in _family_states(pending.run))
+    theirs = (view.state.settled.get(text) for view in pending.stored_family())
     same = [
         call for call in theirs if call and call.cleared and call.cleared.definition == pending.tool.digest
     ]
     return max(same, key=lambda call: call.landed, default=None)
-
-
-def _family_states(run: Session) -> Iterator[State]:
-    if run.parent or run.setup.children:
-        root = run.lineage[0].journal
-        yield from (view.state for view in View.of(root.store, root.lease.record).family)

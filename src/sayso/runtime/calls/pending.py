@@ -107,6 +107,13 @@ class PendingCall:
             return _RELAYED if self.tool.relayed else origins.APPLICATION
         return origins.origin_of(self.arguments[name], self.tool.parameters.fields, self._sources())
 
+    def stored_family(self) -> list[View]:
+        """Every run of the family, as the store has it. Empty for an agent that works alone."""
+        if not (self.run.parent or self.run.setup.children):
+            return []
+        root = self.run.lineage[0].journal
+        return View.of(root.store, root.lease.record).family
+
     def _earlier(self) -> Earlier:
         """Calls before this one in its reply count while they wait, so a split sum is not hidden."""
         before = self.run.state.calls[: self.state.number - 1]
@@ -117,12 +124,9 @@ class PendingCall:
 
     def _relatives(self) -> Iterator[State]:
         """The states of the family's other runs. Those that this process holds are newer than the store's."""
-        run, root = self.run, self.run.lineage[0].journal
-        yield from (session.state for session in run.lineage[:-1])
-        if run.parent or run.setup.children:
-            held = {session.state.started.run_id for session in run.lineage}
-            family = View.of(root.store, root.lease.record).family
-            yield from (view.state for view in family if view.record.id not in held)
+        yield from (session.state for session in self.run.lineage[:-1])
+        held = {session.state.started.run_id for session in self.run.lineage}
+        yield from (view.state for view in self.stored_family() if view.record.id not in held)
 
     def _sources(self) -> Iterator[tuple[str, Json]]:
         """The named texts that a value may come from. Only the root's input is the user's, not a child's."""
