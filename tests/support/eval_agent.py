@@ -65,7 +65,3 @@ def agent(tools=(read_ticket,), model=None, **config):
 
 def with_an_ungated_write():
     return agent([read_ticket, ungated])
-
-
-def with_no_check():
-    return agent(checks=[])
