@@ -273,9 +273,9 @@ GUARDS = [
 
     guard("scoped", "a run's tenant, twice", "test_promises scoped",
           ("store/journals.py", "tenant = ? AND id = ?", "? != '' AND id = ?"),
-          ("core/access.py", "viewer.tenant == requester.tenant and ", "")),
+          ("runtime/stored/access.py", "viewer.tenant == requester.tenant and ", "")),
     guard("scoped", "a run's groups", "test_promises scoped",
-          ("core/access.py", " and set(requester.groups) <= set(viewer.groups)", "")),
+          ("runtime/stored/access.py", " and set(requester.groups) <= set(viewer.groups)", "")),
     guard("scoped", "a conversation's groups", "test_promises scoped",
           ("runtime/stored/conversations.py", "v.is_visible_to(who) and ", "")),
     guard("scoped", "a collection's tenant",

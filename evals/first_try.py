@@ -11,7 +11,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent / "tests"))
 
-from support.llama_server import llama_server  # noqa: E402
+from support.llm.llama_server import llama_server  # noqa: E402
 
 CASES = ("a-figure", "an-owner")
 # Greedy decoding would make five repeats one run five times. A second slot keeps the passages cached.

@@ -20,13 +20,13 @@ from torch.nn import functional
 
 import examples
 from examples import Example, Group
-from sayso.core.progress import SILENT
 from sayso.models.local import answer_judge, catalog
 from sayso.models.local.cache import obtain
 from sayso.models.local.checkpoint import Checkpoint
 from sayso.models.local.converted import TOKENIZER
 from sayso.models.local.tokens import Vocabulary
 from sayso.models.local.updates import FOLDER
+from sayso.progress import SILENT
 
 SEED = 1
 

@@ -11,8 +11,8 @@ import time
 from os import environ
 from statistics import median
 
-from support.llm_server import PROVIDERS, SILENCE, Broken, Server
-from support.llm_wire_formats import Say
+from support.llm.server import PROVIDERS, SILENCE, Broken, Server
+from support.llm.wire_formats import Say
 
 from sayso import Agent, AgentConfig, RetryPolicy, llm
 
@@ -49,7 +49,7 @@ def loopback():
 
 
 def real():
-    from support.llama_server import get, llama_server
+    from support.llm.llama_server import get, llama_server
 
     with llama_server("--ctx-size", "4096", "--ignore-eos") as url:
         model = llm("compatible:smol", url=f"{url}/v1")

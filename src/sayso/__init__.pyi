@@ -6,10 +6,6 @@ from sayso.core.approvals import Preview as Preview
 from sayso.core.budgets import BudgetLimits as BudgetLimits
 from sayso.core.budgets import Price as Price
 from sayso.core.budgets import Usage as Usage
-from sayso.core.checks import Accept as Accept
-from sayso.core.checks import Draft as Draft
-from sayso.core.checks import Revise as Revise
-from sayso.core.checks import require_evidence as require_evidence
 from sayso.core.errors import BusyError as BusyError
 from sayso.core.errors import ConflictError as ConflictError
 from sayso.core.errors import ForbiddenError as ForbiddenError
@@ -30,7 +26,6 @@ from sayso.core.model import ToolResult as ToolResult
 from sayso.core.model import ToolSpec as ToolSpec
 from sayso.core.model import UserMessage as UserMessage
 from sayso.core.principal import Principal as Principal
-from sayso.core.redaction import redact as redact
 from sayso.core.result import Question as Question
 from sayso.core.result import Run as Run
 from sayso.core.retries import RetryPolicy as RetryPolicy
@@ -39,11 +34,16 @@ from sayso.documents.collection import Collection as Collection
 from sayso.documents.filters import Filters as Filters
 from sayso.documents.results import Hit as Hit
 from sayso.models.llm import llm as llm
+from sayso.redaction import redact as redact
 from sayso.research.agent import ask as ask
 from sayso.research.agent import research_agent as research_agent
 from sayso.research.brief import Brief as Brief
 from sayso.runtime.agent import Agent as Agent
 from sayso.runtime.chat.formats import as_dicts as as_dicts
+from sayso.runtime.checks import Accept as Accept
+from sayso.runtime.checks import Draft as Draft
+from sayso.runtime.checks import Revise as Revise
+from sayso.runtime.checks import require_evidence as require_evidence
 from sayso.runtime.config import AgentConfig as AgentConfig
 from sayso.runtime.runs import Runs as Runs
 from sayso.runtime.tools.context import Context as Context

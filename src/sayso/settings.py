@@ -96,6 +96,17 @@ def number(name: str, default: float, *, least: float = 1, most: float = 1e9) ->
     raise SaysoError(f"{name} is {given!r}; set SAYSO_{name.upper()} to {wanted}")
 
 
+def threads() -> int:
+    """How many cores to use: all that this process may, unless the setting caps them."""
+    named = setting("threads")
+    cores = (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
+    if named is None:
+        return cores
+    if not named.isdecimal() or int(named) < 1:
+        raise SaysoError(f"SAYSO_THREADS is {named!r}; set it to a whole number from 1, or unset it")
+    return min(int(named), cores)
+
+
 def given() -> list[tuple[str, str]]:
     """Each setting that is set: how the user wrote it, and its name."""
     variables = [(key, key.removeprefix("SAYSO_").lower()) for key in os.environ if key.startswith("SAYSO_")]

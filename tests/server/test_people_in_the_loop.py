@@ -1,7 +1,7 @@
 """Signatures and questions, through the API and the console."""
 
+from support.console.tabs import Tab
 from support.serving import decide, desk, eventually, ok, sign_in
-from support.tabs import Tab
 
 from sayso import Agent, AgentConfig, ApprovalPolicy, Principal, ask_user, tool
 from sayso.integrations import Gated

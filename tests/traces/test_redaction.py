@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sayso import redact
-from sayso.core.redaction import redact_secrets
+from sayso.redaction import redact_secrets
 
 # Joined here, so that no scanner takes this file for a leak.
 BODY = "q7Zp4Lm2Xc9Vb1Nk8Rt5Wy3Hd6Fg0Js4Ae7U"

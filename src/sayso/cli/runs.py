@@ -16,9 +16,9 @@ from sayso.cli.output.terminal import say, say_json
 from sayso.cli.resuming import resume_and_report, resume_with
 from sayso.core.clock import moment
 from sayso.core.errors import SaysoError
-from sayso.core.redaction import redact
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip, counted
+from sayso.redaction import redact
 from sayso.service.results.fields import Row
 from sayso.service.results.runs import run_as_json
 

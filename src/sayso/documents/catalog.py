@@ -11,7 +11,6 @@ from pathlib import Path
 import msgspec
 
 from sayso.core.errors import NotFoundError, SaysoError, refuse_newer_format
-from sayso.core.progress import SILENT, Progress
 from sayso.core.text import storable
 from sayso.documents.access import Audience
 from sayso.documents.index import Index
@@ -23,6 +22,7 @@ from sayso.documents.sources.remote.copies import copies_of, keep_login, root_of
 from sayso.documents.sources.roots import Root, overlap
 from sayso.documents.sources.scanning import existing, is_readable, never_indexed
 from sayso.documents.uploads import UploadRules, Uploads
+from sayso.progress import SILENT, Progress
 from sayso.store.db import database_url
 
 FORMAT = 1

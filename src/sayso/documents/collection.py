@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from sayso import languages
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.principal import DEFAULT_TENANT, Principal
-from sayso.core.progress import SILENT, Progress
 from sayso.core.text import clip, storable
 from sayso.documents import access
 from sayso.documents.catalog import Catalog, Target
@@ -24,6 +23,7 @@ from sayso.documents.notes import Notes
 from sayso.documents.results import Coverage, Hit, IndexReport, Mention, Source, Term
 from sayso.documents.search.searcher import Search
 from sayso.models.local import LocalModels
+from sayso.progress import SILENT, Progress
 
 if TYPE_CHECKING:
     from sayso.documents.purge.purge import Purged

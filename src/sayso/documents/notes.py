@@ -1,6 +1,6 @@
 """Warnings that a collection's search is degraded, such as by a missing model."""
 
-from sayso.core.progress import Progress
+from sayso.progress import Progress
 
 
 class Notes:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sayso.core import events as e
-from sayso.core.redaction import redact
 from sayso.core.result import Run, all_events
 from sayso.core.text import clip
 from sayso.core.values import leaves
 from sayso.evals.cases import EvalCase
 from sayso.evals.citations import cited_sources, is_cited, unsupported
+from sayso.redaction import redact
 from sayso.traces import records
 
 EVIDENCE = ("expected_sources", "required_tools", "required_trace_kinds", "supported")

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from sayso.core.checks import Draft, Revise
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
+from sayso.runtime.checks import Draft, Revise
 
 if TYPE_CHECKING:
     from sayso.research.brief import Brief

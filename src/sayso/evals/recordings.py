@@ -11,11 +11,11 @@ from sayso.core import events as e
 from sayso.core.budgets import Price
 from sayso.core.failures import Failure, FailureClass, ToolError
 from sayso.core.model import Call, Reply, ToolResult
-from sayso.core.redaction import redact_secrets
 from sayso.core.result import Run
 from sayso.core.values import Json, canonical
 from sayso.evals.file_reader import read_json
 from sayso.evals.stubs import scripted, stub_tool
+from sayso.redaction import redact_secrets
 from sayso.runtime.setup import Setup
 from sayso.runtime.tools.definition import ToolRegistry
 

@@ -14,7 +14,6 @@ from sayso import settings
 from sayso.core import events as e
 from sayso.core.clock import iso
 from sayso.core.errors import SaysoError
-from sayso.core.redaction import redact_secrets
 from sayso.core.result import Run, start_event_of
 from sayso.core.statuses import RunStatus
 from sayso.evals.case_file import FORMAT, read_suite
@@ -22,6 +21,7 @@ from sayso.evals.citations import brief_of, cited_sources
 from sayso.evals.file_reader import YamlFile
 from sayso.evals.recordings import Recording
 from sayso.evals.subjects import incident_in
+from sayso.redaction import redact_secrets
 from sayso.system.files import write_atomically
 
 _DECISIONS = {e.Verdict.APPROVED: "approve", e.Verdict.REJECTED: "reject"}

@@ -12,11 +12,11 @@ import msgspec
 from sayso import settings
 from sayso.core.errors import SaysoError
 from sayso.core.model import Call
-from sayso.core.progress import SILENT, Progress
 from sayso.documents.sources.remote import is_address, without_login
 from sayso.evals.case_file import FORMAT, Caller, Scenario, Suite
 from sayso.evals.case_runner import Subject, eval_home
 from sayso.evals.file_reader import YamlFile
+from sayso.progress import SILENT, Progress
 from sayso.runtime.runs import Runs
 
 if TYPE_CHECKING:

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sayso.core.errors import SaysoError
-from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run
 from sayso.evals.case_file import Scenario, Suite, read_suite
 from sayso.evals.case_runner import CaseRunner, Subject, eval_home
 from sayso.evals.evaluate import EvalReport, evaluate_cases
 from sayso.evals.recordings import Recording
 from sayso.evals.subjects import EvalJob, built_in
+from sayso.progress import SILENT, Progress
 from sayso.runtime.agent import Agent
 from sayso.runtime.runs import Runs
 

@@ -15,7 +15,6 @@ from sayso.core.errors import NotFoundError, SaysoError, refuse_newer_format
 from sayso.core.events import Event
 from sayso.core.model import Call, Model
 from sayso.core.principal import Principal
-from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run, start_event_of
 from sayso.core.retries import MODEL_RETRY, RetryPolicy
 from sayso.core.values import Json
@@ -29,6 +28,7 @@ from sayso.investigator.report.text import window_text
 from sayso.investigator.switched_off import WithoutToolsOff, tools_off
 from sayso.investigator.tools import RUNBOOKS, tools_for
 from sayso.models.llm.choice import choose_model, describe_model, restore_model
+from sayso.progress import SILENT, Progress
 from sayso.runtime.agent import Agent
 from sayso.runtime.config import AgentConfig
 from sayso.runtime.runs import Runs

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from sayso.core.checks import Accept, Draft, Revise
 from sayso.core.statuses import RunStatus
 from sayso.investigator.findings import Findings
 from sayso.investigator.incident import Incident
@@ -11,6 +10,7 @@ from sayso.investigator.observations import ID, Kind, Observation, Outcome, read
 from sayso.investigator.planner import NO_SUSPECT
 from sayso.investigator.report.data import Choice, compose
 from sayso.investigator.report.text import report_text
+from sayso.runtime.checks import Accept, Draft, Revise
 
 _CITATION = re.compile(rf"\b{ID}\b")
 _FIGURE = re.compile(r"(?<![\w.:])\d[\d,]*(?:[.:]\d+)*")

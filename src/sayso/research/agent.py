@@ -15,12 +15,12 @@ from sayso.core.errors import SaysoError, refuse_newer_format
 from sayso.core.events import Event
 from sayso.core.model import Model
 from sayso.core.principal import Principal
-from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run, start_event_of
 from sayso.documents.collection import Collection
 from sayso.documents.filters import Filters
 from sayso.models.llm.choice import LOCAL, choose_model, describe_model, restore_model
 from sayso.models.local import LocalModels, ModelUnavailableError
+from sayso.progress import SILENT, Progress
 from sayso.research.brief import DEFAULT_WORDS, Brief
 from sayso.research.check.brief import BriefCheck
 from sayso.research.drafting.planner import Drafter

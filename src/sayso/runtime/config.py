@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sayso.core.checks import Check
 from sayso.core.errors import SaysoError
 from sayso.core.model import Call, ToolResult
 from sayso.core.retries import MODEL_RETRY, READ_RETRY, RetryPolicy
 from sayso.core.values import is_positive
+from sayso.runtime.checks import Check
 from sayso.runtime.tools.context import Context
 from sayso.runtime.tools.definition import Guardrail, freeze_functions
 from sayso.runtime.tools.parameters import hook_arguments

@@ -11,13 +11,12 @@ from functools import partial
 from itertools import chain
 
 from sayso.core import events as e
-from sayso.core import origins
 from sayso.core.failures import Failure, FailureClass
 from sayso.core.fold import canonical_call
 from sayso.core.state import CallState
 from sayso.core.text import clip
 from sayso.core.values import Arguments
-from sayso.runtime.calls import approvals
+from sayso.runtime.calls import approvals, origins
 from sayso.runtime.calls.duplicate_calls import Duplicates
 from sayso.runtime.calls.pending import PendingCall
 from sayso.runtime.calls.results import record_failure

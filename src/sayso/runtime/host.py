@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from sayso import settings
-from sayso.core import access
 from sayso.core import events as e
 from sayso.core.clock import Clock
 from sayso.core.errors import ForbiddenError, IntegrityError, SaysoError
@@ -21,6 +20,7 @@ from sayso.runtime.journal import Journal, Listener
 from sayso.runtime.outbox.announcements import announce_in_background
 from sayso.runtime.session import Directory, Session
 from sayso.runtime.setup import Setup
+from sayso.runtime.stored import access
 from sayso.runtime.stored.views import View
 from sayso.store.journals import Store, open_store
 from sayso.store.queue import Lane

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 from sayso.core import events as e
-from sayso.core.checks import Accept, Check, Draft, Revise
 from sayso.core.decide import CheckAnswer
 from sayso.core.failures import FailureClass
 from sayso.core.statuses import RunStatus
 from sayso.core.values import as_text
+from sayso.runtime.checks import Accept, Check, Draft, Revise
 from sayso.runtime.execution.conversion import jsonable, storable_usage
 from sayso.runtime.session import Session
 from sayso.runtime.tools.guardrails import first_objection, name_of

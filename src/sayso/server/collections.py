@@ -10,7 +10,6 @@ from pathlib import Path
 
 from sayso.core.errors import BusyError, ForbiddenError, NotFoundError
 from sayso.core.principal import Principal
-from sayso.core.progress import Progress
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip
@@ -20,6 +19,7 @@ from sayso.documents.results import Hit
 from sayso.documents.sources.versions import version_of
 from sayso.languages import ENGLISH
 from sayso.models.local import ModelUnavailableError
+from sayso.progress import Progress
 from sayso.research.path_aliases import Aliases, roots_of
 from sayso.research.question import Question, Shape
 from sayso.research.quoting.answer_scoring import rank

@@ -5,8 +5,8 @@ from copy import copy
 from importlib import import_module
 
 from sayso.core.errors import SaysoError
-from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run
+from sayso.progress import SILENT, Progress
 from sayso.runtime.agent import Agent
 from sayso.runtime.runs import Runs
 

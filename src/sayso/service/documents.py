@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from sayso.core.events import Event
 from sayso.core.principal import Principal
-from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run
 from sayso.documents.collection import Collection
 from sayso.documents.filters import Filters
 from sayso.documents.results import Hit
 from sayso.models.local import LocalModels
+from sayso.progress import SILENT, Progress
 
 if TYPE_CHECKING:
     from sayso.research.agent import Researcher

@@ -13,9 +13,9 @@ from sayso.core import events as e
 from sayso.core.errors import NotFoundError
 from sayso.core.model import Call
 from sayso.core.principal import Principal
-from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run, start_event_of
 from sayso.core.statuses import RunStatus
+from sayso.progress import SILENT, Progress
 from sayso.research.agent import redraft
 from sayso.research.brief import brief_in
 from sayso.research.reports.files import require_suffix

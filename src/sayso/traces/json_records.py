@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from enum import Enum
 
 from sayso.core import events as e
-from sayso.core.redaction import redact, redact_secrets
 from sayso.core.result import Run, all_events
 from sayso.core.values import Json
+from sayso.redaction import redact, redact_secrets
 
 FORMAT = 1
 # A provider's reasoning, what makes a decision valid, and what is too large or cannot be redacted.

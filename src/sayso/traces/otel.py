@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from sayso.core.errors import SaysoError
-from sayso.core.redaction import redact_secrets
 from sayso.core.result import Run
 from sayso.extras import needs_extra
+from sayso.redaction import redact_secrets
 from sayso.traces.spans import Span, span_of
 
 if TYPE_CHECKING:

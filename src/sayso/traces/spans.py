@@ -6,9 +6,9 @@ Spans hold metadata only. No prompt, argument, result or message goes into one.
 from dataclasses import dataclass, field, fields
 
 from sayso.core import events as e
-from sayso.core.redaction import redact
 from sayso.core.result import Run, start_event_of
 from sayso.core.statuses import RunStatus
+from sayso.redaction import redact
 
 Attributes = dict[str, str | int | float | bool]
 

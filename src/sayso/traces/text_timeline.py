@@ -7,10 +7,10 @@ from sayso.core import events as e
 from sayso.core.budgets import Spent, Usage
 from sayso.core.clock import moment
 from sayso.core.model import Call
-from sayso.core.redaction import redact, redact_secrets
 from sayso.core.result import Run, all_events
 from sayso.core.text import clip, printable
 from sayso.core.values import Json, as_text
+from sayso.redaction import redact, redact_secrets
 
 _MAX_QUOTED = 100  # Characters of any one text. `records` has all of it.
 _Failed = e.ModelFailed | e.ToolFailed | e.ToolDenied | e.OutcomeUnknown

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
-from sayso.core.checks import Check, Draft, Revise
 from sayso.core.text import clip
 from sayso.core.values import Json, as_text
+from sayso.runtime.checks import Check, Draft, Revise
 from sayso.verify.findings import Evidence
 from sayso.verify.statements import statements
 from sayso.verify.verifier import Verifier

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from support.llm_server import PROVIDERS, Server
+from support.llm.server import PROVIDERS, Server
 
 
 @pytest.fixture(autouse=True)

@@ -5,9 +5,9 @@ import time
 from email.utils import formatdate
 
 import pytest
-from support.llm_requests import agent, respond
-from support.llm_server import SILENCE, Broken, Events, Whole
-from support.llm_wire_formats import READ, WRITTEN, Say, responses
+from support.llm.requests import agent, respond
+from support.llm.server import SILENCE, Broken, Events, Whole
+from support.llm.wire_formats import READ, WRITTEN, Say, responses
 
 from sayso import Agent, FailureClass, Runs, RunStatus, Usage, llm
 from sayso.testing import FakeClock

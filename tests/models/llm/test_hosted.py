@@ -3,9 +3,9 @@
 import re
 
 import pytest
-from support.llm_requests import agent, lookup, respond
-from support.llm_server import Events, Whole
-from support.llm_wire_formats import Say, chunk
+from support.llm.requests import agent, lookup, respond
+from support.llm.server import Events, Whole
+from support.llm.wire_formats import Say, chunk
 
 from sayso import Call, Feedback, Reply, SaysoError, ToolResult, UserMessage, llm
 

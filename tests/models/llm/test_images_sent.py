@@ -1,7 +1,7 @@
 """Each provider gets images where its API takes them."""
 
 import pytest
-from support.llm_wire_formats import Say
+from support.llm.wire_formats import Say
 from support.pictures import picture
 
 from sayso import Agent, tool

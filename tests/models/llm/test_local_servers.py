@@ -6,9 +6,9 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.llm_requests import agent, lookup, respond
-from support.llm_server import Events, Whole
-from support.llm_wire_formats import Say, chunk
+from support.llm.requests import agent, lookup, respond
+from support.llm.server import Events, Whole
+from support.llm.wire_formats import Say, chunk
 
 from sayso.models.llm.inline_output import TextFilter
 from sayso.models.llm.streamed_reply import StreamedReply

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import pytest
 from pydantic import TypeAdapter
-from support import llm_wire_formats as wires
-from support.llm_requests import agent, lookup, respond
-from support.llm_wire_formats import READ, WRITTEN, Say
+from support.llm import wire_formats as wires
+from support.llm.requests import agent, lookup, respond
+from support.llm.wire_formats import READ, WRITTEN, Say
 
 from sayso import Agent, BudgetLimits, Feedback, Price, Reply, RunStatus, Usage, UserMessage, llm, tool
 

@@ -5,8 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from support.llm_requests import respond
-from support.llm_server import Server, Whole
+from support.llm.requests import respond
+from support.llm.server import Server, Whole
 
 from sayso import Agent, BudgetLimits, Price, SaysoError, llm
 

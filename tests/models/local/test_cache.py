@@ -20,9 +20,9 @@ from onnx import helper, numpy_helper
 from safetensors.numpy import save_file
 
 from sayso.core.errors import SaysoError
-from sayso.core.progress import SILENT, Progress
 from sayso.models.local import LocalModels, cache
 from sayso.models.local.catalog import EMBEDDER
+from sayso.progress import SILENT, Progress
 
 WIDTH, COMMIT = 16, "c0ffee" * 6 + "c0de"
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "a", "backup", "pod"]

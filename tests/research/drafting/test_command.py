@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from support.llm_server import Server
-from support.llm_wire_formats import READ, WRITTEN, Say
+from support.llm.server import Server
+from support.llm.wire_formats import READ, WRITTEN, Say
 
 QUESTION = "SQLite or PostgreSQL for a small internal tool?"
 FACT = "SQLite keeps a whole database in one file"

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from support.llm_server import Whole
-from support.llm_wire_formats import READ, WRITTEN, Say
+from support.llm.server import Whole
+from support.llm.wire_formats import READ, WRITTEN, Say
 
 from sayso import Call, Reply, RunStatus, SaysoError, ToolResult, ask
 from sayso.research.agent import agent_of, redraft

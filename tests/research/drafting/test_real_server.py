@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import pytest
-from support.llama_server import llama_server
-from support.llm_requests import respond
+from support.llm.llama_server import llama_server
+from support.llm.requests import respond
 
 from sayso import FailureClass, RunStatus, UserMessage, ask, llm
 from sayso.verify import Verifier

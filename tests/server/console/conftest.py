@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-from support.console_site import agents, furnish
+from support.console.site import agents, furnish
 from support.serving import own_home, serving
 
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from support.browsing import PATIENCE, PHONE, ask, fits, follow, press
-from support.console_site import BOILER, MARKUP
+from support.console.browsing import PATIENCE, PHONE, ask, fits, follow, press
+from support.console.site import BOILER, MARKUP
 
 pytestmark = pytest.mark.services
 

@@ -10,7 +10,7 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support.console_site import write_pdf
+from support.console.site import write_pdf
 from support.serving import EXAMPLES
 
 from sayso import RunStatus

@@ -4,9 +4,9 @@ import shutil
 from urllib.parse import quote
 
 import pytest
-from support.console_site import LOST
+from support.console.site import LOST
+from support.console.tabs import Tab
 from support.serving import ok, waiting_label
-from support.tabs import Tab
 
 from sayso import Principal, ask
 from sayso.documents.collection import Collection

@@ -1,8 +1,8 @@
 """The pages as a browser with no JavaScript uses them: links and forms."""
 
 import pytest
-from support.console_site import agents
-from support.tabs import Tab
+from support.console.site import agents
+from support.console.tabs import Tab
 
 from sayso import Agent, ApprovalPolicy, Principal, ask, tool
 from sayso.documents.collection import Collection

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
-from support.browsing import PATIENCE, PHONE, ask, fits, follow, press, serious_violations
-from support.console_site import LOST, agents, furnish
-from support.llm_server import Server
-from support.llm_wire_formats import Say
+from support.console.browsing import PATIENCE, PHONE, ask, fits, follow, press, serious_violations
+from support.console.site import LOST, agents, furnish
+from support.llm.server import Server
+from support.llm.wire_formats import Say
 from support.oidc_provider import CLIENT_ID, CLIENT_SECRET
 from support.real_provider import SCOPES, real_provider
 from support.serving import serving

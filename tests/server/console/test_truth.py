@@ -1,9 +1,9 @@
 """What a page says of a call or a run is what is stored."""
 
 import pytest
-from support.console_site import LOST
+from support.console.site import LOST
+from support.console.tabs import Tab
 from support.serving import ok
-from support.tabs import Tab
 
 from sayso import Agent, FailureClass, Principal, ToolError, tool
 from sayso.server.console.pages import LATER, SOON, refresh_of

@@ -10,8 +10,8 @@ import sayso
 from sayso.cli.options import json_option
 from sayso.cli.output.terminal import say, say_json, say_table
 from sayso.core.clock import iso
-from sayso.core.redaction import redact
 from sayso.core.text import clip, counted, visible
+from sayso.redaction import redact
 from sayso.service.results.fields import Row
 from sayso.service.results.runs import decision_as_json
 

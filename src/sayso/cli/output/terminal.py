@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from sayso.core.progress import Progress
 from sayso.core.text import printable, visible
+from sayso.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress

@@ -8,7 +8,7 @@ import click
 from sayso import settings
 from sayso.cli.output.terminal import say
 from sayso.core.errors import SaysoError
-from sayso.core.redaction import redact_secrets
+from sayso.redaction import redact_secrets
 from sayso.trust import TrustedFiles
 
 

@@ -7,13 +7,13 @@ from contextlib import contextmanager, suppress
 from typing import Literal
 
 from sayso.core.errors import NotFoundError, SaysoError
-from sayso.core.progress import Progress
 from sayso.documents.admin import inventory
 from sayso.documents.catalog import Catalog, catalogs
 from sayso.documents.ingest.indexer import Indexer
 from sayso.documents.models import Models
 from sayso.documents.notes import Notes
 from sayso.models.local import LocalModels
+from sayso.progress import Progress
 
 _PAUSE_SECONDS = 5.0
 # A round stats every file, so an idle loop pauses 20 times as long as it took: a twentieth of a core.

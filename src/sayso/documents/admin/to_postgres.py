@@ -5,7 +5,6 @@ from itertools import zip_longest
 from typing import Any
 
 from sayso.core.errors import SaysoError
-from sayso.core.progress import SILENT, Progress
 from sayso.documents.index import view
 from sayso.documents.index.backend import CatalogStore, Storage
 from sayso.documents.index.connection import IndexConnection
@@ -14,6 +13,7 @@ from sayso.documents.index.postgres.catalog_store import PostgresCatalogStore
 from sayso.documents.index.postgres.session import without_nul
 from sayso.documents.restrictions.rules import SUFFIX
 from sayso.documents.uploads import Uploads
+from sayso.progress import SILENT, Progress
 
 # Table -> its ordering column. The rest of an index is derived from these and the vectors.
 _TABLES = {"files": "id", "documents": "first", "passages": "id"}

@@ -12,8 +12,8 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from sayso.core.redaction import redact_secrets
 from sayso.documents.passages import Block, BlockKind, Document
+from sayso.redaction import redact_secrets
 
 SKIPPED = "it holds secrets (passwords, keys or tokens); to have the rest read, save a copy without them"
 STARRED = "a secret in it (a password, key or token) is starred out; remove that from the file"

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from sayso.core.errors import SaysoError
-from sayso.core.progress import SILENT, Progress
 from sayso.documents.index import Index, IndexBusyError, VectorWriter
 from sayso.documents.models import AnyEmbedder, Models
+from sayso.progress import SILENT, Progress
 
 # What a question will wait for: about 100,000 words, or ten seconds on two cores.
 _QUICK_CHARACTERS = 700_000

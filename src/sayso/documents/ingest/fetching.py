@@ -1,11 +1,11 @@
 """`Fetching`: keeps a collection's remote sources up to date, and links its hits to them."""
 
-from sayso.core.progress import Progress
 from sayso.documents import access
 from sayso.documents.layout import Layout
 from sayso.documents.notes import Notes
 from sayso.documents.results import Hit, Skip
 from sayso.documents.sources.remote.copies import Copy, copies_of
+from sayso.progress import Progress
 
 
 class Fetching:

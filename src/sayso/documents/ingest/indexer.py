@@ -9,7 +9,6 @@ from functools import cache
 from typing import Literal
 
 from sayso.core.errors import SaysoError
-from sayso.core.progress import Progress
 from sayso.documents import access
 from sayso.documents.catalog import Catalog
 from sayso.documents.filters import Filters
@@ -26,6 +25,7 @@ from sayso.documents.results import IndexReport, Skip
 from sayso.documents.sources import scanning
 from sayso.documents.sources.roots import Root, Selection, under
 from sayso.documents.sources.versions import has_only_grown
+from sayso.progress import Progress
 
 Embed = Literal["all", "if_quick", "none"]
 

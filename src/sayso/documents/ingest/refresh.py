@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sayso.core.clock import iso
-from sayso.core.progress import SILENT, Progress
 from sayso.documents import contents, formats
 from sayso.documents.contents import Content
 from sayso.documents.formats import credentials
@@ -22,6 +21,7 @@ from sayso.documents.passages import Document
 from sayso.documents.sources import scanning
 from sayso.documents.sources.roots import under
 from sayso.documents.sources.versions import has_only_grown, read_version
+from sayso.progress import SILENT, Progress
 
 if TYPE_CHECKING:
     from sayso.documents.parsing.pool import Parsers

@@ -1,6 +1,5 @@
 """A pool of parser subprocesses, so that a hang, crash or memory blow-up loses only one file."""
 
-import os
 import queue
 import sys
 import tempfile
@@ -45,7 +44,7 @@ class Parsed:
 
 class Parsers:
     def __init__(self, scratch: Path | None, files: int) -> None:
-        count = min(_MOST_WORKERS, os.cpu_count() or 1, 1 + files // _FILES_PER_WORKER)
+        count = min(_MOST_WORKERS, settings.threads(), 1 + files // _FILES_PER_WORKER)
         seconds, megabytes = (
             settings.number("parse_seconds", DEFAULT_SECONDS, least=0.01),
             settings.number("parse_megabytes", DEFAULT_MEGABYTES, least=0.01),

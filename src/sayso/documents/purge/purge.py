@@ -8,7 +8,6 @@ from functools import partial
 
 from sayso import settings
 from sayso.core.errors import IntegrityError, NotFoundError, SaysoError
-from sayso.core.progress import Progress
 from sayso.core.text import counted
 from sayso.documents import contents
 from sayso.documents.catalog import Catalog
@@ -18,6 +17,7 @@ from sayso.documents.purge import blanking, quotations
 from sayso.documents.purge.quotations import Quotations, Words
 from sayso.documents.sources import scanning
 from sayso.documents.sources.roots import under
+from sayso.progress import Progress
 from sayso.store.admin import actions, run_text
 from sayso.store.journals import Store
 

@@ -15,9 +15,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from sayso import settings
-from sayso.core.redaction import redact, redact_secrets
 from sayso.core.text import visible
 from sayso.evals.dossier.statements import is_stated
+from sayso.redaction import redact, redact_secrets
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\w):(?=//)")
 _CODE = re.compile(r"((?<!`)`[^`|]+`(?!`))")

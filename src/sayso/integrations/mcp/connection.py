@@ -18,9 +18,9 @@ from typing import TypeAlias, TypeVar
 from mcp import Client, ClientSession, types
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
-from sayso.core.redaction import redact_secrets
 from sayso.core.text import clip
 from sayso.integrations.mcp.transports import Diagnostics, Streams
+from sayso.redaction import redact_secrets
 
 T = TypeVar("T")
 Transport: TypeAlias = Callable[[Diagnostics], AbstractAsyncContextManager[Streams]]

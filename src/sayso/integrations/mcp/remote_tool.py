@@ -10,11 +10,11 @@ from mcp.shared.exceptions import ConnectionClosedError
 from sayso.core.approvals import Effect
 from sayso.core.errors import SaysoError
 from sayso.core.failures import FailureClass, ToolError
-from sayso.core.redaction import redact_secrets
 from sayso.core.text import clip
 from sayso.core.values import Arguments, Json, digest
 from sayso.integrations.mcp.connection import Connection, UnreachableError
 from sayso.integrations.mcp.pinning import Pinning, definition_of
+from sayso.redaction import redact_secrets
 from sayso.runtime.tools.context import Context
 
 KEY_FIELD = "sayso/idempotency-key"

@@ -8,7 +8,6 @@ from typing import Any
 import agents
 from agents import RunConfig, TResponseInputItem
 
-from sayso.core import access
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.principal import Principal
 from sayso.core.result import Run
@@ -20,6 +19,7 @@ from sayso.runtime.execution.conversion import jsonable
 from sayso.runtime.execution.sync import wait_for
 from sayso.runtime.requests import run_id_for
 from sayso.runtime.runs import Runs
+from sayso.runtime.stored import access
 from sayso.runtime.stored.views import checked_id
 from sayso.store.checkpoints import CheckpointRow
 from sayso.store.records import LeaseLostError

@@ -5,12 +5,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from sayso.core.redaction import redact_secrets
 from sayso.core.text import clip
 from sayso.investigator.analysis.metrics import unlabelled
 from sayso.investigator.analysis.series import Series, compare, stopped
 from sayso.investigator.observations import Kind, Observation
 from sayso.investigator.timestamps import Window, clock, epoch
+from sayso.redaction import redact_secrets
 
 VERSION_LABELS = ("version", "service_version", "app_version", "release", "image", "revision", "commit")
 VERSION_INFO = re.compile(r"(^|_)(build|version|release|app|application|service|target|container)_info$")

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import NamedTuple
 
-from sayso.core.redaction import redact_secrets
 from sayso.core.text import clip, counted
 from sayso.investigator.analysis.points import per_minute
 from sayso.investigator.analysis.severity import (
@@ -20,6 +19,7 @@ from sayso.investigator.analysis.severity import (
 )
 from sayso.investigator.observations import Kind, Observation
 from sayso.investigator.timestamps import Window, clock
+from sayso.redaction import redact_secrets
 
 # A pattern is identified by its first words; further on, a line is mostly payload.
 _HEAD, _WORDS = 300, 14

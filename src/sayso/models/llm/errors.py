@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from sayso.core.budgets import Usage
 from sayso.core.failures import Failure, FailureClass
-from sayso.core.redaction import redact
 from sayso.core.text import clip
 from sayso.core.values import Json, as_text
 from sayso.models.llm.endpoints import Endpoint
+from sayso.redaction import redact
 from sayso.system.http import retry_after
 
 NO_TOOLS = "no_tools"

@@ -16,10 +16,10 @@ from pathlib import Path
 
 from sayso import settings
 from sayso.core.errors import SaysoError
-from sayso.core.progress import Progress
 from sayso.models.local import integrity
 from sayso.models.local.catalog import Job, ModelUnavailableError, Source
 from sayso.models.local.converted import ConvertedModel, Manifest, PublishedManifest
+from sayso.progress import Progress
 
 # Bump this when the same weights would be converted differently. It is part of each folder's name, so
 # two releases can share a cache and neither opens the other's files.

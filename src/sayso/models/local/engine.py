@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from sayso import settings
-from sayso.core.errors import SaysoError
 
 _CPU = "CPUExecutionProvider"
 _GPUS = ("CUDAExecutionProvider", "MIGraphXExecutionProvider", "ROCMExecutionProvider")
@@ -15,7 +14,7 @@ def session(graph: Path, *, optimise: bool = False) -> Any:
     runtime = _runtime()
     options = runtime.SessionOptions()
     options.log_severity_level = 3
-    options.intra_op_num_threads = threads()
+    options.intra_op_num_threads = settings.threads()
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if not optimise:  # Our own graphs are written as they should run.
         options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_DISABLE_ALL
@@ -26,16 +25,6 @@ def session(graph: Path, *, optimise: bool = False) -> Any:
 def gpus() -> list[str]:
     """The GPU providers that the installed build of ONNX Runtime has."""
     return [name for name in _GPUS if name in _runtime().get_available_providers()]
-
-
-def threads() -> int:
-    named = settings.setting("threads")
-    cores = (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()) or 1
-    if named is None:
-        return cores
-    if not named.isdecimal() or int(named) < 1:
-        raise SaysoError(f"SAYSO_THREADS is {named!r}; set it to a whole number from 1, or unset it")
-    return min(int(named), cores)
 
 
 def _runtime() -> Any:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from sayso import settings
 from sayso.core.errors import SaysoError
-from sayso.core.progress import SILENT, Progress
 from sayso.models.local import cache, catalog
 from sayso.models.local.answer_judge import AnswerJudge
 from sayso.models.local.catalog import Job, ModelUnavailableError, Source
@@ -18,6 +17,7 @@ from sayso.models.local.entailer import Entailer
 from sayso.models.local.network import Network, PublishedNetwork
 from sayso.models.local.remote import Server, ServerEmbedder, ServerReranker
 from sayso.models.local.reranker import Reranker
+from sayso.progress import SILENT, Progress
 
 # A batch with no network waits for the hub once, not once a line; a service still recovers.
 _RETRY_SECONDS = 300

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sayso import settings
 from sayso.core.text import clip
 from sayso.models.local import engine
 from sayso.models.local.catalog import ModelUnavailableError
@@ -23,7 +24,7 @@ class Network:
 
     def __init__(self, model: ConvertedModel) -> None:
         self.identity, self.manifest = model.identity, model.manifest
-        self._threads = engine.threads()
+        self._threads = settings.threads()
         try:
             self.vocabulary = load_vocabulary(model.folder / TOKENIZER)
             self._load(model)

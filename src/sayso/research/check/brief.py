@@ -8,7 +8,6 @@ from itertools import accumulate
 import msgspec
 
 from sayso import languages
-from sayso.core.checks import Accept, Draft, Revise
 from sayso.core.model import Model
 from sayso.core.statuses import RunStatus
 from sayso.documents.results import Coverage, Hit
@@ -32,6 +31,7 @@ from sayso.research.drafts import NO_EVIDENCE, REFUSALS, Claim, Outline
 from sayso.research.question import parts
 from sayso.research.quoting.nearest import nearest_quotes
 from sayso.research.retrieved import SEARCH, Retrieved
+from sayso.runtime.checks import Accept, Draft, Revise
 from sayso.verify import Evidence, JudgeUnavailableError, ModelJudge, Verifier
 
 # Each sentence costs a model call, so an overlong draft is checked only up to this many times its limit.

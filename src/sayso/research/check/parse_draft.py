@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from sayso.core.checks import Draft
 from sayso.documents.results import Hit
 from sayso.research.drafts import NO_EVIDENCE, Outline, claims_in
 from sayso.research.question import parts
+from sayso.runtime.checks import Draft
 
 UNANSWERED = "Unanswered:"
 

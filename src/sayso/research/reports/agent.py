@@ -12,11 +12,11 @@ from sayso.core.errors import ConflictError, NotFoundError, refuse_newer_format
 from sayso.core.events import Event
 from sayso.core.model import Model
 from sayso.core.principal import Principal
-from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run, start_event_of
 from sayso.core.text import counted
 from sayso.core.values import Json
 from sayso.documents.filters import Filters
+from sayso.progress import SILENT, Progress
 from sayso.research.agent import LIMITS, Paths, Researcher, ResearchSettings, restore_researcher
 from sayso.research.brief import DEFAULT_WORDS
 from sayso.research.reports.assembly import ReportCheck, assembled

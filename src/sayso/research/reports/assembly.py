@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from sayso.core.checks import Accept, Draft
 from sayso.core.model import ToolResult
 from sayso.core.statuses import RunStatus
 from sayso.research.brief import Conflict, render
@@ -15,6 +14,7 @@ from sayso.research.reports.questionnaires import with_rows_reviewed
 from sayso.research.reports.report import Change, Heading, Kind, Report, Request, Section
 from sayso.research.reports.results import Plan, Research, plan_in, research_in
 from sayso.research.reports.yes_no import is_closed, yes_or_no
+from sayso.runtime.checks import Accept, Draft
 from sayso.verify import Verifier
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from sayso.core.errors import SaysoError
 from sayso.core.principal import Principal
-from sayso.core.progress import SILENT, Progress
 from sayso.documents.collection import LONGEST_QUERY, Collection
 from sayso.documents.results import Hit
 from sayso.models.local import LocalModels
+from sayso.progress import SILENT, Progress
 from sayso.research.brief import Citation
 from sayso.research.check.evidence import as_evidence, citations_in
 from sayso.research.check.quotes import quoted

@@ -11,12 +11,12 @@ from sayso.core.budgets import BudgetLimits
 from sayso.core.errors import SaysoError, refuse_newer_format
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.principal import Principal
-from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run
 from sayso.documents import access
 from sayso.documents.admin.inventory import current_version
 from sayso.documents.catalog import Catalog
 from sayso.documents.sources.versions import has_version
+from sayso.progress import SILENT, Progress
 from sayso.research.saving import files
 from sayso.research.saving.brief_file import BriefFile, brief_file_of
 from sayso.research.saving.destinations import Destination

@@ -7,13 +7,13 @@ from functools import cached_property, partial
 from typing import Any
 
 from sayso.core import events as e
-from sayso.core import origins
 from sayso.core.fold import canonical_call
 from sayso.core.model import Call
 from sayso.core.principal import Principal
 from sayso.core.state import CallState, State
 from sayso.core.text import clip, storable
 from sayso.core.values import Arguments, Json, canonical
+from sayso.runtime.calls import origins
 from sayso.runtime.session import Session
 from sayso.runtime.stored.views import View
 from sayso.runtime.tools.context import Context

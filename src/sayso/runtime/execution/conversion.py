@@ -10,9 +10,9 @@ from typing import Any
 from sayso.core.budgets import Usage
 from sayso.core.errors import SaysoError
 from sayso.core.failures import Failure, FailureClass, ToolError
-from sayso.core.redaction import redact_secrets
 from sayso.core.text import clip, storable
 from sayso.core.values import Json
+from sayso.redaction import redact_secrets
 
 _LONGEST_MESSAGE = 2000
 _OUTAGES = (

@@ -7,9 +7,9 @@ from sayso import settings
 from sayso.core.approvals import Preview
 from sayso.core.clock import iso, moment
 from sayso.core.errors import SaysoError
-from sayso.core.redaction import redact_secrets
 from sayso.core.text import clip, visible
 from sayso.core.values import as_text
+from sayso.redaction import redact_secrets
 from sayso.runtime.outbox.delivery import attempt_due, log
 from sayso.runtime.outbox.webhooks import Webhook
 from sayso.runtime.stored.views import View

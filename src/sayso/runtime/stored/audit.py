@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from sayso.core import access
 from sayso.core import events as e
 from sayso.core.errors import IntegrityError
 from sayso.core.principal import Principal
+from sayso.runtime.stored import access
 from sayso.runtime.stored.views import View
 from sayso.store import run_queries
 from sayso.store.admin import actions

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from sayso.core import access
 from sayso.core import events as e
 from sayso.core.approvals import Preview
 from sayso.core.errors import NotFoundError, SaysoError
@@ -15,6 +14,7 @@ from sayso.core.result import Run, erased_result, result_of
 from sayso.core.state import State
 from sayso.core.statuses import RunStatus
 from sayso.core.text import storable
+from sayso.runtime.stored import access
 from sayso.store.journals import Store
 from sayso.store.records import Kept, Record, lock_family
 

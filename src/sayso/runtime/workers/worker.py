@@ -11,10 +11,10 @@ from functools import partial
 from sayso.core import events as e
 from sayso.core.errors import SaysoError
 from sayso.core.principal import OPERATOR, Principal
-from sayso.core.redaction import redact
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
 from sayso.core.text import storable
+from sayso.redaction import redact
 from sayso.runtime.agent import Agent
 from sayso.runtime.execution.sync import wait_for
 from sayso.runtime.host import Caller, Host

@@ -13,12 +13,12 @@ from fastapi import Depends, Form, Request
 from pydantic import AfterValidator
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from sayso.core import access
 from sayso.core.events import RunPaused
 from sayso.core.principal import ASKER, OPERATOR, Principal
 from sayso.core.result import Run, start_event_of
 from sayso.core.statuses import RunStatus
 from sayso.core.text import clip, counted
+from sayso.runtime.stored import access
 from sayso.server import roles
 from sayso.server.auth.callers import ServiceDep, Viewer, csrf_token
 from sayso.server.console import markup, wording

@@ -13,12 +13,12 @@ from sayso.core import events as e
 from sayso.core.budgets import Budget
 from sayso.core.model import Call
 from sayso.core.principal import ASKER, OPERATOR
-from sayso.core.redaction import redact
 from sayso.core.result import Run, start_event_of
 from sayso.core.statuses import RunStatus
 from sayso.core.values import as_text
 from sayso.integrations.agent_names import GATED
 from sayso.investigator.agent import NAME as INVESTIGATOR
+from sayso.redaction import redact
 from sayso.research.agent import NAME as RESEARCH
 from sayso.research.reports.report import NAME as REPORTING
 from sayso.research.retrieved import found_in

@@ -9,11 +9,11 @@ from sayso.core.approvals import ApprovalPolicy, Preview
 from sayso.core.clock import iso, moment
 from sayso.core.model import Call
 from sayso.core.principal import APPROVER
-from sayso.core.redaction import redact_secrets
 from sayso.core.result import Run
 from sayso.core.statuses import RunStatus
 from sayso.core.text import ago, clip, duration
 from sayso.core.values import as_text
+from sayso.redaction import redact_secrets
 from sayso.research.reports.report import Report
 from sayso.research.saving.agent import TOOL as SAVE
 from sayso.server.service.outcomes import Fate

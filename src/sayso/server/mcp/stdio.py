@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from sayso import settings
 from sayso.core.errors import SaysoError
-from sayso.core.progress import Progress
 from sayso.models.llm.choice import choose_model
+from sayso.progress import Progress
 from sayso.runtime.runs import Runs
 from sayso.server.mcp.protocol import Backend, run_on_stdio, server_for
 from sayso.service.documents import Documents

@@ -7,8 +7,8 @@ from typing import Generic, TypeVar
 
 from sayso.core.errors import NotFoundError, SaysoError
 from sayso.core.principal import ASKER, Principal
-from sayso.core.progress import SILENT, Progress
 from sayso.core.result import Run
+from sayso.progress import SILENT, Progress
 from sayso.research.path_aliases import Aliases, roots_of
 from sayso.runtime.agent import Agent
 from sayso.runtime.runs import Runs

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from sayso.core import access
 from sayso.core.errors import ConflictError, ForbiddenError, SaysoError
 from sayso.core.model import Call
 from sayso.core.principal import ASKER, OPERATOR, Principal
@@ -12,6 +11,7 @@ from sayso.core.values import Arguments, Json
 from sayso.integrations.agent_names import GATED
 from sayso.integrations.gated import in_key_order
 from sayso.runtime.agent import Agent
+from sayso.runtime.stored import access
 from sayso.runtime.writes.decisions import writes_in_doubt
 from sayso.server.config import choose, of_tenant
 from sayso.server.roles import require

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from sayso import settings
 from sayso.core.errors import SaysoError
-from sayso.core.redaction import redact_secrets
 from sayso.core.text import counted
+from sayso.redaction import redact_secrets
 
 # Compiled packages, which can be installed and still fail to load on this processor or C library.
 _COMPILED = ("numpy", "onnxruntime", "tokenizers", "tantivy", "faiss", "pypdfium2", "lxml.etree", "msgspec")

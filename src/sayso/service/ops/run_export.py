@@ -6,8 +6,8 @@ from pathlib import Path
 from sayso import traces
 from sayso.core.clock import iso
 from sayso.core.principal import Principal
-from sayso.core.redaction import redact
 from sayso.core.result import Run
+from sayso.redaction import redact
 from sayso.research.manifest import manifest
 from sayso.runtime.host import Host
 from sayso.runtime.stored.views import View

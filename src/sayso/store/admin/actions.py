@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from sayso.core.errors import IntegrityError
 from sayso.core.principal import Principal
-from sayso.core.redaction import redact_secrets
 from sayso.core.text import storable
 from sayso.core.values import Json, canonical
+from sayso.redaction import redact_secrets
 from sayso.store.journals import Store
 from sayso.store.keys import Key, Keyring
 

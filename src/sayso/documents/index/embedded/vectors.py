@@ -16,10 +16,10 @@ import numpy as np
 from filelock import FileLock
 from numpy.typing import NDArray
 
+from sayso import settings
 from sayso.documents.index.embedded.database import Batch, IndexFile, arrays
 from sayso.documents.index.types import Nearest, Vectors
 from sayso.documents.index.vector_writer import MISSING
-from sayso.models.local import engine
 from sayso.system.files import write_atomically
 
 Mask = NDArray[np.bool_]
@@ -56,7 +56,7 @@ class Neighbours:
             return lambda: _nearest(self._exact, query, mask, limit)
         scanner = ThreadPoolExecutor(1, "scanning vectors")
         scan = scanner.submit(self._candidates, query, mask, limit)
-        scanner.shutdown(wait=engine.threads() == 1)
+        scanner.shutdown(wait=settings.threads() == 1)
         return lambda: _nearest([*self._exact, db.matrix(scan.result())], query, mask, limit)
 
     def _candidates(self, query: Vectors, mask: Mask, limit: int) -> list[int]:

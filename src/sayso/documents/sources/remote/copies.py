@@ -12,7 +12,6 @@ import msgspec
 
 from sayso import settings
 from sayso.core.errors import SaysoError
-from sayso.core.progress import Progress
 from sayso.core.text import ago, clip
 from sayso.documents.index.backend import CatalogStore
 from sayso.documents.results import Hit, Skip
@@ -20,6 +19,7 @@ from sayso.documents.sources import remote
 from sayso.documents.sources.remote.types import BAD_NAME, NAME_ERRORS, Address, Fetch, FetchError, Listing
 from sayso.documents.sources.roots import Root
 from sayso.documents.sources.scanning import current_stamp
+from sayso.progress import Progress
 from sayso.store.db import database_url
 from sayso.system.files import keep_only, write_atomically
 

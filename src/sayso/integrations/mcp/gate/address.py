@@ -12,8 +12,8 @@ from pathlib import Path
 from urllib.parse import parse_qsl, unquote
 
 from sayso.core.errors import SaysoError
-from sayso.core.redaction import redact_secrets
 from sayso.core.values import Json, digest
+from sayso.redaction import redact_secrets
 
 _LAUNCHERS = ("npx", "bunx", "uvx", "node", "python", "python3")
 _SHORTEST_SECRET = 8  # Blanking anything shorter would spoil ordinary text.

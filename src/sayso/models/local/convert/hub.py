@@ -13,11 +13,11 @@ import huggingface_hub
 from huggingface_hub import constants, errors
 from huggingface_hub.utils.tqdm import tqdm
 
-from sayso.core.progress import Progress
 from sayso.models.local.catalog import Job, ModelUnavailableError, Source
 from sayso.models.local.checkpoint import Checkpoint
 from sayso.models.local.convert import published
 from sayso.models.local.convert.architectures import ARCHITECTURES
+from sayso.progress import Progress
 
 _CONFIG, _WEIGHTS = "config.json", "model.safetensors"
 _SETTINGS = (

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from sayso.core.approvals import Preview, describe_signatures, describe_undo
 from sayso.core.clock import moment
 from sayso.core.errors import SaysoError
-from sayso.core.origins import is_trusted
 from sayso.core.text import visible
 from sayso.core.values import Arguments, Json, as_text
+from sayso.runtime.calls.origins import is_trusted
 
 # Longer text is edited in a box that wraps.
 _ONE_LINE = 80

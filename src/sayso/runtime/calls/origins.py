@@ -4,8 +4,8 @@ import re
 from collections.abc import Container, Iterable
 from enum import IntEnum
 
-from sayso.core import amounts
 from sayso.core.values import Json, leaves
+from sayso.runtime.calls import amounts
 
 USER = "the user's request"
 AMBIGUOUS = "the user's request, where the number can also be read another way"

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from sayso import llm
-from support.llm_wire_formats import WIRES, Say
+from support.llm.wire_formats import WIRES, Say
 
 PROVIDERS = {"openai": "/v1", "anthropic": "", "ollama": "", "compatible": "/v1"}
 

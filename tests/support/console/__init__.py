@@ -1,0 +1,1 @@
+"""Driving the console, with and without a browser."""

@@ -1,0 +1,1 @@
+"""Stand-ins for LLM providers, and a real local server."""
