@@ -64,7 +64,7 @@ class _Settings:
     def as_json(self) -> Json:
         """Leaves out the empty fields that older runs lack, as a run id must match its settings."""
         stored = msgspec.to_builtins(self)
-        del stored["incident"]["alert"]["is_relative"]
+        stored["incident"]["alert"].pop("is_relative", None)
         if self.incident.source is None:
             stored["incident"].pop("source", None)
         if self.incident.from_alert is None:

@@ -141,7 +141,7 @@ def test_a_binary_workbooks_hidden_rows_and_columns_are_not_read(outline):
         return f'<Relationships><Relationship Id="r1" Type="/{kind}" Target="{target}"/></Relationships>'
 
     size, hidden_column = struct.pack("<4I", 0, 2, 1, 3), struct.pack("<4IH", 2, 2, 0, 0, 1)
-    sheet = record(148, size) + record(60, hidden_column) + record(145)
+    sheet = record(129) + record(148, size) + record(60, hidden_column) + record(145)
     for y, row in enumerate([("Item", "Cost", "Price"), ("Old", "1", "2"), ("Tea", "3", "4")]):
         sheet += record(0, struct.pack("<I7xB5x", y, 0x10 * (y == 1)))
         sheet += b"".join(record(6, struct.pack("<I4x", x) + string(text)) for x, text in enumerate(row, 1))
@@ -149,7 +149,7 @@ def test_a_binary_workbooks_hidden_rows_and_columns_are_not_read(outline):
         "_rels/.rels": link("officeDocument", "xl/workbook.bin"),
         "xl/_rels/workbook.bin.rels": link("worksheet", "worksheets/sheet1.bin"),
         "xl/workbook.bin": record(156, bytes(8) + string("r1") + string("Q1")) + record(144) + record(132),
-        "xl/worksheets/sheet1.bin": sheet + record(146),
+        "xl/worksheets/sheet1.bin": sheet + record(146) + record(130),
     }
     assert outline("a.xlsb", zipped(parts)) == [
         "heading: Q1",

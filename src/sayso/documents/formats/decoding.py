@@ -1,11 +1,11 @@
 """The one place where bytes become text."""
 
+import codecs
 import io
 import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-import chardet
 from bs4.dammit import UnicodeDammit
 
 from sayso.documents.formats.errors import UnreadableError
@@ -14,6 +14,7 @@ from sayso.documents.formats.errors import UnreadableError
 _OBSOLETE = ("maclatin2", "maciceland", "macturkish", "macgreek", "hp-roman8", "utf-7")
 _CONTROL = re.compile("[\x01-\x06\x0e-\x1a\x1c-\x1f\ufffd]")
 _LARGEST_HELD = 64 << 20
+_MARKS = {codecs.BOM_UTF8: "utf-8-sig", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 
 
 class _Decoded(UnicodeDammit):
@@ -48,11 +49,17 @@ def read_lines(file: BinaryIO) -> Iterator[str]:
 
 
 def encoding_of(opening: bytes) -> str:
-    """The encoding of a file that is read as a stream, by its first bytes."""
-    sample = opening.replace(b"\x1b", b" ")  # A log's colours say nothing of its encoding.
-    found = chardet.detect(sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=False)
-    name = found["encoding"]
-    return name if name and name != "ascii" else "utf-8"
+    """The encoding of a file that is read as a stream, by its first bytes. A few strays leave it UTF-8."""
+    if marked := next((name for mark, name in _MARKS.items() if opening.startswith(mark)), None):
+        return marked
+    for name, high_bytes in (("utf-16-le", opening[1::2]), ("utf-16-be", opening[::2])):
+        if 2 * high_bytes.count(0) > len(high_bytes):
+            return name
+    text = opening[: opening.rfind(b"\n") + 1].decode(errors="replace")
+    if 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore")):
+        return "utf-8"
+    guess = UnicodeDammit(opening, exclude_encodings=_OBSOLETE).original_encoding or "utf-8"
+    return guess if b"0 a\n".decode(guess, "replace") == "0 a\n" else "utf-8"
 
 
 def _is_binary(opening: str) -> bool:
