@@ -117,8 +117,9 @@ def _header(run: Run, path: Path) -> dict[str, Any]:
 def _times_of(incident: dict[str, Any]) -> dict[str, Any]:
     """Its window and zone, as the options of `sayso investigate` would give them."""
     start, alert, end = (incident["window"][name] for name in ("start", "alert", "end"))
-    minutes = {"before": round((alert - start) / 60, 3), "after": round((end - alert) / 60, 3)}
-    return {"at": iso(alert), "zone": incident["zone"], **minutes}
+    # A window may end at its alert, but the options refuse 0.
+    before, after = (max(round(seconds / 60, 3), 0.001) for seconds in (alert - start, end - alert))
+    return {"at": iso(alert), "zone": incident["zone"], "before": before, "after": after}
 
 
 def _incident(run: Run) -> dict[str, Any]:

@@ -290,6 +290,12 @@ def test_a_notebook_is_cited_by_cell(blocks):
     ]
 
 
+def test_a_notebooks_output_that_is_cut_is_named(documents):
+    cells = [{"cell_type": "code", "source": "fit()", "outputs": [{"text": "loss 0.25\n" * 500}]}]
+    (notebook,) = documents("a.ipynb", json.dumps({"cells": cells}))
+    assert notebook.warnings == ("cell 1: its output is read only to 4,000 characters",)
+
+
 def mail(subject, body):
     message = EmailMessage()
     message["Subject"], message["Date"] = subject, "Fri, 15 Mar 2024 10:00:00 +0000"

@@ -95,7 +95,7 @@ def test_an_update_reads_only_what_changed_and_keeps_no_history(repository, home
     collection, report = indexed(address)
     assert (report.added, report.changed, report.removed) == (1, 0, 1)
     assert collection.read("leave", ME)[0].commit == head
-    (state,) = home.glob("copies/*/*/*/state")
+    (state,) = home.glob("copies/*/*/state")
     assert git(state, "cat-file", "--batch-all-objects", "--batch-check").count("commit") == 1
 
 
@@ -127,7 +127,7 @@ def test_a_download_over_the_limit_is_stopped_and_leaves_the_disk(repository, ho
     commit(repository, {"dump.txt": os.urandom(100_000).hex()})
     with pytest.raises(SaysoError, match="its download is over"):
         indexed(f"git+{repository.as_uri()}#docs")
-    assert not list(home.glob("copies/*/*/*/state"))
+    assert not list(home.glob("copies/*/*/state"))
 
 
 def test_a_repository_that_is_gone_serves_its_last_copy_and_says_how_old(repository, sayso):
@@ -169,9 +169,9 @@ def test_a_named_collection_has_access_rules_and_takes_its_copy_with_it(reposito
     Collection.define("staff", address := f"git+{repository.as_uri()}", access={"docs/": ["hr"]})
     assert sources(indexed("staff")[0]) == sources(indexed(address)[0]) == ["README"]
     sayso("collections", "remove", "staff")
-    assert list(home.glob("copies/*/*/*"))
+    assert list(home.glob("copies/*/*"))
     sayso("collections", "remove", address)
-    assert not list(home.glob("copies/*/*/*"))
+    assert not list(home.glob("copies/*/*"))
 
 
 def test_credentials_in_the_address_are_used_and_go_nowhere_else(repository, tmp_path, sayso, home):

@@ -280,8 +280,9 @@ def test_a_credential_is_found_wherever_an_address_holds_it(address):
 
 def test_the_ordinary_parts_of_a_command_stay_in_answers():
     database = "postgresql://postgres:postgres@localhost/shop"
-    address = Address(["shop", database, "--keyspace", "sales_prod_2024_eu", "/srv/wiki"])
-    said = "postgres owns sales_prod_2024_eu, in /srv/wiki"
+    wiki = "https://wiki.example/authentication-v2"
+    address = Address(["shop", database, "--keyspace", "sales_prod_2024_eu", "/srv/wiki", wiki])
+    said = "postgres owns sales_prod_2024_eu, in /srv/wiki/authentication-v2"
     assert address.without_credentials([said, database]) == [said, "[the gate's credential]"]
 
 

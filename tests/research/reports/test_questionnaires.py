@@ -271,6 +271,17 @@ def test_each_table_of_a_sheet_is_read_and_filled_by_its_own_columns():
     ]
 
 
+def test_a_question_that_reads_like_a_header_opens_no_table():
+    asked = [A, "Control of removable media", C]
+    table = "Question,Kind,Answer\n" + "".join(f"{question},Yes/No,\n" for question in asked)
+    assert asked[1] in request("q.csv", table).notes[0]
+    assert f"{C},Yes/No,We do." in filled("q.csv", table).decode()
+
+
+def test_spaces_after_the_commas_leave_a_csv_its_columns():
+    assert [it.question for it in request("q.csv", f"ID, Question, Applicable?\n1, {A}, \n").headings] == [A]
+
+
 def test_a_category_opens_no_table_and_a_question_outside_the_table_is_named():
     asked = request("q.csv", f"{C},\nArea,Question\nGeneral questions,Name your auditors in full\nData,{A}\n")
     assert [heading.title for heading in asked.headings] == ["Name your auditors in full", A]

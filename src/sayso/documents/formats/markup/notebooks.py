@@ -16,9 +16,12 @@ _OUTPUT_CHARACTERS = 4000
 def read(file: BinaryIO) -> Iterator[Document]:
     notebook = json.loads(read_text(file))
     made: list[Block] = []
+    warnings = []
     for number, cell in enumerate(notebook["cells"], 1):
         made += blocks.at(_cell(cell), place=f"cell {number}")
-    yield Document(tuple(made))
+        if any(len(printed) > _OUTPUT_CHARACTERS for printed in _outputs(cell)):
+            warnings.append(f"cell {number}: its output is read only to {_OUTPUT_CHARACTERS:,} characters")
+    yield Document(tuple(made), warnings=tuple(warnings))
 
 
 def _cell(cell: dict[str, Any]) -> Iterator[Block]:
@@ -26,9 +29,13 @@ def _cell(cell: dict[str, Any]) -> Iterator[Block]:
     yield from (
         markdown.parse(blocks.clean(source)) if cell["cell_type"] == "markdown" else blocks.code(source)
     )
+    for printed in _outputs(cell):
+        yield from blocks.code(printed[:_OUTPUT_CHARACTERS])
+
+
+def _outputs(cell: dict[str, Any]) -> Iterator[str]:
     for output in cell.get("outputs", ()):
         if "ename" in output:
-            yield from blocks.code(f"{output['ename']}: {output.get('evalue', '')}")
+            yield f"{output['ename']}: {output.get('evalue', '')}"
         elif not any(kind.startswith("image/") for kind in output.get("data", ())):
-            printed = "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
-            yield from blocks.code(printed[:_OUTPUT_CHARACTERS])
+            yield "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))

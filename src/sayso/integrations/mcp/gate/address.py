@@ -19,8 +19,8 @@ _LAUNCHERS = ("npx", "bunx", "uvx", "node", "python", "python3")
 _SHORTEST_SECRET = 8  # Blanking anything shorter would spoil ordinary text.
 _BLANK = "[the gate's credential]"
 _SECRET_NAME = re.compile(r"(?i)auth|cookie|credential|key|pass|secret|session|sig|token")
-# Tells a key from a path or a name such as `sales_prod_2024_eu`, which answers may rightly hold.
-_TOKEN = re.compile(r"(?=.*\d)(?=.*[^\W_]{12})\w[\w+/=.%-]{15,}")
+# Tells a key from a path or a name such as `authentication-v2`, which answers may rightly hold.
+_TOKEN = re.compile(r"(?=.*(?=[^\W_]{12})[^\W\d_]*\d)\w[\w+/=.%-]{15,}")
 # A password such as `postgres` is blanked with the address that holds it, and not wherever the word occurs.
 _WORD = re.compile("[a-z]{,11}")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")

@@ -52,7 +52,7 @@ def _is_one_column(rows: Sequence[list[str]], typed: str, delimiter: str) -> boo
     """Whether it was typed by hand, so that its commas are the questions' own."""
     first = next(filter(None, rows), [""])
     is_spaced = typed.count(delimiter) == typed.count(f"{delimiter} ")
-    if is_spaced and (len(first) == 1 or asks(first[-1])):
+    if is_spaced and (len(first) == 1 or (asks(first[-1]) and len(first[-1].split()) > 1)):
         return True
     return sum(len(cells) == 1 for cells in rows) > sum(len(cells) > 1 for cells in rows)
 
