@@ -114,7 +114,7 @@ class Host:
     async def resume(self, record: Record, setup: Setup, caller: Caller) -> Run:
         while not (journal := Journal.resume(self.store, self.clock, record, caller.notify)):
             run = View.of(self.store, record).result(caller.principal)
-            if run.status is not RunStatus.INTERRUPTED:  # If it is, the lease was released just now: retry.
+            if run.status.is_final or run.status is RunStatus.RUNNING:  # Else its holder left just now.
                 return run
         return await self._advance(journal, setup, caller)
 

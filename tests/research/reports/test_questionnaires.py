@@ -211,9 +211,7 @@ def test_a_workbook_keeps_all_that_it_had_and_gains_no_formula():
     original = workbook()
     copy = filled("q.xlsx", original, text="=1+1")
     book = CalamineWorkbook.from_filelike(io.BytesIO(copy))
-    data, people = (
-        book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in ("Data", "People")
-    )
+    data, people = (book.get_sheet_by_name(name).to_python() for name in ("Data", "People"))
     source = "[data] docs/data.md:3"
     assert data[2][5:] == ["Answer", "Sources", "Needs a person"]
     assert data[4] == ["D-1", A, "Y", "Yes.\n=1+1", "", "", source, "No"]

@@ -52,5 +52,5 @@ def _flaw(image: Image) -> str | None:
             return too_large if max(opened.size) > MAX_SIDE else None
     except PIL.Image.DecompressionBombError:
         return too_large
-    except (IndexError, OSError, SyntaxError, ValueError):
+    except (IndexError, OSError, SyntaxError, TypeError, ValueError):
         return "its file is damaged"
