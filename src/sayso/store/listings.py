@@ -67,7 +67,9 @@ def asked_and_answered(db: Database, lasts: Iterator[Record]) -> Iterator[tuple[
         yield from ((last, texts[last.no]) for last in page)
 
 
-def wanting(db: Database, tenant: str, owner: str | None, agent: str, among: int, limit: int) -> list[Record]:
+def flawed_answers(
+    db: Database, tenant: str, owner: str | None, agent: str, among: int, limit: int
+) -> list[Record]:
     """Of the latest questions, those left unanswered in whole or part, disputed, or marked as not useful."""
     own = [] if owner is None else [owner]
     latest = f"""SELECT no FROM runs WHERE tenant = ? {"AND owner = ?" * len(own)} AND agent = ?

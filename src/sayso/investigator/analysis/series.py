@@ -5,7 +5,7 @@ Levels are compared as ratios, so the unit does not matter, and in units of the 
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import fmean, median, median_low
@@ -27,6 +27,8 @@ FAINT = 1.5
 BUSY = 0.1
 # Failure shares below this are all alike. Without it, one failure after none is an infinite ratio.
 _FEW_FAILURES = 0.003
+LARGEST_VALUE = 1e100
+"""Squares of anything larger would overflow."""
 # Trying every start of a long stretch takes quadratic time. At a sample a second, 20 minutes try all.
 _STARTS_PER_STRETCH = 400
 # A counter falls only at a restart, while a gauge falls about as often as it rises.
@@ -134,6 +136,12 @@ def rate_of(series: Series) -> Series | None:
         return None
     name, points = series.name.replace(metric, f"{metric} rate", 1), [it for it in rates if it[1] >= 0]
     return Series(series.service, name, series.where, points, "per second")
+
+
+def of_service(series: Iterable[Series], service: str) -> list[Series]:
+    """Those that have points and, unless `service` is empty, belong to it."""
+    wanted = name_key(service)
+    return [each for each in series if each.points and wanted in ("", each.key[0])]
 
 
 def summary_of(series: Sequence[Series]) -> str:

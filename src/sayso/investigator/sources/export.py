@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import IO
 
@@ -127,5 +128,6 @@ def _is_closed(path: Path) -> bool:
 
 
 def _kind_of(file: File) -> str:
+    opening = cache(file.opening)
     named = ((kind, holds) for kind, end, holds in _KINDS if file.ends_in(end))
-    return next((kind for kind, holds in named if not holds or re.search(holds, file.opening())), "others")
+    return next((kind for kind, holds in named if not holds or re.search(holds, opening())), "others")

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from sayso.investigator.analysis.series import Series
+from sayso.investigator.analysis.series import LARGEST_VALUE, Series
 
 _MISSING = frozenset(("", "-", "nan", "na", "n/a", "#n/a", "null", "none"))
 _QUANTITY = re.compile(r"([-+]?[\d.,][\d.,'’\s]{0,40}?(?:[Ee][-+]?\d{1,3})?)\s?([^\d\s.,]{0,3})")
@@ -28,8 +28,6 @@ _UNITS = {
     for unit, factors in {"": {"": 1.0}, "%": {"%": 1.0}, "s": _SECONDS, "bytes": _BYTES}.items()
     for written, factor in factors.items()
 }
-# Squares of anything larger would overflow.
-_LARGEST = 1e100
 
 
 class Numbers:
@@ -68,7 +66,7 @@ class Numbers:
             for mark, written in _WRITTEN.items()
             if written.fullmatch(found[1])
         }
-        if not values or max(map(abs, values.values())) >= _LARGEST:
+        if not values or max(map(abs, values.values())) >= LARGEST_VALUE:
             raise ValueError(cell)
         series.unit = unit or series.unit
         series.with_unit += bool(unit)

@@ -8,8 +8,8 @@ from typing import Any
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.text import clip, counted
 from sayso.investigator.analysis.changes import VERSION_LABELS, changes_in
-from sayso.investigator.analysis.series import Series, summary_of
-from sayso.investigator.observations import Reading, name_key, reading
+from sayso.investigator.analysis.series import LARGEST_VALUE, Series, of_service, summary_of
+from sayso.investigator.observations import Reading, reading
 from sayso.investigator.sources.client import RefusedQuery, Server, service_in
 from sayso.investigator.sources.fields import WRONG_SHAPE
 from sayso.investigator.sources.promql import CALL_GRAPH, STATUS_LABELS, Queries, Query
@@ -36,7 +36,7 @@ def read_prometheus(server: Server, scope: Scope, window: Window, service: str =
         remedy = "have Prometheus store such names with underscores"
         cuts.append(f"{counted(len(odd), 'metric')} went unread, such as {clip(odd[0], 80)}; {remedy}")
     calls = _call_graph(server, queries, window, cuts) if CALL_GRAPH in names else []
-    series = [each for each in series if each.points and name_key(service) in ("", each.key[0])]
+    series = of_service(series, service)
     changes, gaps = changes_in(series, {}, window, whole=True)
     summary = summary_of(series)
     summary += f" with {' or '.join(map(', '.join, selectors))}" if any(selectors) else ""
@@ -108,7 +108,7 @@ def _series(query: Query, found: Sequence[Any], cuts: list[str]) -> list[Series]
         for name, weight in parts.items():
             points = sums.setdefault((service, name), {})
             for moment, value in values:
-                if abs(value) < 1e100:
+                if abs(value) < LARGEST_VALUE:
                     points.setdefault(moment, []).append(weight * value)
     cuts += [f"{query.name}: {malformed:,} of its series could not be read"] * bool(malformed)
     return [

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from sayso.core.failures import FailureClass, ToolError
 from sayso.core.text import clip, counted
 from sayso.investigator.analysis.changes import VERSION_LABELS, changes_in, version_series
-from sayso.investigator.analysis.series import Series, rate_of, summary_of
-from sayso.investigator.observations import SERVICE_LABELS, Reading, name_key, reading
+from sayso.investigator.analysis.series import Series, of_service, rate_of, summary_of
+from sayso.investigator.observations import SERVICE_LABELS, Reading, reading
 from sayso.investigator.sources import fields
 from sayso.investigator.sources.export import UNREADABLE, File, MalformedError
 from sayso.investigator.sources.numbers import Numbers
@@ -83,9 +83,7 @@ def read_tables(files: Sequence[File], window: Window, zone: str, service: str =
         raise ToolError("; ".join(broken), FailureClass.BUG)
     for known in (found.series, found.baseline):
         known.update({rate.key: rate for rate in map(rate_of, known.values()) if rate})
-    series = [
-        each for each in found.series.values() if each.points and name_key(service) in ("", each.key[0])
-    ]
+    series = of_service(found.series.values(), service)
     changes, gaps = changes_in(series, found.baseline, window, whole=not found.cuts and not broken)
     found.gaps += gaps
     if series and (newest := max(max(each.points)[0] for each in series)) < window.alert:

@@ -54,10 +54,8 @@ class Candidate:
             return None
         span = " ".join(self.window.text.split()[marked[0] : marked[-1] + 1]).rstrip(".,;:")
         is_whole = span.count("`") % 2 == 0 and span.count("(") == span.count(")")
-        is_whole &= not (
-            self.lead.form is Form.ROW and "; " in span
-        )  # One cell's value, not its neighbour's.
-        return span if is_whole and span in self.lead.text else None
+        crosses_cells = self.lead.form is Form.ROW and "; " in span
+        return span if is_whole and not crosses_cells and span in self.lead.text else None
 
     def _by_excerpt(self) -> Iterator[tuple[Excerpt, list[tuple[str, float]]]]:
         words = list(zip(self.window.text.split(), self.words, strict=True))[

@@ -54,10 +54,10 @@ class Selection:
     def has_equivalent(self, excerpt: Excerpt) -> bool:
         return any(excerpt.overlaps(other) or _alike(excerpt, other) for other in self.chosen)
 
-    def add_in_order(self, run: Iterable[Excerpt], within: int | None = None) -> None:
+    def add_in_order(self, run: Iterable[Excerpt]) -> None:
         """Stop at the first that does not fit, so that no step is skipped."""
         for excerpt in run:
-            if not self.has_equivalent(excerpt) and not self.add(excerpt, within):
+            if not self.has_equivalent(excerpt) and not self.add(excerpt):
                 return
 
 

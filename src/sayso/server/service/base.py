@@ -96,9 +96,8 @@ class Base:
 
     def _go_on(self, who: Principal, run: Run) -> Run:
         """Hand the run to the workers, if a command or a program started it and its agent is here."""
-        if not (run.status.is_final or self.host.root_of(run.id, who).record.lane) and self._has_agent_of(
-            run
-        ):
+        needs_a_worker = not (run.status.is_final or self.host.root_of(run.id, who).record.lane)
+        if needs_a_worker and self._has_agent_of(run):
             self.runs.enqueue(run.id, principal=who)
         return self.outline(who, run.id)
 

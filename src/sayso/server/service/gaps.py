@@ -70,7 +70,9 @@ class GapFinding(Base):
     def gaps(self, who: Principal) -> Gaps:
         """An operator's are the tenant's, and anyone else's their own."""
         owner = None if OPERATOR in who.roles else require(who, ASKER).name
-        records = listings.wanting(self.store.db, who.tenant, owner, RESEARCH, LATEST_QUESTIONS, _MOST_RUNS)
+        records = listings.flawed_answers(
+            self.store.db, who.tenant, owner, RESEARCH, LATEST_QUESTIONS, _MOST_RUNS
+        )
         names = {entry.targets: entry.name for entry in self.library.served(who.tenant).values()}
         runs: dict[str, list[Run]] = defaultdict(list)
         askings: dict[str, list[Asking]] = defaultdict(list)

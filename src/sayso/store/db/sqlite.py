@@ -107,6 +107,7 @@ class Database(database.Database):
                 raise _explain(self.path, error) from error
 
     def rows(self, sql: str, *values: object) -> list[Any]:
+        """Skips `connection`, whose context manager is much of what a short statement costs."""
         with self._lock:
             try:
                 return self._connection.driver.execute(_in_dialect(sql), values).fetchall()

@@ -93,19 +93,23 @@ def _stacked(sheet: Sheet, found: int | None) -> Iterator[Sheet]:
     headers = (
         (at, {column: cell.text for column, cell in sheet.cells[row].items()})
         for at, row in enumerate(rows)
-        if row == found or (_opens_a_table(sheet.cells[row]) and _stands_out(sheet, rows, at))
+        if row == found
+        or (
+            row not in sheet.hidden_rows
+            and _opens_a_table(sheet.cells[row])
+            and not _repeats_a_neighbour(sheet, rows, at)
+        )
     )
     starts = [next(alike)[0] for _, alike in groupby(headers, lambda header: header[1])]
     for start, end in pairwise([0, *starts[1:_MOST_TABLES], len(rows)]):
         yield replace(sheet, cells={row: sheet.cells[row] for row in rows[start:end]})
 
 
-def _stands_out(sheet: Sheet, rows: Sequence[int], at: int) -> bool:
-    """A header is shown, and repeats no cell above or below it, as "Yes/No" in a column of types does."""
+def _repeats_a_neighbour(sheet: Sheet, rows: Sequence[int], at: int) -> bool:
+    """Whether a cell is the same above or below, as in a column of "Yes/No". A header's never is."""
     own = {(column, cell.text) for column, cell in sheet.cells[rows[at]].items()}
     near = (sheet.cells[row] for row in rows[max(at - 1, 0) : at + 2] if row != rows[at])
-    repeats = any((column, cell.text) in own for cells in near for column, cell in cells.items())
-    return not (repeats or rows[at] in sheet.hidden_rows)
+    return any((column, cell.text) in own for cells in near for column, cell in cells.items())
 
 
 def _opens_a_table(row: dict[int, Cell]) -> bool:

@@ -16,7 +16,7 @@ from lxml import etree
 
 from sayso.documents.formats.archives import SAFE_XML
 from sayso.documents.formats.office.package import Package
-from sayso.documents.formats.office.workbooks import sheets_in
+from sayso.documents.formats.office.workbooks import LAST_COLUMN, sheets_in
 from sayso.research.reports.export.archives import repacked
 from sayso.research.reports.questionnaires.entries import ANSWER, NEEDS_A_PERSON, SOURCES, Entry, Form
 from sayso.research.reports.questionnaires.layout import Layout
@@ -26,7 +26,7 @@ _WIDTHS = {ANSWER: 60, SOURCES: 36, NEEDS_A_PERSON: 28}
 _DEFAULT_WIDTH, _LINE_HEIGHT, _TALLEST = 9, 15, 409
 _CELL = re.compile(r"([A-Z]*)(\d*)")
 _RANGE = re.compile(r"[A-Z$]+[\d$]*:[A-Z$]+[\d$]*")
-_LAST_ROW, _LAST_COLUMN = 1_048_576, 16_384
+_LAST_ROW = 1_048_576
 
 
 class Workbook(Form):
@@ -142,7 +142,7 @@ class _SheetXml:
         )
         last = max([layout.last_column, *formulas, *(area[1] for area, _ in self._dropdowns)])
         hidden = layout.table.hidden_columns
-        return (at for at in range(last + 1, _LAST_COLUMN) if at not in hidden or _LAST_COLUMN in hidden)
+        return (at for at in range(last + 1, LAST_COLUMN) if at not in hidden or LAST_COLUMN in hidden)
 
     def put(self, row: int, column: int, text: str, style: str | None) -> None:
         """As an inline string, which is never a formula."""
@@ -209,7 +209,7 @@ def _area(name: str) -> tuple[int, int, int, int]:
     """The top, left, bottom and right of `C4`, `C4:D9` or `C:C`."""
     first, _, last = name.replace("$", "").partition(":")
     (left, top), (right, bottom) = (_CELL.findall(corner)[0] for corner in (first, last or first))
-    return int(top or 1), _number(left) or 1, int(bottom or _LAST_ROW), _number(right) or _LAST_COLUMN
+    return int(top or 1), _number(left) or 1, int(bottom or _LAST_ROW), _number(right) or LAST_COLUMN
 
 
 def _holds(area: tuple[int, int, int, int], row: int, column: int) -> bool:
